@@ -2,7 +2,7 @@
 #
 #   make              build/bench; installs nothing
 #   make demo         set up, build, and run the main job
-#   make test         set up, build, and run the tests; ONLY='unit/% cli/eval' picks some, and
+#   make test         set up, build, and run the tests; ONLY='gate/% cli/job' picks some, and
 #                     SANITIZE=address,undefined or SANITIZE=thread builds them apart, sanitized
 #   make fuzz         run each fuzz target for FUZZ_SECONDS; ONLY=fuzz/NAME picks one
 #   make dist         build/dist/*.tar.xz, which needs no LLVM, MPFR, libcsv or GLib to run
@@ -53,7 +53,7 @@ BITCODE := $(patsubst %.c,$(BUILD)/%.bc,$(DEVICE_SOURCES) $(RUNTIME_SOURCES))
 EMBEDDED := $(BITCODE) $(wildcard scripts/charts/* kernels/*.csv harness/cli/*.roff harness/cli/*.bash)
 OBJECTS := $(HOST_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded_files.o
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/cli/*.c))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/support/% tests/fuzz/%,$(wildcard tests/*/*.c)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 picked = $(filter $(addprefix $(BUILD)/tests/,$(ONLY)),$(1))
 

@@ -1,7 +1,7 @@
 // Formulas that --op knows by name. Every fact about one is in its row of the table in named.c.
 #pragma once
 
-#include "reference/sample.h"
+#include "reference/number/sample.h"
 
 typedef struct NamedFormula {
     const char *name;

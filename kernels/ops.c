@@ -1,7 +1,7 @@
 #include "kernels/ops.h"
 
 #include "kernels/named.h"
-#include "reference/recipes.h"
+#include "reference/functions/recipes.h"
 #include "support/nearest.h"
 
 // Bounds on a stand-in's relative error: at least 8 and 32 ULP of f64.

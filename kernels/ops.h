@@ -1,7 +1,7 @@
 // The catalog: every fact about an op is in its row of the table in ops.c.
 #pragma once
 
-#include "reference/formula.h"
+#include "reference/formula/formula.h"
 
 // Which formats an op takes.
 typedef enum OpTypes {

@@ -1,6 +1,6 @@
 #include "kernels/records.h"
 
-#include "reference/value.h"
+#include "reference/number/value.h"
 #include "support/embedded.h"
 
 // scripts/records writes the file: these columns in this order, and no cell that needs quotes.

@@ -2,7 +2,7 @@
 // kernels/records.csv and built into the program.
 #pragma once
 
-#include "reference/sample.h"
+#include "reference/number/sample.h"
 
 #include <glib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/mode.h"
-#include "reference/sample.h"
+#include "reference/number/sample.h"
 
 typedef enum SubjectKind {
     SUBJECT_FORMULA, // `formula`; a catalog op is a formula of one call

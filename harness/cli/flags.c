@@ -1,6 +1,6 @@
 #include "harness/cli/flags.h"
 
-#include "harness/cli/speed_job.h"
+#include "harness/engine/speed_job.h"
 
 static const Flag what_flags[] = {
     {"op", FLAG_REPEATED, "NAME[,NAME...]", "ops or named formulas from `bench list`, or all"},

@@ -1,6 +1,6 @@
 #include "harness/cli/gate_show.h"
 
-#include "harness/cli/job.h"
+#include "harness/engine/job.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ static void show_table(Terminal *terminal, const Comparison *comparison) {
 static void show_failures(Terminal *terminal, const CaseChange *change) {
     terminal_line(terminal, "%s", "");
     for (guint i = 0; i < change->findings->len; i++) {
-        const Finding *finding = change->findings->pdata[i];
+        const GateFinding *finding = change->findings->pdata[i];
         if (finding->effect != EFFECT_WORSE)
             continue;
         terminal_failure(terminal, "%s: %s", change->key, finding->text);

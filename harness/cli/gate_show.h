@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/cli/terminal.h"
-#include "harness/report/gate.h"
+#include "harness/gate/gate.h"
 
 // Prints the table of cases, each failure with its `bench eval` line, the notes and the verdict.
 void gate_show(Terminal *terminal, const Comparison *comparison);

@@ -1,7 +1,7 @@
 // A measuring command from its flags to its result folder.
-#include "harness/cli/job.h"
+#include "harness/engine/job.h"
 
-#include "reference/tally.h"
+#include "reference/score/tally.h"
 
 void job_mark_incomplete(Results *results, const GError *stopped) {
     g_autoptr(GHashTable) scored = results_index(results->accuracy);

@@ -1,9 +1,9 @@
 // The accuracy table and the account of each failure, made from the result tables alone.
-#include "harness/cli/job.h"
+#include "harness/engine/job.h"
 
-#include "harness/cli/speed_job.h"
-#include "reference/tally.h"
-#include "reference/value.h"
+#include "harness/engine/speed_job.h"
+#include "reference/number/value.h"
+#include "reference/score/tally.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 // The speed table as the terminal shows it: the best shape of each size, and those that tie with
 // it.
-#include "harness/cli/speed_plan.h"
+#include "harness/engine/speed_plan.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/cli/command.h"
-#include "harness/report/table.h"
+#include "harness/files/table.h"
 #include "support/observer.h"
 
 typedef struct Terminal Terminal;

@@ -7,8 +7,8 @@
 #include "harness/jit/nan_guards.h"
 #include "harness/jit/opaque.h"
 #include "harness/jit/worker.h"
-#include "kernels/enclose.h"
-#include "kernels/lower.h"
+#include "kernels/lower/enclose.h"
+#include "kernels/lower/lower.h"
 #include "kernels/ops.h"
 #include "support/embedded.h"
 

@@ -1,7 +1,7 @@
 #include "harness/jit/host_math.h"
 
 #include "harness/jit/library.h"
-#include "kernels/lower_op.h"
+#include "kernels/lower/op.h"
 
 #include <string.h>
 

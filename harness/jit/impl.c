@@ -1,6 +1,6 @@
 #include "harness/jit/impl.h"
 
-#include "kernels/lower.h"
+#include "kernels/lower/lower.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +16,9 @@ static const Format *alternative(const Format *format) {
     return emit_working_format(format);
 }
 
-static void add_signature(GArray *signatures, Signature signature) {
+static void add_signature(GArray *signatures, ScalarSignature signature) {
     for (guint i = 0; i < signatures->len; i++) {
-        const Signature *other = &g_array_index(signatures, Signature, i);
+        const ScalarSignature *other = &g_array_index(signatures, ScalarSignature, i);
         if (other->result == signature.result && other->parameter == signature.parameter &&
             other->count == signature.count)
             return;
@@ -35,11 +35,11 @@ GArray *impl_signatures(const Subject *subject) {
     const Format *parameters[] = {input, alternative(input)};
     const Format *results[] = {output, alternative(output), input, alternative(input)};
     const int counts[] = {subject->arity + scalar_count(subject), subject->arity};
-    GArray *signatures = g_array_new(FALSE, FALSE, sizeof(Signature));
+    GArray *signatures = g_array_new(FALSE, FALSE, sizeof(ScalarSignature));
     for (size_t c = 0; c < G_N_ELEMENTS(counts); c++)
         for (size_t p = 0; p < G_N_ELEMENTS(parameters); p++)
             for (size_t r = 0; r < G_N_ELEMENTS(results); r++)
-                add_signature(signatures, (Signature){results[r], parameters[p], counts[c]});
+                add_signature(signatures, (ScalarSignature){results[r], parameters[p], counts[c]});
     return signatures;
 }
 
@@ -110,7 +110,7 @@ void impl_refuse(const Subject *subject, const char *symbol, bool exists,
 static bool emit_entry_call(const Emitter *emitter, const Subject *subject,
                             const BodyInputs *inputs, const void *context, Number *result,
                             GError **error G_GNUC_UNUSED) {
-    const Signature *signature = context;
+    const ScalarSignature *signature = context;
     LLVMTypeRef wide = emit_bits_type(emitter, 64);
     LLVMValueRef operands[MAX_ARGUMENTS + MAX_SCALARS];
     for (int i = 0; i < signature->count; i++) {
@@ -125,6 +125,6 @@ static bool emit_entry_call(const Emitter *emitter, const Subject *subject,
 }
 
 bool impl_lower(const Target *target, LLVMModuleRef module, const Subject *subject,
-                const Signature *signature, GError **error) {
+                const ScalarSignature *signature, GError **error) {
     return lower_subject(module, subject, target->arch, emit_entry_call, signature, error);
 }

@@ -9,12 +9,12 @@
 
 #define IMPL_ENTRY "ulpbench_impl"
 
-typedef struct Signature {
+typedef struct ScalarSignature {
     const Format *result, *parameter;
     int count; // the arity, or that and the named scalars
-} Signature;
+} ScalarSignature;
 
-// Every Signature that suits the subject, the most direct first. The caller frees the array.
+// Every ScalarSignature that suits the subject, the most direct first. The caller frees the array.
 GArray *impl_signatures(const Subject *subject);
 
 // The type's name in CUDA, such as "float" or "__half".
@@ -30,7 +30,7 @@ void impl_refuse(const Subject *subject, const char *symbol, bool exists,
 
 // Defines subject() and subject_pair() as calls of IMPL_ENTRY.
 bool impl_lower(const Target *target, LLVMModuleRef module, const Subject *subject,
-                const Signature *signature, GError **error);
+                const ScalarSignature *signature, GError **error);
 
 // The same for a SUBJECT_IR, whose file is then linked in.
 bool impl_ir_define(const Target *target, LLVMModuleRef module, const Subject *subject,

@@ -1,9 +1,9 @@
 // A scalar function in CUDA source. NVRTC gives PTX and not IR, so the function stays a call, and
 // its text joins the kernel's after code generation.
-#include "harness/device/ptx/ptx.h"
 #include "harness/jit/impl.h"
 #include "harness/jit/nvrtc.h"
 #include "harness/jit/source_file.h"
+#include "harness/ptx/ptx.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +25,7 @@ static const char wrapper_start[] =
 // The overload that is taken leaves its index in the PTX.
 static void append_overload(GString *source, const char *symbol, const GArray *signatures,
                             guint index) {
-    const Signature *signature = &g_array_index(signatures, Signature, index);
+    const ScalarSignature *signature = &g_array_index(signatures, ScalarSignature, index);
     g_autoptr(GString) cast = g_string_new("static_cast<R (*)(P");
     g_autoptr(GString) arguments = g_string_new("from<P>(bits[0])");
     for (int i = 1; i < signature->count; i++) {
@@ -47,7 +47,7 @@ static char *wrap(const char *source, const char *symbol, const GArray *signatur
     GString *text = g_string_append(g_string_new(source), wrapper_start);
     for (guint i = 0; i < signatures->len; i++)
         append_overload(text, symbol, signatures, i);
-    int count = g_array_index(signatures, Signature, 0).count;
+    int count = g_array_index(signatures, ScalarSignature, 0).count;
     g_string_append(text, "extern \"C\" Bits " IMPL_ENTRY "(Bits b0");
     for (int i = 1; i < count; i++)
         g_string_append_printf(text, ", Bits b%d", i);
@@ -170,8 +170,8 @@ char *impl_cuda_define(const Target *target, LLVMModuleRef module, const Subject
     g_autofree char *ptx = compile_wrapped(target, subject, source, signatures, &index, error);
     if (!ptx)
         return NULL;
-    Signature signature = g_array_index(signatures, Signature, index);
-    signature.count = g_array_index(signatures, Signature, 0).count;
+    ScalarSignature signature = g_array_index(signatures, ScalarSignature, index);
+    signature.count = g_array_index(signatures, ScalarSignature, 0).count;
     return impl_lower(target, module, subject, &signature, error) ? prune(ptx, subject, error)
                                                                   : NULL;
 }

@@ -3,7 +3,7 @@
 #include "harness/jit/impl.h"
 #include "harness/jit/source_file.h"
 #include "harness/jit/worker.h"
-#include "kernels/lower_emit.h"
+#include "kernels/lower/emit.h"
 
 #include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
@@ -49,10 +49,10 @@ static LLVMTypeRef type_of(LLVMContextRef context, const Format *format) {
 }
 
 // The first of the signatures that the function has, or NULL.
-static const Signature *match(LLVMValueRef function, const GArray *signatures) {
+static const ScalarSignature *match(LLVMValueRef function, const GArray *signatures) {
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
     for (guint i = 0; i < signatures->len; i++) {
-        const Signature *signature = &g_array_index(signatures, Signature, i);
+        const ScalarSignature *signature = &g_array_index(signatures, ScalarSignature, i);
         LLVMTypeRef parameters[MAX_ARGUMENTS + MAX_SCALARS];
         for (int j = 0; j < signature->count; j++)
             parameters[j] = type_of(context, signature->parameter);
@@ -106,7 +106,7 @@ static LLVMValueRef choose(LLVMModuleRef module, const Subject *subject, const G
 }
 
 static void define_entry(const Target *target, LLVMModuleRef module, LLVMValueRef function,
-                         const Signature *signature) {
+                         const ScalarSignature *signature) {
     g_auto(Emitter) emitter = emitter_new(module, (Mode){0}, target->arch);
     LLVMTypeRef wide = emit_bits_type(&emitter, 64), types[MAX_ARGUMENTS + MAX_SCALARS];
     for (int i = 0; i < signature->count; i++)
@@ -154,7 +154,7 @@ bool impl_ir_define(const Target *target, LLVMModuleRef module, const Subject *s
     LLVMValueRef function = choose(own, subject, signatures, error);
     if (!function)
         return false;
-    const Signature *signature = match(function, signatures);
+    const ScalarSignature *signature = match(function, signatures);
     define_entry(target, own, function, signature);
     adapt(target, own);
     if (!impl_lower(target, module, subject, signature, error))

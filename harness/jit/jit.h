@@ -27,7 +27,7 @@ typedef struct JitRequest {
     // True: the template keeps IEEE arithmetic, and a subject that flushes stays a call.
     bool template_computes;
 
-    // Or, in place of a subject: defines stand_in() from this formula (kernels/enclose.h).
+    // Or, in place of a subject: defines stand_in() from this formula (kernels/lower/enclose.h).
     const char *stand_in;
     const char *const *scalar_names;
 

@@ -1,6 +1,6 @@
 #include "harness/jit/nan_guards.h"
 
-#include "kernels/lower_emit.h"
+#include "kernels/lower/emit.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "harness/jit/opaque.h"
 
-#include "kernels/lower_emit.h"
+#include "kernels/lower/emit.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "harness/jit/summary.h"
 
-#include "harness/device/ptx/ptx.h"
+#include "harness/ptx/ptx.h"
 
 #include <string.h>
 

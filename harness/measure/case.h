@@ -2,10 +2,10 @@
 // wrong it may be. A case borrows everything it points to.
 #pragma once
 
-#include "kernels/batch.h"
+#include "kernels/abi/batch.h"
 #include "kernels/subject.h"
-#include "reference/exact.h"
-#include "reference/limit.h"
+#include "reference/exact/exact.h"
+#include "reference/score/limit.h"
 
 // The values of one argument, by format_rank, ends included.
 typedef struct Range {

@@ -1,7 +1,7 @@
 // The chart of one case's error against its input.
 #include "harness/report/charts.h"
 
-#include "reference/bounds.h"
+#include "reference/score/bounds.h"
 
 #include <math.h>
 #include <string.h>

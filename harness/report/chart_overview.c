@@ -23,9 +23,9 @@ static char *figure_text(const Row *accuracy) {
 }
 
 // As overview.gp numbers them.
-typedef enum Standing { UNBOUNDED, WITHIN, FAILING, WITHIN_OTHER } Standing;
+typedef enum BoundStatus { UNBOUNDED, WITHIN, FAILING, WITHIN_OTHER } BoundStatus;
 
-static Standing standing_of(const Row *accuracy) {
+static BoundStatus standing_of(const Row *accuracy) {
     if (!row_is(accuracy, "status", "pass"))
         return row_is(accuracy, "status", "fail") ? FAILING : UNBOUNDED;
     return row_is_empty(accuracy, "bound_ulp") ? WITHIN_OTHER : WITHIN;
@@ -39,7 +39,7 @@ static void add_overview_rows(const Gallery *gallery, Chart *chart, const GPtrAr
     for (guint i = 0; i < keys->len; i++) {
         const char *key = keys->pdata[i];
         const Row *row = case_row(gallery->current, FILE_ACCURACY, key);
-        Standing status = standing_of(row);
+        BoundStatus status = standing_of(row);
         present |= 1U << status;
         guint panel = i / panel_rows;
         double now = max_ulp_of(gallery->current, key), before = max_ulp_of(gallery->baseline, key);

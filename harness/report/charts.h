@@ -2,8 +2,8 @@
 // nothing for it to show.
 #pragma once
 
-#include "harness/report/case_index.h"
 #include "harness/report/chart.h"
+#include "harness/results/case_index.h"
 
 typedef struct Gallery {
     const CaseIndex *current, *baseline; // the baseline may be empty

@@ -1,5 +1,5 @@
 // A comparison in words, as a table, in Markdown and as JUnit XML.
-#include "harness/report/gate.h"
+#include "harness/gate/gate.h"
 #include "harness/report/markup.h"
 
 #include <inttypes.h>
@@ -72,12 +72,12 @@ char *case_change_detail(const CaseChange *change) {
     GString *text = g_string_new("");
     Effect chief = change->change == CHANGE_IMPROVED ? EFFECT_BETTER : EFFECT_WORSE;
     for (guint i = 0; i < change->findings->len && change->change != CHANGE_MISSING; i++) {
-        const Finding *finding = change->findings->pdata[i];
+        const GateFinding *finding = change->findings->pdata[i];
         if (finding->effect == chief)
             g_string_append_printf(text, "%s%s", text->len ? ", " : "", finding->check);
     }
     for (guint i = 0; i < change->findings->len; i++) {
-        const Finding *finding = change->findings->pdata[i];
+        const GateFinding *finding = change->findings->pdata[i];
         if (finding->effect == EFFECT_REMARK)
             g_string_append_printf(text, "%s%s", text->len ? "; " : "", finding->text);
     }
@@ -107,7 +107,7 @@ Table *comparison_table(const Comparison *comparison) {
 
 static void markdown_failure(GString *out, const CaseChange *change) {
     for (guint i = 0; i < change->findings->len; i++) {
-        const Finding *finding = change->findings->pdata[i];
+        const GateFinding *finding = change->findings->pdata[i];
         if (finding->effect != EFFECT_WORSE)
             continue;
         g_string_append(out, "- **Case ");
@@ -188,7 +188,7 @@ char *gate_error_markdown(const char *message) {
 
 static void junit_findings(GString *out, const CaseChange *change) {
     for (guint i = 0; i < change->findings->len; i++) {
-        const Finding *finding = change->findings->pdata[i];
+        const GateFinding *finding = change->findings->pdata[i];
         markup_append(out, "%s\n", finding->text);
         if (finding->example)
             markup_append(out, "  %s\n", finding->example);

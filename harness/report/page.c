@@ -123,7 +123,7 @@ static void add_own_failures(const Page *page, const char *key) {
 
 static void add_gate_failures(const Page *page, const CaseChange *change) {
     for (guint i = 0; i < change->findings->len; i++) {
-        const Finding *finding = change->findings->pdata[i];
+        const GateFinding *finding = change->findings->pdata[i];
         if (finding->effect == EFFECT_WORSE)
             add_failure(page, change->key, finding->text, finding->example, finding->command);
     }

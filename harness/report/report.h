@@ -2,8 +2,8 @@
 // with its own name, which is how a later run tells it from a file of the user's, or a copy.
 #pragma once
 
-#include "harness/report/folder.h"
-#include "harness/report/gate.h"
+#include "harness/files/folder.h"
+#include "harness/gate/gate.h"
 
 struct Report {
     const Results *baseline;      // overlaid on the charts; may be NULL

@@ -1,7 +1,7 @@
 // Reading and writing a batch from device code.
 #pragma once
 
-#include "kernels/batch.h"
+#include "kernels/abi/batch.h"
 #include "kernels/device/device.h"
 
 // A pointer to global memory, from an address that came as an integer.

@@ -5,7 +5,7 @@
 // request, so that everything which depends on it alone folds away.
 #pragma once
 
-#include "reference/sample.h"
+#include "reference/number/sample.h"
 
 // The JIT makes kernels of the functions that a request names, and drops what they do not use.
 #define KERNEL void

@@ -1,6 +1,6 @@
 // Sums the digest of a batch, without judging it.
+#include "kernels/abi/judge.h"
 #include "kernels/device/batch.h"
-#include "kernels/judge.h"
 
 extern const JudgeShape specialization;
 

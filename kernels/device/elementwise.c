@@ -3,7 +3,7 @@
 //
 // The Makefile leaves this file unoptimised, so that its loops are first seen with their counts
 // known and unroll into registers.
-#include "kernels/elementwise.h"
+#include "kernels/abi/elementwise.h"
 #include "kernels/device/elementwise_memory.h"
 
 extern const Elementwise specialization;

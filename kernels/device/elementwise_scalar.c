@@ -1,7 +1,7 @@
 // The scalar kernel: what accuracy is measured on, and what every launch shape must agree with. It
 // holds the subject once. A thread starts all of its loads first, which keeps memory busy.
+#include "kernels/abi/elementwise.h"
 #include "kernels/device/elementwise_memory.h"
-#include "kernels/elementwise.h"
 
 extern const Elementwise specialization;
 

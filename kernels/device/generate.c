@@ -1,6 +1,6 @@
 // Writes a sweep's inputs.
+#include "kernels/abi/sampler.h"
 #include "kernels/device/batch.h"
-#include "kernels/sampler.h"
 
 extern const SamplerShape specialization;
 

@@ -1,6 +1,6 @@
 // Arithmetic, comparisons and choices on open intervals, with directed rounding. A result that f64
 // holds exactly stays a point.
-#include "kernels/interval.h"
+#include "kernels/abi/interval.h"
 #include "kernels/device/device.h"
 
 INLINE Interval negated(Interval a) {

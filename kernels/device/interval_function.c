@@ -1,6 +1,6 @@
 // Encloses a library function over open intervals, from its enclosures at their ends.
+#include "kernels/abi/interval.h"
 #include "kernels/device/device.h"
-#include "kernels/interval.h"
 
 // The low end, or with `high` not 0 the high one. An open end at zero takes the inside's sign.
 double interval_end(const Interval *a, double high) {

@@ -1,8 +1,8 @@
 // Encloses a library function at one point: its f64 value, widened by its declared error. A few
 // functions have a better stand-in of their own where libdevice's f64 one cannot decide f32
 // results.
+#include "kernels/abi/interval.h"
 #include "kernels/device/device.h"
-#include "kernels/interval.h"
 
 double __nv_cos(double), __nv_sin(double), __nv_lgamma(double), __nv_cyl_bessel_i1(double);
 double __nv_j0(double), __nv_j1(double), __nv_y0(double), __nv_y1(double);

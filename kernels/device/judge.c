@@ -1,7 +1,7 @@
-// The screen's judge. kernels/judge.h says what its kernels do.
-#include "kernels/judge.h"
+// The screen's judge. kernels/abi/judge.h says what its kernels do.
+#include "kernels/abi/judge.h"
+#include "kernels/abi/judgement.h"
 #include "kernels/device/batch.h"
-#include "kernels/judgement.h"
 
 extern const JudgeShape specialization;
 
@@ -10,10 +10,10 @@ extern const JudgeShape specialization;
 
 // A thread packs its counters into words, so that they stay in a few registers.
 enum { FIELD_BITS = 10, FIELDS_A_WORD = 3, HISTOGRAM_WORDS = HISTOGRAM_BINS / FIELDS_A_WORD };
-enum { NOT_CALM = 2 };
+enum { NO_EXACT_KIND = 2 };
 
 // A thread's figures for consecutive results in one binade.
-typedef struct Stretch {
+typedef struct ThreadTally {
     uint32_t binade;
     uint32_t inputs, misrounded, flushed, deferred, max_steps;
     uint32_t histogram[HISTOGRAM_WORDS];
@@ -25,8 +25,8 @@ typedef struct Stretch {
     RunSummary top;
     // While no error passes the resolution, the kind of the last result that was counted in full.
     // Faultless ones of that kind leave the maxima as they are.
-    uint32_t calm_kind;
-} Stretch;
+    uint32_t exact_result_kind;
+} ThreadTally;
 
 INLINE Sample load_sample(const JudgeJob *job, uint32_t index) {
     Sample sample = batch_load(&job->arrays, INPUT, specialization.arity, index);
@@ -84,58 +84,58 @@ INLINE Judgement judge(const JudgeJob *job, const Sample *sample, Interval exact
     return judgement;
 }
 
-INLINE void list(const JudgeJob *job, uint32_t index, CandidateKind kind) {
+INLINE void list(const JudgeJob *job, uint32_t index, ReferralKind kind) {
     uint64_t *length = &GLOBAL(Ledger, job->ledger)->listed;
     if (*(volatile uint64_t *)length > job->list_capacity)
         return;
     uint64_t place = atomic_add(length, 1);
     if (place < job->list_capacity)
-        GLOBAL(Candidate, job->list)
-    [place] = (Candidate){.sample = load_sample(job, index), .kind = kind};
+        GLOBAL(Referral, job->list)
+    [place] = (Referral){.sample = load_sample(job, index), .kind = kind};
 }
 
-INLINE Stretch stretch_empty(uint32_t binade) {
-    return (Stretch){.binade = binade,
-                     .max_absolute = -1,
-                     .max_relative = -1,
-                     .best_overflowed = -1,
-                     .calm_kind = NOT_CALM,
-                     .top = {.least = -1, .most = -1, .others_most = -1}};
+INLINE ThreadTally stretch_empty(uint32_t binade) {
+    return (ThreadTally){.binade = binade,
+                         .max_absolute = -1,
+                         .max_relative = -1,
+                         .best_overflowed = -1,
+                         .exact_result_kind = NO_EXACT_KIND,
+                         .top = {.least = -1, .most = -1, .others_most = -1}};
 }
 
-INLINE void count_faults(Stretch *stretch, uint32_t faults, uint32_t x, uint32_t index) {
+INLINE void count_faults(ThreadTally *tally, uint32_t faults, uint32_t x, uint32_t index) {
 #pragma unroll
     for (int kind = 0; kind < FAULT_KINDS; kind++) {
         bool has = faults >> kind & 1;
-        bool first = has && (stretch->faults[kind] == 0 || x < stretch->fault_first_x[kind]);
-        stretch->fault_first_x[kind] = first ? x : stretch->fault_first_x[kind];
-        stretch->fault_first_index[kind] = first ? index : stretch->fault_first_index[kind];
-        stretch->fault_last_x[kind] =
-            has && x > stretch->fault_last_x[kind] ? x : stretch->fault_last_x[kind];
-        stretch->faults[kind] += has;
+        bool first = has && (tally->faults[kind] == 0 || x < tally->fault_first_x[kind]);
+        tally->fault_first_x[kind] = first ? x : tally->fault_first_x[kind];
+        tally->fault_first_index[kind] = first ? index : tally->fault_first_index[kind];
+        tally->fault_last_x[kind] =
+            has && x > tally->fault_last_x[kind] ? x : tally->fault_last_x[kind];
+        tally->faults[kind] += has;
     }
 }
 
-INLINE void count_error(Stretch *stretch, const Judgement *judgement, uint32_t x, uint32_t index) {
+INLINE void count_error(ThreadTally *tally, const Judgement *judgement, uint32_t x,
+                        uint32_t index) {
     uint32_t bin = (uint32_t)histogram_bin(judgement->most);
     uint32_t word = bin * 11 >> 5; // bin / FIELDS_A_WORD
     uint32_t one = (uint32_t)1 << (bin - word * FIELDS_A_WORD) * FIELD_BITS;
 #pragma unroll
     for (uint32_t i = 0; i < HISTOGRAM_WORDS; i++)
-        stretch->histogram[i] += word == i ? one : 0;
+        tally->histogram[i] += word == i ? one : 0;
 
-    stretch->max_steps =
-        judgement->steps > stretch->max_steps ? judgement->steps : stretch->max_steps;
-    stretch->max_absolute = greater_of(judgement->absolute, stretch->max_absolute);
+    tally->max_steps = judgement->steps > tally->max_steps ? judgement->steps : tally->max_steps;
+    tally->max_absolute = greater_of(judgement->absolute, tally->max_absolute);
     // Divide only when the quotient may be a new maximum.
     double size = __builtin_fabs(judgement->want);
     if (judgement->absolute >= 0 && size > 0 &&
-        judgement->absolute > stretch->max_relative * size * (1 - 0x1p-50))
-        stretch->max_relative = greater_of(judgement->absolute / size, stretch->max_relative);
+        judgement->absolute > tally->max_relative * size * (1 - 0x1p-50))
+        tally->max_relative = greater_of(judgement->absolute / size, tally->max_relative);
 
-    RunSummary *top = &stretch->top;
+    RunSummary *top = &tally->top;
     if (judgement->faults >> FAULT_OVERFLOWED & 1) {
-        stretch->best_overflowed = greater_of(judgement->least, stretch->best_overflowed);
+        tally->best_overflowed = greater_of(judgement->least, tally->best_overflowed);
         top->others_most = __builtin_inf();
     } else if (judgement->least > top->least || (judgement->least == top->least && x < top->x)) {
         *top = (RunSummary){judgement->least, judgement->most,
@@ -146,15 +146,14 @@ INLINE void count_error(Stretch *stretch, const Judgement *judgement, uint32_t x
 }
 
 // Roots and poles are where a stand-in is most likely to break its bound.
-INLINE void track_extremes(Stretch *stretch, Interval exact, uint32_t index) {
+INLINE void track_extremes(ThreadTally *tally, Interval exact, uint32_t index) {
     uint32_t size = (uint32_t)(double_bits(exact.low) >> 32) & 0x7fffffff;
     bool known = exact.low <= exact.high;
-    bool smallest = known && ~size > stretch->smallest,
-         largest = known && size + 1 > stretch->largest;
-    stretch->smallest = smallest ? ~size : stretch->smallest;
-    stretch->smallest_index = smallest ? index : stretch->smallest_index;
-    stretch->largest = largest ? size + 1 : stretch->largest;
-    stretch->largest_index = largest ? index : stretch->largest_index;
+    bool smallest = known && ~size > tally->smallest, largest = known && size + 1 > tally->largest;
+    tally->smallest = smallest ? ~size : tally->smallest;
+    tally->smallest_index = smallest ? index : tally->smallest_index;
+    tally->largest = largest ? size + 1 : tally->largest;
+    tally->largest_index = largest ? index : tally->largest_index;
 }
 
 // Zeros, infinities and other numbers each bear on maxima of their own.
@@ -163,20 +162,20 @@ INLINE uint32_t kind_of(uint32_t got) {
     return magnitude == 0 || format_is_infinite(OUTPUT, got) ? magnitude : 1;
 }
 
-INLINE void count_result(const JudgeJob *job, Stretch *stretch, const Sample *sample,
+INLINE void count_result(const JudgeJob *job, ThreadTally *tally, const Sample *sample,
                          Interval exact, uint32_t index) {
     uint64_t h = digest_arguments(sample, specialization.arity);
-    stretch->inputs++;
-    stretch->input_digest += h;
-    stretch->digest += digest_result(h, OUTPUT, sample->got);
+    tally->inputs++;
+    tally->input_digest += h;
+    tally->digest += digest_result(h, OUTPUT, sample->got);
 
     uint32_t x = (uint32_t)sample->arguments[0];
-    track_extremes(stretch, exact, index);
+    track_extremes(tally, exact, index);
     if (exact.low != exact.low && format_is_nan(OUTPUT, sample->got))
         return;
-    if (kind_of((uint32_t)sample->got) == stretch->calm_kind && x > stretch->top.x &&
+    if (kind_of((uint32_t)sample->got) == tally->exact_result_kind && x > tally->top.x &&
         judgement_is_faultless(OUTPUT, exact, sample->got)) {
-        stretch->histogram[0]++;
+        tally->histogram[0]++;
         return;
     }
     Judgement judgement = judgement_of_ordinary(OUTPUT, exact, (uint32_t)sample->got);
@@ -186,21 +185,21 @@ INLINE void count_result(const JudgeJob *job, Stretch *stretch, const Sample *sa
     if (is_flushable(sample) || !is_ordinary) {
         judgement = judge(job, sample, exact, index);
         if (!judgement.decided) {
-            stretch->deferred++;
-            list(job, index, CANDIDATE_DEFERRED);
+            tally->deferred++;
+            list(job, index, REFERRAL_DEFERRED);
             return;
         }
-        stretch->flushed += judgement.flushed;
+        tally->flushed += judgement.flushed;
         if (judgement.faults)
-            count_faults(stretch, judgement.faults, x, index);
+            count_faults(tally, judgement.faults, x, index);
     }
-    stretch->misrounded += judgement.misrounded;
+    tally->misrounded += judgement.misrounded;
     if (judgement.scored)
-        count_error(stretch, &judgement, x, index);
-    stretch->calm_kind = NOT_CALM;
-    if (stretch->top.least <= ULP_RESOLUTION && judgement.scored && !judgement.misrounded &&
+        count_error(tally, &judgement, x, index);
+    tally->exact_result_kind = NO_EXACT_KIND;
+    if (tally->top.least <= ULP_RESOLUTION && judgement.scored && !judgement.misrounded &&
         (job->safe_ulp >= 0 || job->safe_steps >= 0))
-        stretch->calm_kind = kind_of((uint32_t)sample->got);
+        tally->exact_result_kind = kind_of((uint32_t)sample->got);
 }
 
 INLINE void add(uint64_t *total, uint64_t amount) {
@@ -213,40 +212,38 @@ INLINE void raise_maximum(uint64_t *maximum, double value) {
         atomic_max(maximum, double_bits(value) + 1);
 }
 
-INLINE void submit(const JudgeJob *job, const Stretch *stretch) {
-    BinadeRecord *record = record_of(job, stretch->binade);
-    atomic_add(&record->inputs, stretch->inputs);
-    atomic_add(&record->digest, stretch->digest);
-    atomic_add(&record->input_digest, stretch->input_digest);
-    add(&record->misrounded, stretch->misrounded);
-    add(&record->flushed, stretch->flushed);
-    add(&record->deferred, stretch->deferred);
-    atomic_max(&record->max_steps, stretch->max_steps);
-    raise_maximum(&record->max_absolute, stretch->max_absolute);
-    raise_maximum(&record->max_relative, stretch->max_relative);
-    raise_maximum(&record->best[0], stretch->top.least);
-    raise_maximum(&record->best[1], stretch->best_overflowed);
-    if (stretch->largest) {
-        atomic_max(&record->marks[MARK_SMALLEST],
-                   mark_key(stretch->smallest, stretch->smallest_index));
-        atomic_max(&record->marks[MARK_LARGEST],
-                   mark_key(stretch->largest, stretch->largest_index));
+INLINE void submit(const JudgeJob *job, const ThreadTally *tally) {
+    BinadeRecord *record = record_of(job, tally->binade);
+    atomic_add(&record->inputs, tally->inputs);
+    atomic_add(&record->digest, tally->digest);
+    atomic_add(&record->input_digest, tally->input_digest);
+    add(&record->misrounded, tally->misrounded);
+    add(&record->flushed, tally->flushed);
+    add(&record->deferred, tally->deferred);
+    atomic_max(&record->max_steps, tally->max_steps);
+    raise_maximum(&record->max_absolute, tally->max_absolute);
+    raise_maximum(&record->max_relative, tally->max_relative);
+    raise_maximum(&record->best[0], tally->top.least);
+    raise_maximum(&record->best[1], tally->best_overflowed);
+    if (tally->largest) {
+        atomic_max(&record->marks[MARK_SMALLEST], mark_key(tally->smallest, tally->smallest_index));
+        atomic_max(&record->marks[MARK_LARGEST], mark_key(tally->largest, tally->largest_index));
     }
 #pragma unroll
     for (int word = 0; word < HISTOGRAM_WORDS; word++) {
         uint64_t *bin = &record->histogram[(size_t)word * FIELDS_A_WORD];
 #pragma nounroll
-        for (uint32_t fields = stretch->histogram[word]; fields; fields >>= FIELD_BITS)
+        for (uint32_t fields = tally->histogram[word]; fields; fields >>= FIELD_BITS)
             add(bin++, fields & ((1 << FIELD_BITS) - 1));
     }
 #pragma unroll
     for (int kind = 0; kind < FAULT_KINDS; kind++) {
-        if (!stretch->faults[kind])
+        if (!tally->faults[kind])
             continue;
-        atomic_add(&record->faults[kind], stretch->faults[kind]);
-        atomic_max(&record->fault_last_x[kind], stretch->fault_last_x[kind]);
+        atomic_add(&record->faults[kind], tally->faults[kind]);
+        atomic_max(&record->fault_last_x[kind], tally->fault_last_x[kind]);
         atomic_max(&record->marks[MARK_FAULT + kind],
-                   mark_key(~stretch->fault_first_x[kind], stretch->fault_first_index[kind]));
+                   mark_key(~tally->fault_first_x[kind], tally->fault_first_index[kind]));
     }
 }
 
@@ -258,20 +255,20 @@ KERNEL count(JudgeJob job) {
     for (bool first = true; index < end; first = false) {
         Sample sample = load_sample(&job, index);
         Interval exact = load_estimate(job.estimates, index);
-        Stretch stretch = stretch_empty(format_binade(INPUT, sample.arguments[0]));
+        ThreadTally tally = stretch_empty(format_binade(INPUT, sample.arguments[0]));
 #pragma nounroll
         do {
             // The next loads are under way while this result is judged.
             uint32_t next = index + BATCH_WARP < end ? index + BATCH_WARP : index;
             Sample next_sample = load_sample(&job, next);
             Interval next_exact = load_estimate(job.estimates, next);
-            count_result(&job, &stretch, &sample, exact, index);
+            count_result(&job, &tally, &sample, exact, index);
             sample = next_sample;
             exact = next_exact;
             index += BATCH_WARP;
-        } while (index < end && format_binade(INPUT, sample.arguments[0]) == stretch.binade);
-        submit(&job, &stretch);
-        summary = stretch.top;
+        } while (index < end && format_binade(INPUT, sample.arguments[0]) == tally.binade);
+        submit(&job, &tally);
+        summary = tally.top;
         summary.others_most = first ? summary.others_most : __builtin_inf();
     }
     GLOBAL(RunSummary, job.summaries)[batch_thread()] = summary;
@@ -299,7 +296,7 @@ INLINE void nominate_result(const JudgeJob *job, RunSummary result, bool overflo
     if (contends || (result.most > result.least &&
                      *(volatile uint64_t *)&record->near_ties <= job->near_tie_cap &&
                      atomic_add(&record->near_ties, 1) < job->near_tie_cap))
-        list(job, result.index, contends ? CANDIDATE_CONTENDER : CANDIDATE_NEAR_TIE);
+        list(job, result.index, contends ? REFERRAL_CONTENDER : REFERRAL_NEAR_TIE);
 }
 
 KERNEL nominate(JudgeJob job) {
@@ -334,8 +331,8 @@ KERNEL collect(JudgeJob job) {
         if (!record->marks[mark])
             continue;
         uint32_t index = ~(uint32_t)record->marks[mark];
-        GLOBAL(Candidate, job.marked)
-        [atomic_add(&GLOBAL(Ledger, job.ledger)->marked, 1)] = (Candidate){
-            load_estimate(job.estimates, index), load_sample(&job, index), CANDIDATE_MARKED};
+        GLOBAL(Referral, job.marked)
+        [atomic_add(&GLOBAL(Ledger, job.ledger)->marked, 1)] = (Referral){
+            load_estimate(job.estimates, index), load_sample(&job, index), REFERRAL_MARKED};
     }
 }

@@ -1,6 +1,6 @@
 // Runs a search's probes. A polynomial in double-double costs more than most functions under test,
 // so it is evaluated once for a run of inputs, which a short Taylor series in doubles then serves.
-#include "kernels/search.h"
+#include "kernels/abi/search.h"
 #include "kernels/device/device.h"
 
 extern const SearchSpecialization specialization;

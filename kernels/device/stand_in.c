@@ -1,5 +1,5 @@
 // Encloses the reference at each input of a batch.
-#include "kernels/stand_in.h"
+#include "kernels/abi/stand_in.h"
 #include "kernels/device/batch.h"
 
 extern const StandInShape specialization;

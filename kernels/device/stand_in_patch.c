@@ -1,6 +1,6 @@
 // Applies each binade's Patch to a batch's estimates.
+#include "kernels/abi/stand_in.h"
 #include "kernels/device/batch.h"
-#include "kernels/stand_in.h"
 
 extern const StandInShape specialization;
 

@@ -1,6 +1,6 @@
 // Lays out and checks the arrays of a timed kernel, a thread an element. A view is every
 // `stride`th element from an address; the other arrays are dense.
-#include "kernels/verify.h"
+#include "kernels/abi/verify.h"
 #include "kernels/device/elementwise_memory.h"
 
 extern const Format specialization;
@@ -38,7 +38,7 @@ KERNEL scatter(uint64_t view, uint64_t stride, uint64_t from, uint64_t count, ui
 
 // Counts the elements of a view that are not as expected, and turns them all into guards.
 KERNEL compare(uint64_t view, uint64_t stride, uint64_t expected, uint64_t count,
-               Findings *findings) {
+               Mismatches *findings) {
     uint64_t index = thread_in_grid();
     if (index >= count)
         return;
@@ -52,7 +52,7 @@ KERNEL compare(uint64_t view, uint64_t stride, uint64_t expected, uint64_t count
 }
 
 // Counts the elements that are not guards, and mends them.
-KERNEL count_strays(uint64_t array, uint64_t count, Findings *findings) {
+KERNEL count_strays(uint64_t array, uint64_t count, Mismatches *findings) {
     uint64_t index = thread_in_grid();
     if (index < count && load(array, index) != guard_bits()) {
         store(array, index, guard_bits());

@@ -105,7 +105,7 @@ def our_ptx(bench: str, row: Row) -> bytes:
 
 
 def launch_ours(ptx: bytes, row: Row, x: torch.Tensor, out: torch.Tensor) -> Launch:
-    """Its one parameter is the Operands of kernels/elementwise.h."""
+    """Its one parameter is the Operands of kernels/abi/elementwise.h."""
     slots = SIZE // int(row["width"])
     arrays, strides = [x.data_ptr(), 0, 0, out.data_ptr()], [1, 1, 1, 1]
     lead = torch.cuda.get_device_properties().L2_cache_size // 30 // x.element_size() // 2048 * 2048

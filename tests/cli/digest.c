@@ -1,6 +1,6 @@
 // `bench digest`, and the CPU device against the digests that were recorded on a GPU.
+#include "harness/files/table.h"
 #include "harness/jit/libdevice.h"
-#include "harness/report/table.h"
 #include "tests/support/bench.h"
 
 #include <llvm/Config/llvm-config.h>

@@ -1,5 +1,5 @@
 // `bench gate` and `bench plot` on real runs of the CPU device.
-#include "harness/report/results.h"
+#include "harness/results/results.h"
 #include "tests/support/bench.h"
 
 #include <llvm-c/BitReader.h>

@@ -1,5 +1,5 @@
 // The main job and `bench accuracy`: what they print, and what they keep when something goes wrong.
-#include "harness/report/results.h"
+#include "harness/results/results.h"
 #include "tests/support/bench.h"
 
 #define QUICK "--samples 1000 --device cpu --no-charts"

@@ -1,5 +1,5 @@
 // `bench inputs`, `bench check` and `bench list`.
-#include "harness/report/npy.h"
+#include "harness/files/npy.h"
 #include "tests/support/npy_file.h"
 
 #include <math.h>

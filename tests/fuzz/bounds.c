@@ -1,5 +1,5 @@
 // Limits in words: any text is read or refused, and a limit that is added is allowed everywhere.
-#include "reference/bounds.h"
+#include "reference/score/bounds.h"
 
 #include <stdlib.h>
 

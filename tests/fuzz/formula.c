@@ -1,6 +1,6 @@
 // Formulas: any text is parsed or refused, and what is parsed can be scored.
 #include "kernels/ops.h"
-#include "reference/score.h"
+#include "reference/score/score.h"
 
 #include <stdlib.h>
 

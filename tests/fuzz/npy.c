@@ -1,5 +1,5 @@
 // .npy files: any bytes are refused, or give as many values as the header says.
-#include "harness/report/npy.h"
+#include "harness/files/npy.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

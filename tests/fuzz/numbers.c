@@ -1,7 +1,7 @@
 // Counts, sizes, values and ranges: any text is read or refused, and a value survives being
 // written.
 #include "harness/cli/command.h"
-#include "reference/value.h"
+#include "reference/number/value.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Result files: any bytes are read or refused, what was read survives being written, and the gate
 // takes it. Form feeds separate the files of a folder, in the order of FileKind.
-#include "harness/report/gate.h"
-#include "harness/report/result_files.h"
+#include "harness/gate/gate.h"
+#include "harness/results/result_files.h"
 
 #include <glib/gstdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tests/support/bench.h"
 
-#include "harness/report/table.h"
+#include "harness/files/table.h"
 
 #include <ftw.h>
 #include <stdlib.h>

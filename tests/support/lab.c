@@ -2,7 +2,7 @@
 
 #include "harness/jit/libdevice.h"
 #include "kernels/ops.h"
-#include "reference/value.h"
+#include "reference/number/value.h"
 
 typedef struct TestLab {
     Lab lab; // first, so that a test's state is both

@@ -1,7 +1,7 @@
 // Seeded values for property tests.
 #pragma once
 
-#include "reference/format.h"
+#include "reference/number/format.h"
 
 #include <glib.h>
 

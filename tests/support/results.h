@@ -1,7 +1,7 @@
 // Made-up results, for tests of the code that stores, compares and draws them.
 #pragma once
 
-#include "harness/report/results.h"
+#include "harness/results/results.h"
 #include "tests/support/test.h"
 
 // A passing, exhaustive f32 case for each of the comma-separated names. Each has a maximum of 3 ULP

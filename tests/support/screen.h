@@ -1,7 +1,7 @@
 // Sweeps a case with and without the screen, for tests that the two agree.
 #pragma once
 
-#include "harness/measure/accuracy.h"
+#include "harness/measure/sweep/accuracy.h"
 #include "tests/support/lab.h"
 
 // Every f32 in a range of x.

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "harness/device/cpu/runtime/lanes.h"
-#include "harness/device/ptx/ptx.h"
+#include "harness/ptx/ptx.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>

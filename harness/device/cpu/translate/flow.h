@@ -5,7 +5,7 @@
 // where the paths do, and any control flow works. A guarded instruction is a block of its own.
 #pragma once
 
-#include "harness/device/ptx/ptx.h"
+#include "harness/ptx/ptx.h"
 
 enum { FLOW_MAX_BLOCKS = 20000, FLOW_MAX_INSTRUCTIONS = 200000, FLOW_MAX_REGISTERS = 200000 };
 

@@ -1,0 +1,113 @@
+#include "harness/measure/speed/shape_kernels.h"
+
+#include "support/parallel.h"
+
+#include <string.h>
+
+typedef struct Compiled {
+    Elementwise specialization;
+    Module *module; // NULL for a copy, which is the lab's
+    Kernel *kernel;
+    GError *error;
+} Compiled;
+
+struct ShapeKernels {
+    const Lab *lab;
+    const Subject *subject;
+    GArray *compiled;
+};
+
+static const char *const names[] = {"elementwise", NULL};
+
+static JitRequest request_for(const Subject *subject, const Elementwise *kernel) {
+    return (JitRequest){
+        .templates = names,
+        .kernels = names,
+        .specialization = kernel,
+        .specialization_size = sizeof *kernel,
+        .subject = kernel->body == BODY_COPY ? NULL : subject,
+    };
+}
+
+char *shape_kernel_code(Jit *jit, const Subject *subject, const Elementwise *kernel, bool as_ir,
+                        GError **error) {
+    JitRequest request = request_for(subject, kernel);
+    request.as_ir = as_ir;
+    return jit_compile(jit, &request, error);
+}
+
+ShapeKernels *shape_kernels_new(const Lab *lab, const Subject *subject) {
+    ShapeKernels *kernels = g_new(ShapeKernels, 1);
+    *kernels = (ShapeKernels){lab, subject, g_array_new(false, false, sizeof(Compiled))};
+    return kernels;
+}
+
+static Compiled *compiled_at(const ShapeKernels *kernels, size_t index) {
+    return &g_array_index(kernels->compiled, Compiled, index);
+}
+
+void shape_kernels_free(ShapeKernels *kernels) {
+    if (!kernels)
+        return;
+    for (size_t i = 0; i < kernels->compiled->len; i++) {
+        device_unload(kernels->lab->device, compiled_at(kernels, i)->module);
+        g_clear_error(&compiled_at(kernels, i)->error);
+    }
+    g_array_unref(kernels->compiled);
+    g_free(kernels);
+}
+
+static const Compiled *find(const ShapeKernels *kernels, const Elementwise *kernel) {
+    for (size_t i = 0; i < kernels->compiled->len; i++)
+        if (memcmp(&compiled_at(kernels, i)->specialization, kernel, sizeof *kernel) == 0)
+            return compiled_at(kernels, i);
+    return NULL;
+}
+
+void shape_kernels_want(ShapeKernels *kernels, const Elementwise *kernel) {
+    Compiled wanted = {.specialization = *kernel};
+    if (!find(kernels, kernel))
+        g_array_append_val(kernels->compiled, wanted);
+}
+
+static void compile_some(WorkQueue *queue, void *context) {
+    const ShapeKernels *kernels = context;
+    const Lab *lab = kernels->lab;
+    for (size_t index, end; parallel_take(queue, &index, &end);) {
+        Compiled *compiled = compiled_at(kernels, index);
+        if (compiled->kernel ||
+            !observer_progress(&lab->observer, "compiling launch shapes",
+                               (double)index / kernels->compiled->len, &compiled->error))
+            continue;
+        JitRequest request = request_for(kernels->subject, &compiled->specialization);
+        Module *module = request.subject ? lab_load(lab, &request, &compiled->error)
+                                         : lab_load_shared(lab, &request, &compiled->error);
+        compiled->module = request.subject ? module : NULL;
+        if (module)
+            compiled->kernel = device_kernel(lab->device, module, names[0], &compiled->error);
+    }
+}
+
+bool shape_kernels_compile(ShapeKernels *kernels, GError **error) {
+    parallel_run(kernels->lab->jobs, kernels->compiled->len, 1, compile_some, kernels);
+    for (size_t i = 0; i < kernels->compiled->len; i++) {
+        if (compiled_at(kernels, i)->error) {
+            g_propagate_error(error, g_steal_pointer(&compiled_at(kernels, i)->error));
+            return false;
+        }
+    }
+    return true;
+}
+
+bool shape_kernels_run(const ShapeKernels *kernels, const Geometry *geometry, Operands operands,
+                       double *microseconds, GError **error) {
+    const Compiled *compiled = find(kernels, &geometry->kernel);
+    g_assert(compiled && compiled->kernel);
+    operands.run = geometry->run;
+    operands.whole_slots = elementwise_whole_slots(&geometry->kernel, operands.count);
+    Device *device = kernels->lab->device;
+    operands.lead = elementwise_lead(&geometry->kernel, device->info.cache_bytes);
+    Launch launch = {compiled->kernel, geometry->groups, geometry->block, (void *[]){&operands}};
+    return microseconds ? device_time(device, &launch, 1, microseconds, error)
+                        : device_launch(device, &launch, error);
+}

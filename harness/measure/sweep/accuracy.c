@@ -1,0 +1,207 @@
+#include "harness/measure/sweep/accuracy.h"
+
+#include "harness/measure/inputs/inputs.h"
+#include "harness/measure/sweep/screen.h"
+#include "harness/measure/sweep/settle.h"
+#include "harness/measure/sweep/stand_in.h"
+#include "reference/number/value.h"
+
+enum {
+    LEAST_SCREENED = 4096, // for fewer inputs, the audit alone would cost as much as MPFR on all
+    UNSCREENED_BATCH = 1 << 18,
+};
+
+struct Sweep {
+    const Lab *lab;
+    const Case *c;
+    Runner *runner;
+    Inputs *inputs; // NULL if results are fed in
+    uint64_t count;
+    Screen *screen; // NULL if MPFR scores every input
+    Batch *batch;
+    Tally *tally;
+    double seconds;
+};
+
+void accuracy_free(Accuracy *accuracy) {
+    if (!accuracy)
+        return;
+    tally_free(accuracy->tally);
+    g_free(accuracy->note);
+    g_free(accuracy);
+}
+
+static Tally *empty_tally(const Case *c) {
+    return tally_new(c->subject.input, c->subject.output, c->subject.arity, &c->limit);
+}
+
+Sweep *sweep_new(const Lab *lab, const Case *c, Runner *runner, bool screen, GError **error) {
+    g_autoptr(Sweep) sweep = g_new(Sweep, 1);
+    *sweep = (Sweep){.lab = lab, .c = c, .runner = runner, .tally = empty_tally(c)};
+    if (runner) {
+        sweep->inputs = inputs_count(c, &sweep->count, error) ? inputs_new(c, error) : NULL;
+        if (!sweep->inputs || !inputs_prepare(sweep->inputs, lab, error))
+            return NULL;
+    }
+    if (screen && stand_in_exists(c) && (!runner || sweep->count >= LEAST_SCREENED)) {
+        sweep->screen = screen_new(lab, c, error);
+        if (!sweep->screen)
+            return NULL;
+    }
+    return g_steal_pointer(&sweep);
+}
+
+void sweep_free(Sweep *sweep) {
+    if (!sweep)
+        return;
+    inputs_free(sweep->inputs);
+    screen_free(sweep->screen);
+    batch_free(sweep->batch);
+    tally_free(sweep->tally);
+    g_free(sweep);
+}
+
+static bool reserve_batch(Sweep *sweep, uint64_t count, GError **error) {
+    Device *device = sweep->lab->device;
+    const Subject *subject = &sweep->c->subject;
+    uint32_t capacity =
+        sweep->screen ? batch_capacity(device, subject, count, screen_element_bytes(sweep->screen))
+                      : (uint32_t)MIN(count, UNSCREENED_BATCH);
+    if (sweep->batch && sweep->batch->capacity >= capacity)
+        return true;
+    batch_free(sweep->batch);
+    sweep->batch = batch_new(device, subject, capacity, error);
+    return sweep->batch;
+}
+
+// Puts results [first, first + count) in the batch: those fed in, or else the function's own.
+static bool fill_batch(const Sweep *sweep, const Sample *fed, uint64_t first, uint32_t count,
+                       GError **error) {
+    const Arrays *arrays = &sweep->batch->arrays;
+    if (fed)
+        return batch_upload(sweep->lab->device, &sweep->c->subject, arrays, fed + first, count,
+                            error);
+    return inputs_generate(sweep->inputs, sweep->lab, first, count, arrays, error) &&
+           runner_apply(sweep->runner, arrays, count, error);
+}
+
+static bool settle_batch(const Sweep *sweep, uint32_t count, Stage stage, Tally *tally,
+                         GError **error) {
+    g_autofree Sample *samples = g_new(Sample, count);
+    return observer_progress(&sweep->lab->observer, sweep->c->name, stage.start, error) &&
+           batch_download(sweep->batch, samples, count, error) &&
+           settle_samples(sweep->lab, &sweep->c->reference, samples, count, tally, error);
+}
+
+static bool score_once(const Sweep *sweep, const Sample *fed, uint64_t total, Tally *tally,
+                       GError **error) {
+    for (uint64_t first = 0; first < total; first += sweep->batch->capacity) {
+        uint32_t count = (uint32_t)MIN(total - first, sweep->batch->capacity);
+        Stage stage = {(double)first / (double)total, (double)count / (double)total};
+        if (!fill_batch(sweep, fed, first, count, error))
+            return false;
+        if (sweep->screen ? !screen_batch(sweep->screen, sweep->batch, count, stage, tally, error)
+                          : !settle_batch(sweep, count, stage, tally, error))
+            return false;
+    }
+    return true;
+}
+
+// Scores until no estimate fails its audit. Each failure takes away part of the stand-in, so it
+// ends.
+static bool score(Sweep *sweep, const Sample *fed, uint64_t total, GError **error) {
+    gint64 start = g_get_monotonic_time();
+    if (!reserve_batch(sweep, total, error))
+        return false;
+    for (bool refuted = true; refuted;) {
+        g_autoptr(Tally) tally = empty_tally(sweep->c);
+        refuted = false;
+        if (!score_once(sweep, fed, total, tally, error) ||
+            (sweep->screen && !screen_settle(sweep->screen, tally, &refuted, error)))
+            return false;
+        if (!refuted)
+            tally_merge(sweep->tally, tally);
+    }
+    sweep->seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    return true;
+}
+
+static char *unsettled_note(const Tally *tally, const Figures *total) {
+    g_autoptr(GString) at = g_string_new(NULL);
+    for (int i = 0; i < tally->arity; i++)
+        g_string_append_printf(
+            at, "%s%s", i ? "," : "",
+            value_text(tally->input, total->first_unsettled.sample.arguments[i]).text);
+    return g_strdup_printf("no precision settles the reference at some inputs, such as %s: it "
+                           "overflows, or cancels exactly; give another form with --ref, or a "
+                           "narrower --range",
+                           at->str);
+}
+
+static Accuracy *conclude(Sweep *sweep, Coverage coverage) {
+    Figures total = tally_total(sweep->tally);
+    Accuracy *accuracy = g_new(Accuracy, 1);
+    *accuracy =
+        (Accuracy){.coverage = coverage,
+                   .note = total.unsettled ? unsettled_note(sweep->tally, &total)
+                           : sweep->screen ? screen_note(sweep->screen)
+                                           : NULL,
+                   .settled_by_mpfr = sweep->screen ? screen_settled(sweep->screen) : total.inputs,
+                   .seconds = sweep->seconds};
+    accuracy->tally = g_steal_pointer(&sweep->tally);
+    // The next case needs the device's memory.
+    g_clear_pointer(&sweep->batch, batch_free);
+    g_clear_pointer(&sweep->screen, screen_free);
+    return accuracy;
+}
+
+Accuracy *sweep_run(Sweep *sweep, GError **error) {
+    if (!score(sweep, NULL, sweep->count, error))
+        return NULL;
+    return conclude(sweep, sweep->c->inputs.exhaustive ? COVERAGE_EXHAUSTIVE : COVERAGE_SAMPLED);
+}
+
+// The judge is fastest on inputs that keep to one binade for a while.
+static Sample *sorted_by_binade(const Format *input, const Sample *samples, size_t count) {
+    g_autofree size_t *starts = g_new0(size_t, format_binades(input) + 1);
+    for (size_t i = 0; i < count; i++)
+        starts[format_binade(input, samples[i].arguments[0]) + 1]++;
+    for (uint32_t i = 0; i < format_binades(input); i++)
+        starts[i + 1] += starts[i];
+    Sample *sorted = g_new(Sample, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[starts[format_binade(input, samples[i].arguments[0])]++] = samples[i];
+    return sorted;
+}
+
+bool sweep_feed(Sweep *sweep, const Sample *samples, size_t count, GError **error) {
+    if (count == 0)
+        return true;
+    // Nothing that was fed in passes through a device unless it is screened.
+    if (!sweep->screen)
+        return settle_samples(sweep->lab, &sweep->c->reference, samples, count, sweep->tally,
+                              error);
+    g_autofree Sample *sorted = sorted_by_binade(sweep->c->subject.input, samples, count);
+    return score(sweep, sorted, count, error);
+}
+
+Accuracy *sweep_finish(Sweep *sweep, GError **error) {
+    if (tally_total(sweep->tally).inputs > 0)
+        return conclude(sweep, COVERAGE_SAMPLED);
+    error_format(error, ERROR_INPUT, "there are no results to score");
+    return NULL;
+}
+
+// From runs on an H100, and on a core of a 2023 server.
+double accuracy_estimate_seconds(const Case *c, bool on_gpu, int jobs, bool screen) {
+    uint64_t count = 0;
+    if (!inputs_count(c, &count, NULL))
+        return 0;
+    int calls = 0;
+    for (int i = 0; i < c->reference.formula->count; i++)
+        calls += c->reference.formula->nodes[i].kind == NODE_CALL;
+    double each = !screen || !stand_in_exists(c) ? 3e-6 * MAX(calls, 1) / jobs
+                  : on_gpu                       ? 2.5e-11
+                                                 : 1.5e-8 / jobs;
+    return 0.3 + (double)count * each;
+}

@@ -1,0 +1,182 @@
+#include "harness/measure/sweep/judge.h"
+
+#include "harness/measure/inputs/batch.h"
+
+#include <math.h>
+
+enum {
+    LIST_CAPACITY = 1 << 18,
+    // Up to this many inputs, MPFR ranks every near tie, and the worst input is exactly the one
+    // that MPFR alone would name.
+    SMALL_BATCH = 1 << 16,
+    NEAR_TIE_CAP = 16,
+};
+
+struct Judge {
+    const Lab *lab;
+    const Format *input;
+    Module *module;
+    JudgeJob job;
+    size_t summary_count;
+    Ledger *ledger;
+};
+
+static const char *const kernels[] = {"count", "nominate", "collect", NULL};
+
+// The most steps that pass an allowance for certain. A correctly rounded result is within half a
+// ULP.
+static double safe_steps(const Allowance *allowance) {
+    bool takes_want = allowance->ulp >= 0.5 || allowance->absolute >= 0 || allowance->relative >= 0;
+    return fmax(allowance->steps, takes_want ? 0 : -1);
+}
+
+static size_t ledger_bytes(const Judge *judge) {
+    return sizeof(Ledger) + format_binades(judge->input) * sizeof(BinadeRecord);
+}
+
+Judge *judge_new(const Lab *lab, const Case *c, GError **error) {
+    JudgeShape shape = {*c->subject.input, *c->subject.output, c->subject.arity,
+                        c->reference.flush};
+    JitRequest request = {.templates = (const char *[]){"judge", NULL},
+                          .kernels = kernels,
+                          .specialization = &shape,
+                          .specialization_size = sizeof shape};
+    Module *module = lab_load_shared(lab, &request, error);
+    for (const char *const *name = kernels; *name; name++)
+        if (!module || !device_kernel(lab->device, module, *name, error))
+            return NULL;
+    const Limit *limit = &c->limit;
+    Judge *judge = g_new(Judge, 1);
+    *judge = (Judge){
+        .lab = lab,
+        .input = c->subject.input,
+        .module = module,
+        .job = {.list_capacity = LIST_CAPACITY,
+                .limit = *limit,
+                .safe_ulp = limit->given ? fmin(limit->inside.ulp, limit->outside.ulp) : INFINITY,
+                .safe_steps = fmin(safe_steps(&limit->inside), safe_steps(&limit->outside))}};
+    judge->ledger = g_malloc0(ledger_bytes(judge));
+    return judge;
+}
+
+void judge_free(Judge *judge) {
+    if (!judge)
+        return;
+    const JudgeJob *job = &judge->job;
+    const DeviceAddress addresses[] = {job->ledger, job->summaries, job->list, job->marked};
+    for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++)
+        device_release(judge->lab->device, addresses[i]);
+    g_free(judge->ledger);
+    g_free(judge);
+}
+
+static bool allocate_once(Device *device, size_t bytes, DeviceAddress *address, GError **error) {
+    return *address || device_allocate(device, bytes, address, error);
+}
+
+static bool reserve(Judge *judge, GError **error) {
+    Device *device = judge->lab->device;
+    JudgeJob *job = &judge->job;
+    size_t threads = (size_t)span_groups(job->span) * BATCH_BLOCK;
+    if (threads > judge->summary_count) {
+        device_release(device, job->summaries);
+        job->summaries = 0;
+        judge->summary_count = threads;
+    }
+    return allocate_once(device, judge->summary_count * sizeof(RunSummary), &job->summaries,
+                         error) &&
+           allocate_once(device, ledger_bytes(judge), &job->ledger, error) &&
+           allocate_once(device, LIST_CAPACITY * sizeof(Referral), &job->list, error) &&
+           allocate_once(device, sizeof(Referral) * MARKS * format_binades(judge->input),
+                         &job->marked, error);
+}
+
+const Ledger *judge_run(Judge *judge, const Arrays *arrays, uint32_t count, Estimates estimates,
+                        Estimates flushed, GError **error) {
+    Device *device = judge->lab->device;
+    JudgeJob *job = &judge->job;
+    bool small = count <= SMALL_BATCH;
+    job->arrays = *arrays;
+    job->estimates = estimates;
+    job->flushed_estimates = flushed;
+    job->span = batch_span(device, count, small ? 1 : JUDGE_LONGEST_RUN);
+    job->near_tie_cap = small ? SMALL_BATCH : NEAR_TIE_CAP;
+    Span binades = {.count = format_binades(judge->input), .run = 1};
+    void *arguments[] = {job};
+    bool done = reserve(judge, error) &&
+                device_fill(device, job->ledger, 0, ledger_bytes(judge), error) &&
+                batch_launch(device, judge->module, "count", job->span, arguments, error) &&
+                batch_launch(device, judge->module, "nominate", job->span, arguments, error) &&
+                batch_launch(device, judge->module, "collect", binades, arguments, error) &&
+                device_download(device, judge->ledger, job->ledger, ledger_bytes(judge), error);
+    return done ? judge->ledger : NULL;
+}
+
+bool judge_overflowed(const Judge *judge) {
+    return judge->ledger->listed > LIST_CAPACITY;
+}
+
+static bool append(const Judge *judge, DeviceAddress list, uint64_t count, GArray *candidates,
+                   GError **error) {
+    guint start = candidates->len;
+    g_array_set_size(candidates, start + (guint)count);
+    return count == 0 ||
+           device_download(judge->lab->device, &g_array_index(candidates, Referral, start), list,
+                           count * sizeof(Referral), error);
+}
+
+bool judge_take_candidates(const Judge *judge, GArray *candidates, GError **error) {
+    const Ledger *ledger = judge->ledger;
+    guint kept = candidates->len;
+    if (!judge_overflowed(judge) &&
+        !append(judge, judge->job.list, ledger->listed, candidates, error))
+        return false;
+    // Which near ties of a plateau were listed is a matter of timing, so none of them may count.
+    for (guint i = kept; i < candidates->len; i++) {
+        Referral candidate = g_array_index(candidates, Referral, i);
+        uint32_t binade = format_binade(judge->input, candidate.sample.arguments[0]);
+        if (candidate.kind != REFERRAL_NEAR_TIE ||
+            ledger->records[binade].near_ties <= judge->job.near_tie_cap)
+            g_array_index(candidates, Referral, kept++) = candidate;
+    }
+    g_array_set_size(candidates, kept);
+    return append(judge, judge->job.marked, ledger->marked, candidates, error);
+}
+
+static double maximum_of(uint64_t kept) {
+    return kept ? double_from_bits(kept - 1) : -1;
+}
+
+static Figures figures_of(const BinadeRecord *record, const Format *input) {
+    Figures figures = {.inputs = record->inputs,
+                       .misrounded = record->misrounded,
+                       .flushed = record->flushed,
+                       .digest = record->digest,
+                       .input_digest = record->input_digest,
+                       .max_steps = record->max_steps,
+                       .max_absolute = maximum_of(record->max_absolute),
+                       .max_relative = maximum_of(record->max_relative)};
+    for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
+        figures.histogram[bin] = record->histogram[bin];
+        figures.scored += record->histogram[bin];
+    }
+    for (int kind = 0; kind < FAULT_KINDS; kind++) {
+        if (!record->faults[kind])
+            continue;
+        uint64_t first = format_rank(input, mark_x(record->marks[MARK_FAULT + kind]));
+        uint64_t last = format_rank(input, record->fault_last_x[kind]);
+        figures.faults[kind] = (Fault){.count = record->faults[kind],
+                                       .low_rank = MIN(first, last),
+                                       .high_rank = MAX(first, last)};
+    }
+    return figures;
+}
+
+void judge_add_counts(const Judge *judge, Tally *tally) {
+    for (uint32_t i = 0; i < format_binades(judge->input); i++) {
+        if (judge->ledger->records[i].inputs == 0)
+            continue;
+        Figures figures = figures_of(&judge->ledger->records[i], judge->input);
+        figures_merge(&tally->binades[i], &figures);
+    }
+}

@@ -1,0 +1,29 @@
+// Runs the judge's kernels over a batch whose estimates are ready, and reads back what they found.
+#pragma once
+
+#include "harness/measure/case.h"
+#include "harness/measure/lab.h"
+#include "kernels/abi/judge.h"
+#include "reference/score/tally.h"
+
+typedef struct Judge Judge;
+
+// Compiles it. Thread-safe.
+Judge *judge_new(const Lab *lab, const Case *c, GError **error);
+void judge_free(Judge *judge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
+
+// The findings are the judge's, and last until its next run. `flushed` is needed only where the
+// reference flushes.
+const Ledger *judge_run(Judge *judge, const Arrays *arrays, uint32_t count, Estimates estimates,
+                        Estimates flushed, GError **error);
+
+// Whether the last run had more candidates than its list holds.
+bool judge_overflowed(const Judge *judge);
+
+// Appends the last run's candidates to an array of Referral: only the marked ones if it
+// overflowed.
+bool judge_take_candidates(const Judge *judge, GArray *candidates, GError **error);
+
+// Adds the last run's counts to a tally.
+void judge_add_counts(const Judge *judge, Tally *tally);

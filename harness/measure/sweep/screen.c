@@ -1,0 +1,197 @@
+#include "harness/measure/sweep/screen.h"
+
+#include "harness/measure/sweep/judge.h"
+#include "harness/measure/sweep/settle.h"
+#include "harness/measure/sweep/stand_in.h"
+#include "support/parallel.h"
+
+// Candidates wait until there are enough to keep every core busy.
+enum { SETTLE_AT = 1 << 14 };
+
+struct Screen {
+    const Lab *lab;
+    const Case *c;
+    StandInKernel *stand_in;
+    Judge *judge;
+    DeviceAddress memory; // of the estimates
+    uint32_t capacity;
+    GArray *pending; // of Referral
+    bool *refuted;   // by binade
+    uint64_t *backlog;
+    uint64_t settled;
+};
+
+// A stretch of a batch.
+typedef struct Part {
+    const Batch *batch;
+    uint32_t first, count;
+    Stage stage;
+} Part;
+
+typedef struct Preparation {
+    Screen *screen;
+    GError *errors[2];
+} Preparation;
+
+static void prepare(WorkQueue *queue, void *context) {
+    Preparation *preparation = context;
+    Screen *screen = preparation->screen;
+    for (size_t i, end; parallel_take(queue, &i, &end);) {
+        if (i == 0)
+            screen->stand_in = stand_in_new(screen->lab, screen->c, &preparation->errors[i]);
+        else
+            screen->judge = judge_new(screen->lab, screen->c, &preparation->errors[i]);
+    }
+}
+
+Screen *screen_new(const Lab *lab, const Case *c, GError **error) {
+    uint32_t binades = format_binades(c->subject.input);
+    g_autoptr(Screen) screen = g_new(Screen, 1);
+    *screen = (Screen){.lab = lab,
+                       .c = c,
+                       .pending = g_array_new(false, false, sizeof(Referral)),
+                       .refuted = g_new0(bool, binades),
+                       .backlog = g_new0(uint64_t, binades)};
+    Preparation preparation = {.screen = screen};
+    parallel_run(lab->jobs, 2, 1, prepare, &preparation);
+    if (screen->stand_in && screen->judge)
+        return g_steal_pointer(&screen);
+    g_propagate_error(error, g_steal_pointer(&preparation.errors[screen->stand_in ? 1 : 0]));
+    g_clear_error(&preparation.errors[1]);
+    return NULL;
+}
+
+void screen_free(Screen *screen) {
+    if (!screen)
+        return;
+    stand_in_free(screen->stand_in);
+    judge_free(screen->judge);
+    device_release(screen->lab->device, screen->memory);
+    g_array_unref(screen->pending);
+    g_free(screen->refuted);
+    g_free(screen->backlog);
+    g_free(screen);
+}
+
+size_t screen_element_bytes(const Screen *screen) {
+    return sizeof(Interval) * (screen->c->reference.flush ? 2 : 1);
+}
+
+static Estimates estimates_of(const Screen *screen, const Part *part, bool flush) {
+    uint64_t lows =
+        screen->memory + (2ULL * flush * screen->capacity + part->first) * sizeof(double);
+    return (Estimates){lows, lows + screen->capacity * sizeof(double)};
+}
+
+static Arrays arrays_of(const Part *part) {
+    const Subject *subject = part->batch->subject;
+    return arrays_from(part->batch->arrays, subject->input, subject->output, part->first);
+}
+
+static bool estimate(Screen *screen, const Part *part, GError **error) {
+    Arrays arrays = arrays_of(part);
+    for (int flush = 0; flush <= screen->c->reference.flush; flush++)
+        if (!stand_in_estimate(screen->stand_in, &arrays, part->count, flush,
+                               estimates_of(screen, part, flush), error))
+            return false;
+    return true;
+}
+
+static bool settle_pending(Screen *screen, Tally *tally, GError **error) {
+    guint count = screen->pending->len;
+    screen->settled += count;
+    bool done = settle_candidates(screen->lab, &screen->c->reference,
+                                  (const Referral *)screen->pending->data, count, tally,
+                                  screen->refuted, error);
+    g_array_set_size(screen->pending, 0);
+    return done;
+}
+
+// Judges a part, and fills in each binade's backlog: what it leaves to MPFR, unless MPFR has given
+// that binade up.
+static const Ledger *judge_part(Screen *screen, const Part *part, const Tally *tally,
+                                GError **error) {
+    Arrays arrays = arrays_of(part);
+    const Ledger *ledger =
+        judge_run(screen->judge, &arrays, part->count, estimates_of(screen, part, false),
+                  estimates_of(screen, part, true), error);
+    for (uint32_t i = 0; ledger && i < format_binades(tally->input); i++)
+        screen->backlog[i] = tally->binades[i].unsettled >= SETTLE_MOST_FAILURES
+                                 ? 0
+                                 : ledger->records[i].deferred + ledger->records[i].contenders;
+    return ledger;
+}
+
+static bool has_backlog(const Screen *screen) {
+    for (uint32_t i = 0; i < format_binades(screen->c->subject.input); i++)
+        if (screen->backlog[i])
+            return true;
+    return false;
+}
+
+static bool screen_part(Screen *screen, const Part *part, Tally *tally, GError **error);
+
+static bool screen_halves(Screen *screen, const Part *part, Tally *tally, GError **error) {
+    Part low = *part, high = *part;
+    low.count = part->count / 2;
+    low.stage.length = high.stage.length = part->stage.length / 2;
+    high.first += low.count;
+    high.count -= low.count;
+    high.stage.start += low.stage.length;
+    return screen_part(screen, &low, tally, error) && screen_part(screen, &high, tally, error);
+}
+
+static bool screen_part(Screen *screen, const Part *part, Tally *tally, GError **error) {
+    if (!observer_progress(&screen->lab->observer, screen->c->name, part->stage.start, error))
+        return false;
+    const Ledger *ledger = judge_part(screen, part, tally, error);
+    bool refined = false;
+    if (!ledger || !stand_in_refine(screen->stand_in, screen->backlog, &refined, error))
+        return false;
+    if (refined)
+        return estimate(screen, part, error) && screen_part(screen, part, tally, error);
+    if (judge_overflowed(screen->judge)) {
+        if (has_backlog(screen))
+            return screen_halves(screen, part, tally, error);
+        for (uint32_t i = 0; i < format_binades(tally->input); i++)
+            tally->binades[i].unsettled += ledger->records[i].deferred;
+    }
+    judge_add_counts(screen->judge, tally);
+    return judge_take_candidates(screen->judge, screen->pending, error) &&
+           (screen->pending->len < SETTLE_AT || settle_pending(screen, tally, error));
+}
+
+bool screen_batch(Screen *screen, const Batch *batch, uint32_t count, Stage stage, Tally *tally,
+                  GError **error) {
+    if (batch->capacity > screen->capacity) {
+        Device *device = screen->lab->device;
+        device_release(device, screen->memory);
+        screen->memory = screen->capacity = 0;
+        if (!device_allocate(device, batch->capacity * screen_element_bytes(screen),
+                             &screen->memory, error))
+            return false;
+        screen->capacity = batch->capacity;
+    }
+    Part whole = {.batch = batch, .count = count, .stage = stage};
+    return estimate(screen, &whole, error) && screen_part(screen, &whole, tally, error);
+}
+
+bool screen_settle(Screen *screen, Tally *tally, bool *refuted, GError **error) {
+    if (!settle_pending(screen, tally, error))
+        return false;
+    *refuted = false;
+    for (uint32_t i = 0; i < format_binades(tally->input); i++) {
+        if (screen->refuted[i])
+            *refuted |= stand_in_distrust(screen->stand_in, i);
+        screen->refuted[i] = false;
+    }
+    return true;
+}
+
+uint64_t screen_settled(const Screen *screen) {
+    return screen->settled;
+}
+
+char *screen_note(const Screen *screen) {
+    return stand_in_note(screen->stand_in);
+}

@@ -1,0 +1,33 @@
+// Scores batches of results exactly, with little MPFR: the stand-in and the judge count what they
+// can decide on the device, and MPFR settles the rest and audits the stand-in.
+#pragma once
+
+#include "harness/measure/inputs/batch.h"
+#include "reference/score/tally.h"
+
+typedef struct Screen Screen;
+
+// For a case with stand_in_exists. Compiles, and uses no device memory yet. Thread-safe.
+Screen *screen_new(const Lab *lab, const Case *c, GError **error);
+void screen_free(Screen *screen);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Screen, screen_free)
+
+// The device memory it needs for each element of a batch.
+size_t screen_element_bytes(const Screen *screen);
+
+// Where a batch lies in the whole of the work, as fractions, for progress reports.
+typedef struct Stage {
+    double start, length;
+} Stage;
+
+// Adds a batch's first `count` results to a tally, which is complete only after screen_settle.
+bool screen_batch(Screen *screen, const Batch *batch, uint32_t count, Stage stage, Tally *tally,
+                  GError **error);
+
+// Settles what is pending. If an estimate failed its audit since the last call, sets *refuted: the
+// tally must then be dropped and its batches screened again, now without that part of the stand-in.
+bool screen_settle(Screen *screen, Tally *tally, bool *refuted, GError **error);
+
+// How many results MPFR has scored, and stand_in_note.
+uint64_t screen_settled(const Screen *screen);
+char *screen_note(const Screen *screen);

@@ -1,0 +1,18 @@
+// Scores results with MPFR, on all cores, into a tally.
+#pragma once
+
+#include "harness/measure/lab.h"
+#include "kernels/abi/judge.h"
+#include "reference/score/tally.h"
+
+// A binade with this many inputs where the reference could not be evaluated is given up: its other
+// inputs count as unsettled without a try, which could take hours.
+enum { SETTLE_MOST_FAILURES = 16 };
+
+// Counts each sample in every figure.
+bool settle_samples(const Lab *lab, const Reference *reference, const Sample *samples, size_t count,
+                    Tally *tally, GError **error);
+
+// Counts each candidate as its kind asks. Sets refuted[binade] where an estimate was wrong.
+bool settle_candidates(const Lab *lab, const Reference *reference, const Referral *candidates,
+                       size_t count, Tally *tally, bool *refuted, GError **error);

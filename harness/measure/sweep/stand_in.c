@@ -1,0 +1,128 @@
+#include "harness/measure/sweep/stand_in.h"
+
+#include "harness/measure/inputs/batch.h"
+#include "harness/measure/sweep/audit.h"
+#include "harness/measure/sweep/patch.h"
+#include "kernels/lower/enclose.h"
+#include "reference/number/value.h"
+
+struct StandInKernel {
+    const Lab *lab;
+    const Case *c;
+    Module *module;
+    Patches *patches;
+    Audit *audit; // until it has been run
+    bool *failed; // by binade
+};
+
+bool stand_in_exists(const Case *c) {
+    const Format *input = c->subject.input, *output = c->subject.output;
+    return input->is_float && output->is_float && input->width <= 32 && output->width <= 32 &&
+           enclose_supports(c->reference.formula);
+}
+
+StandInKernel *stand_in_new(const Lab *lab, const Case *c, GError **error) {
+    g_autoptr(StandInKernel) stand_in = g_new(StandInKernel, 1);
+    *stand_in = (StandInKernel){.lab = lab,
+                                .c = c,
+                                .patches = patches_new(lab, &c->reference, c->subject.arity),
+                                .failed = g_new0(bool, format_binades(c->subject.input))};
+    StandInShape shape = {.input = *c->subject.input, .arity = c->subject.arity};
+    JitRequest request = {.templates = (const char *[]){"stand_in", ENCLOSE_TEMPLATES, NULL},
+                          .kernels = (const char *[]){"estimate", NULL},
+                          .specialization = &shape,
+                          .specialization_size = sizeof shape,
+                          .stand_in = c->reference.formula->text,
+                          .scalar_names = c->subject.scalar_names,
+                          .library = lab->yardstick};
+    stand_in->module = lab_load(lab, &request, error);
+    if (!stand_in->module || !device_kernel(lab->device, stand_in->module, "estimate", error))
+        return NULL;
+    stand_in->audit = audit_new(c, lab->jobs, error);
+    return stand_in->audit ? g_steal_pointer(&stand_in) : NULL;
+}
+
+void stand_in_free(StandInKernel *stand_in) {
+    if (!stand_in)
+        return;
+    device_unload(stand_in->lab->device, stand_in->module);
+    patches_free(stand_in->patches);
+    audit_free(stand_in->audit);
+    g_free(stand_in->failed);
+    g_free(stand_in);
+}
+
+static bool launch(const StandInKernel *stand_in, const Arrays *arrays, uint32_t count, bool flush,
+                   Estimates estimates, GError **error) {
+    Device *device = stand_in->lab->device;
+    const Reference *reference = &stand_in->c->reference;
+    double scalars[MAX_SCALARS];
+    for (int i = 0; i < MAX_SCALARS; i++)
+        scalars[i] = format_to_double(reference->input, reference->scalars.bits[i]);
+    Span span = batch_span(device, count, 16);
+    uint32_t flushed = flush;
+    return batch_launch(device, stand_in->module, "estimate", span,
+                        (void *[]){(void *)arrays, &span, &estimates, scalars, &flushed}, error);
+}
+
+// The estimates of samples on the host: `count` low ends, then as many high ends.
+static double *estimate_samples(const StandInKernel *stand_in, const Sample *samples, size_t count,
+                                GError **error) {
+    Device *device = stand_in->lab->device;
+    const Subject *subject = &stand_in->c->subject;
+    g_autoptr(Batch) batch = batch_new(device, subject, (uint32_t)count, error);
+    size_t bytes = count * sizeof(double);
+    DeviceAddress address = 0;
+    if (!batch || !device_allocate(device, 2 * bytes, &address, error))
+        return NULL;
+    g_autofree double *ends = g_malloc(2 * bytes);
+    bool done = batch_upload(device, subject, &batch->arrays, samples, count, error) &&
+                launch(stand_in, &batch->arrays, (uint32_t)count, false,
+                       (Estimates){address, address + bytes}, error) &&
+                device_download(device, ends, address, 2 * bytes, error);
+    device_release(device, address);
+    return done ? g_steal_pointer(&ends) : NULL;
+}
+
+static bool run_audit(StandInKernel *stand_in, GError **error) {
+    g_autoptr(Audit) audit = g_steal_pointer(&stand_in->audit);
+    g_autofree double *ends = estimate_samples(stand_in, audit->samples, audit->count, error);
+    if (!ends)
+        return false;
+    for (size_t i = 0; i < audit->count; i++)
+        if (!audit_agrees((Interval){ends[i], ends[audit->count + i]}, audit->truths[i]))
+            stand_in_distrust(stand_in, format_binade(stand_in->c->subject.input,
+                                                      audit->samples[i].arguments[0]));
+    return true;
+}
+
+bool stand_in_estimate(StandInKernel *stand_in, const Arrays *arrays, uint32_t count, bool flush,
+                       Estimates estimates, GError **error) {
+    return (!stand_in->audit || run_audit(stand_in, error)) &&
+           launch(stand_in, arrays, count, flush, estimates, error) &&
+           patches_apply(stand_in->patches, arrays, count, flush, estimates, error);
+}
+
+bool stand_in_refine(StandInKernel *stand_in, const uint64_t *backlog, bool *changed,
+                     GError **error) {
+    return patches_refine(stand_in->patches, backlog, changed, error);
+}
+
+bool stand_in_distrust(StandInKernel *stand_in, uint32_t binade) {
+    stand_in->failed[binade] = true;
+    return patches_distrust(stand_in->patches, binade);
+}
+
+char *stand_in_note(const StandInKernel *stand_in) {
+    const Format *input = stand_in->c->subject.input;
+    uint32_t failed = 0, first = 0;
+    for (uint32_t i = 0; i < format_binades(input); i++)
+        if (stand_in->failed[i] && failed++ == 0)
+            first = i;
+    if (failed == 0)
+        return NULL;
+    return g_strdup_printf(
+        "the f64 stand-in failed its audit in %u binade(s) of x, the first from %s; "
+        "local polynomials and MPFR covered them",
+        failed, value_text(input, (uint64_t)first << format_binade_shift(input)).text);
+}

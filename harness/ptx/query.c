@@ -1,0 +1,155 @@
+// Questions about a parsed module.
+#include "harness/ptx/ptx.h"
+
+static const PtxType TYPES[] = {
+    {"b8", PTX_BITS, 8, NULL},          {"b16", PTX_BITS, 16, NULL},
+    {"b32", PTX_BITS, 32, NULL},        {"b64", PTX_BITS, 64, NULL},
+    {"b128", PTX_BITS, 128, NULL},      {"u8", PTX_UNSIGNED, 8, NULL},
+    {"u16", PTX_UNSIGNED, 16, NULL},    {"u32", PTX_UNSIGNED, 32, NULL},
+    {"u64", PTX_UNSIGNED, 64, NULL},    {"s8", PTX_SIGNED, 8, NULL},
+    {"s16", PTX_SIGNED, 16, NULL},      {"s32", PTX_SIGNED, 32, NULL},
+    {"s64", PTX_SIGNED, 64, NULL},      {"f16", PTX_FLOAT, 16, NULL},
+    {"f32", PTX_FLOAT, 32, NULL},       {"f64", PTX_FLOAT, 64, NULL},
+    {"bf16", PTX_BFLOAT, 16, NULL},     {"pred", PTX_PREDICATE, 1, NULL},
+    {"f16x2", PTX_FLOAT, 32, "f16"},    {"bf16x2", PTX_BFLOAT, 32, "bf16"},
+    {"u16x2", PTX_UNSIGNED, 32, "u16"}, {"s16x2", PTX_SIGNED, 32, "s16"},
+    {"f32x2", PTX_FLOAT, 64, "f32"},
+};
+
+const PtxType *ptx_type(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(TYPES); i++)
+        if (g_str_equal(TYPES[i].name, name))
+            return &TYPES[i];
+    return NULL;
+}
+
+size_t ptx_append_variable(size_t *bytes, const PtxVariable *variable) {
+    size_t offset = (*bytes + variable->alignment - 1) / variable->alignment * variable->alignment;
+    *bytes = offset + variable->bytes;
+    return offset;
+}
+
+bool ptx_is_float(const PtxType *type) {
+    return type->kind == PTX_FLOAT || type->kind == PTX_BFLOAT;
+}
+
+const PtxFunction *ptx_find_entry(const PtxModule *module, const char *name) {
+    for (size_t i = 0; i < module->functions->len; i++) {
+        const PtxFunction *function = module->functions->pdata[i];
+        if (function->is_entry && function->is_defined && g_str_equal(function->name, name))
+            return function;
+    }
+    return NULL;
+}
+
+char *ptx_entry_names(const PtxModule *module) {
+    GString *names = g_string_new(NULL);
+    for (size_t i = 0; i < module->functions->len; i++) {
+        const PtxFunction *function = module->functions->pdata[i];
+        if (function->is_entry && function->is_defined)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", function->name);
+    }
+    return g_string_free(names, false);
+}
+
+bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier) {
+    for (size_t i = 0; i < instruction->modifier_count; i++)
+        if (g_str_equal(instruction->modifiers[i], modifier))
+            return true;
+    return false;
+}
+
+GPtrArray *ptx_reachable(const PtxFunction *function) {
+    GPtrArray *found = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_ptr_array_add(found, (void *)function);
+    g_hash_table_add(seen, (void *)function);
+    for (size_t next = 0; next < found->len; next++) {
+        const PtxFunction *caller = found->pdata[next];
+        for (size_t i = 0; i < caller->instructions->len; i++) {
+            const PtxInstruction *instruction = caller->instructions->pdata[i];
+            for (size_t j = 0; j < instruction->operand_count; j++) {
+                void *callee = (void *)instruction->operands[j].function;
+                if (callee && g_hash_table_add(seen, callee))
+                    g_ptr_array_add(found, callee);
+            }
+        }
+    }
+    return found;
+}
+
+static bool has_type(const PtxInstruction *instruction, const char *name) {
+    for (size_t i = 0; i < instruction->type_count; i++)
+        if (g_str_equal(instruction->types[i]->name, name))
+            return true;
+    return false;
+}
+
+static bool matches(const PtxInstruction *instruction, char **words) {
+    if (!words[0] || (!g_str_equal(words[0], "*") && !g_str_equal(words[0], instruction->opcode)))
+        return false;
+    for (char **word = words + 1; *word; word++)
+        if (!ptx_has_modifier(instruction, *word) && !has_type(instruction, *word))
+            return false;
+    return true;
+}
+
+size_t ptx_count(const PtxFunction *function, const char *pattern) {
+    g_auto(GStrv) words = g_strsplit(pattern, ".", -1);
+    g_autoptr(GPtrArray) functions = ptx_reachable(function);
+    size_t count = 0;
+    for (size_t i = 0; i < functions->len; i++) {
+        const PtxFunction *counted = functions->pdata[i];
+        for (size_t j = 0; j < counted->instructions->len; j++)
+            count += matches(counted->instructions->pdata[j], words);
+    }
+    return count;
+}
+
+static bool is_contractible(const PtxInstruction *instruction, const char *opcode) {
+    static const char *const ROUNDINGS[] = {"rn", "rz", "rm", "rp"};
+    if (!g_str_equal(instruction->opcode, opcode) || instruction->type_count != 1 ||
+        !ptx_is_float(instruction->types[0]))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(ROUNDINGS); i++)
+        if (ptx_has_modifier(instruction, ROUNDINGS[i]))
+            return false;
+    return true;
+}
+
+// The mul behind one of the registers that `instruction` reads, or NULL.
+static const PtxInstruction *product_read(const PtxInstruction *instruction,
+                                          const PtxInstruction **products) {
+    for (size_t i = 1; i < instruction->operand_count; i++) {
+        const PtxOperand *operand = &instruction->operands[i];
+        if (operand->kind == PTX_OPERAND_REGISTER && products[operand->index])
+            return products[operand->index];
+    }
+    return NULL;
+}
+
+static const PtxInstruction *find_fusable_within(const PtxFunction *function) {
+    g_autofree const PtxInstruction **products =
+        g_new0(const PtxInstruction *, function->registers->len + 1);
+    for (size_t i = 0; i < function->instructions->len; i++) {
+        const PtxInstruction *instruction = function->instructions->pdata[i];
+        if (!instruction->operand_count || instruction->operands[0].kind != PTX_OPERAND_REGISTER)
+            continue;
+        const PtxInstruction *product = product_read(instruction, products);
+        if (product && (is_contractible(instruction, "add") || is_contractible(instruction, "sub")))
+            return product;
+        if (is_contractible(instruction, "mul"))
+            products[instruction->operands[0].index] = instruction;
+        else if (g_str_equal(instruction->opcode, "mov") || g_str_equal(instruction->opcode, "neg"))
+            products[instruction->operands[0].index] = product;
+    }
+    return NULL;
+}
+
+const PtxInstruction *ptx_find_fusable(const PtxFunction *function) {
+    g_autoptr(GPtrArray) functions = ptx_reachable(function);
+    const PtxInstruction *found = NULL;
+    for (size_t i = 0; i < functions->len && !found; i++)
+        found = find_fusable_within(functions->pdata[i]);
+    return found;
+}

@@ -1,0 +1,152 @@
+// What an enclosure of the true value tells about one result: the screen's counterpart of
+// reference/score/score.h, with bounds on the error in place of the error. Device code includes
+// this.
+#pragma once
+
+#include "kernels/abi/interval.h"
+#include "reference/score/histogram.h"
+
+typedef struct Judgement {
+    bool decided; // false: only MPFR can tell, and nothing below counts
+    bool scored, misrounded, flushed;
+    uint32_t faults; // a bit for each FaultKind
+    uint32_t steps;
+    double least, most; // bounds on `ulp`
+    double want;
+    double absolute; // |got - want|; -1 unless both are finite
+} Judgement;
+
+// The wrong results that have no size.
+enum { FAULTS_OF_CLASS = 1 << FAULT_WRONG_NAN | 1 << FAULT_WRONG_INF | 1 << FAULT_WRONG_ZERO_SIGN };
+
+// For numbers only, which spares a processor the handling of NaN.
+static inline double lesser_of(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double greater_of(double a, double b) {
+    return a > b ? a : b;
+}
+
+// How many ULP of a value of this magnitude make 1.
+static inline double ulps_in_one(const Format *format, double magnitude) {
+    int exponent = (int)(double_bits(magnitude) >> 52) - 1023;
+    exponent = exponent < format->emin ? format->emin : exponent;
+    exponent = exponent > format->emax ? format->emax : exponent;
+    return power_of_two(format->precision - 1 - exponent);
+}
+
+// Bounds the error of a number against an enclosure of one sign. Rounding is monotonic, so they
+// also bound the double that MPFR gives.
+static inline void judgement_bound(Judgement *judgement, const Format *format, Interval exact,
+                                   double got) {
+    double edge = power_of_two(format->emax + 1);
+    double value = greater_of(-edge, lesser_of(got, edge));
+    double above = value - greater_of(-edge, lesser_of(exact.high, edge));
+    double below = greater_of(-edge, lesser_of(exact.low, edge)) - value;
+    Interval inside = interval_inside(exact);
+    double a = __builtin_fabs(inside.low), b = __builtin_fabs(inside.high);
+    judgement->least =
+        greater_of(greater_of(above, below), 0) * ulps_in_one(format, greater_of(a, b));
+    judgement->most =
+        __builtin_fabs(lesser_of(above, below)) * ulps_in_one(format, lesser_of(a, b));
+}
+
+// For a format of 32 bits or fewer.
+static inline Judgement judgement_of(const Format *format, Interval exact, uint64_t got) {
+    uint64_t want = 0;
+    Judgement judgement = {.decided = interval_round(exact, format, &want), .absolute = -1};
+    bool want_nan = exact.low != exact.low, got_nan = format_is_nan(format, got);
+    if (want_nan || got_nan) {
+        judgement.decided |= want_nan;
+        judgement.misrounded = !want_nan;
+        judgement.faults = (uint32_t)(want_nan != got_nan) << FAULT_WRONG_NAN;
+        return judgement;
+    }
+    double value = format_to_double(format, got);
+    judgement.want = format_to_double(format, want);
+    judgement.misrounded = value != judgement.want;
+    judgement.steps = (uint32_t)format_steps(format, got, want);
+    bool want_infinite = format_is_infinite(format, want);
+    bool got_infinite = format_is_infinite(format, got);
+    bool wrong_inf = want_infinite && exact.low == exact.high && judgement.misrounded &&
+                     __builtin_isinf(exact.low);
+    judgement.scored = !wrong_inf;
+    judgement.faults = (uint32_t)wrong_inf << FAULT_WRONG_INF |
+                       (uint32_t)(!judgement.misrounded && got != want) << FAULT_WRONG_ZERO_SIGN |
+                       (uint32_t)(got_infinite && !want_infinite) << FAULT_OVERFLOWED;
+    if (!want_infinite && !got_infinite)
+        judgement.absolute = __builtin_fabs(value - judgement.want);
+    if (!(got_infinite && got == want))
+        judgement_bound(&judgement, format, exact, value);
+    return judgement;
+}
+
+// What judgement_of gives, with no branch, where the enclosure lies within one binade of normal
+// numbers and `got` is a finite number of its sign. Elsewhere it decides nothing.
+static inline Judgement judgement_of_ordinary(const Format *format, Interval exact, uint32_t got) {
+    uint32_t binade = (uint32_t)(double_bits(exact.low) >> 52);
+    int exponent = (int)(binade & 0x7ff) - 1023;
+    uint32_t want = (uint32_t)format_from_double(format, exact.low);
+    uint32_t sign = want & (uint32_t)format_sign_bit(format);
+    double value = format_to_double(format, got), wanted = format_to_double(format, want);
+    double above = value - exact.high, below = exact.low - value;
+    double scale = power_of_two(format->precision - 1 - exponent);
+    bool decided = binade == (uint32_t)(double_bits(exact.high) >> 52);
+    decided &= exponent >= format->emin && exponent < format->emax;
+    decided &= exact.low <= exact.high;
+    decided &= want == (uint32_t)format_from_double(format, exact.high);
+    decided &= (got ^ sign) < (uint32_t)format_infinity(format);
+    return (Judgement){.decided = decided,
+                       .scored = true,
+                       .misrounded = got != want,
+                       .steps = got > want ? got - want : want - got,
+                       .least = greater_of(greater_of(above, below), 0) * scale,
+                       .most = __builtin_fabs(lesser_of(above, below)) * scale,
+                       .want = wanted,
+                       .absolute = __builtin_fabs(value - wanted)};
+}
+
+// A cheap test for what most results of most functions are, because their arguments are tiny or
+// huge: right, with an error far below the resolution.
+static inline bool judgement_is_faultless(const Format *format, Interval exact, uint64_t got) {
+    double value = format_to_double(format, got), edge = power_of_two(format->emax + 1);
+    if (format_is_infinite(format, got))
+        return exact.low <= exact.high && (value > 0 ? exact.low : -exact.high) >= edge;
+    uint64_t sign = double_bits(value);
+    if (format_magnitude(format, got) == 0 &&
+        ((double_bits(exact.low) ^ sign) | (double_bits(exact.high) ^ sign)) >> 63)
+        return false;
+    double gap = (__builtin_fabs(value) + power_of_two(format->emin)) *
+                 (ULP_RESOLUTION / 4 * power_of_two(-format->precision));
+    return exact.low <= exact.high && greater_of(value - exact.low, exact.high - value) <= gap;
+}
+
+// Whether `got` is a zero that may stand for a subnormal value.
+static inline bool judgement_may_be_flushed(const Format *format, Interval exact, uint64_t got) {
+    Interval inside = interval_inside(exact);
+    double a = __builtin_fabs(inside.low), b = __builtin_fabs(inside.high);
+    return format_magnitude(format, got) == 0 && !interval_is_unknown(exact) &&
+           lesser_of(a, b) < 0x1p-126 && a != 0;
+}
+
+// The second score under flush-to-zero, against the function of the flushed arguments.
+static inline Judgement judgement_flushed(const Format *format, Interval exact, uint64_t got) {
+    if (!judgement_may_be_flushed(format, exact, got))
+        return judgement_of(format, exact, got);
+    Interval inside = interval_inside(exact);
+    double largest = greater_of(__builtin_fabs(inside.low), __builtin_fabs(inside.high));
+    return (Judgement){.decided = largest < 0x1p-126 && !interval_spans_zero(exact),
+                       .scored = true};
+}
+
+// The score that counts under flush-to-zero, by the rule of reference/score/score.h.
+static inline Judgement judgement_better(Judgement plain, Judgement flushed) {
+    bool compared = plain.scored && flushed.scored;
+    bool mended = (plain.faults & FAULTS_OF_CLASS) && !(flushed.faults & FAULTS_OF_CLASS);
+    flushed.flushed = mended || (compared && flushed.most < plain.least - ULP_RESOLUTION);
+    bool in_doubt = compared && !flushed.flushed && flushed.least < plain.most - ULP_RESOLUTION;
+    Judgement better = flushed.flushed ? flushed : plain;
+    better.decided = plain.decided && flushed.decided && !in_doubt;
+    return better;
+}

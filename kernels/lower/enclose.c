@@ -1,0 +1,223 @@
+#include "kernels/lower/enclose.h"
+
+#include "kernels/abi/interval.h"
+#include "kernels/lower/emit.h"
+#include "kernels/ops.h"
+
+#include <math.h>
+
+// Compiling takes more than linear time in a function's length, so a longer formula keeps its
+// calls.
+enum { MOST_INLINED_NODES = 96 };
+
+// The interval of a node, in a stack slot.
+typedef struct Slot {
+    LLVMValueRef address;
+    bool is_point; // known while compiling, which saves evaluating a function at both ends
+} Slot;
+
+typedef struct Encloser {
+    LLVMModuleRef module;
+    LLVMContextRef context;
+    LLVMBuilderRef builder;
+    LLVMTypeRef real;
+    LLVMValueRef function;
+    Slot *slots;
+    bool keeps_calls;
+} Encloser;
+
+// Calls a function of the templates, or declares one of libdevice.
+static LLVMValueRef call(const Encloser *e, const char *name, LLVMValueRef *arguments, int count) {
+    LLVMValueRef callee = LLVMGetNamedFunction(e->module, name);
+    if (!callee) {
+        LLVMTypeRef reals[MAX_ARGUMENTS] = {e->real, e->real, e->real};
+        callee = LLVMAddFunction(e->module, name, LLVMFunctionType(e->real, reals, count, false));
+    }
+    LLVMValueRef result =
+        LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee, arguments, count, "");
+    if (e->keeps_calls)
+        emit_attribute(result, "noinline");
+    return result;
+}
+
+static LLVMValueRef new_intervals(const Encloser *e, int count) {
+    LLVMValueRef address = LLVMBuildAlloca(e->builder, LLVMArrayType2(e->real, 2UL * count), "");
+    LLVMSetAlignment(address, _Alignof(Interval));
+    return address;
+}
+
+static LLVMValueRef element(const Encloser *e, LLVMValueRef reals, int index) {
+    LLVMValueRef offset = LLVMConstInt(LLVMInt32TypeInContext(e->context), index, false);
+    return LLVMBuildGEP2(e->builder, e->real, reals, &offset, 1, "");
+}
+
+static LLVMValueRef load(const Encloser *e, LLVMValueRef reals, int index) {
+    return LLVMBuildLoad2(e->builder, e->real, element(e, reals, index), "");
+}
+
+static void store(const Encloser *e, LLVMValueRef interval, LLVMValueRef low, LLVMValueRef high) {
+    LLVMBuildStore(e->builder, low, element(e, interval, 0));
+    LLVMBuildStore(e->builder, high, element(e, interval, 1));
+}
+
+static LLVMValueRef constant_bytes(const Encloser *e, const void *bytes, size_t size) {
+    LLVMValueRef value = LLVMConstStringInContext2(e->context, bytes, size, true);
+    LLVMValueRef global = LLVMAddGlobal(e->module, LLVMTypeOf(value), "facts");
+    LLVMSetInitializer(global, value);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    LLVMSetAlignment(global, _Alignof(FunctionFacts));
+    return global;
+}
+
+// f(x) if that is a double, else NaN.
+static double exact_value(const Function *function, double x) {
+    MPFR_DECL_INIT(value, 53);
+    mpfr_set_d(value, x, MPFR_RNDN);
+    MPFR_DECL_INIT(result, 53);
+    return function->unary(result, value, MPFR_RNDN) == 0 ? mpfr_get_d(result, MPFR_RNDN) : NAN;
+}
+
+#define ANY_NUMBER ((Interval){-INFINITY, INFINITY})
+
+// A strictly monotonic function stays strictly between its values at zero and at infinity.
+static Interval reach_of(const Function *function, double sign) {
+    double start = exact_value(function, sign * 0), end = exact_value(function, sign * INFINITY);
+    return isnan(start) || isnan(end) ? ANY_NUMBER : (Interval){fmin(start, end), fmax(start, end)};
+}
+
+static LLVMValueRef facts_of(const Encloser *e, const Op *op) {
+    const Function *function = &op->function;
+    Shape shape = function->shape;
+    FunctionFacts facts;
+    memset(&facts, 0, sizeof facts);
+    facts.relative = op->stand_in.relative;
+    facts.absolute = op->stand_in.absolute;
+    facts.overflows = op->stand_in.overflows;
+    facts.underflows = op->stand_in.underflows;
+    facts.monotonic = shape == SHAPE_RISING || shape == SHAPE_FALLING || shape == SHAPE_VALLEY;
+    facts.is_power = function->binary == mpfr_pow;
+    facts.curvature = shape == SHAPE_WAVE ? function->slope * function->slope : 0;
+    facts.at_zero = function->unary ? exact_value(function, 0) : NAN;
+    for (int side = 0; side < 2; side++)
+        facts.reach[side] = facts.monotonic ? reach_of(function, side ? -1 : 1) : ANY_NUMBER;
+    return constant_bytes(e, &facts, sizeof facts);
+}
+
+// Encloses the op at one point, given as doubles.
+static void enclose_point(const Encloser *e, const Op *op, LLVMValueRef facts, LLVMValueRef result,
+                          LLVMValueRef *at) {
+    int arity = op->function.arity;
+    if (op->stand_in.point) {
+        call(e, op->stand_in.point, (LLVMValueRef[]){result, facts, at[0], at[1]}, 2 + arity);
+        return;
+    }
+    const char *symbol = op->stand_in.symbol ? op->stand_in.symbol : op->function.name;
+    g_autofree char *name = g_strconcat("__nv_", symbol, NULL);
+    LLVMValueRef value = call(e, name, at, arity);
+    call(e, "point_widen", (LLVMValueRef[]){result, facts, value, at[0], at[arity - 1]}, 5);
+}
+
+// Encloses a library function at each corner of its operands' intervals, and then between them.
+static void enclose_function(const Encloser *e, const Op *op, const Slot *operands,
+                             LLVMValueRef result) {
+    int arity = op->function.arity, corner_count = 1 << arity;
+    LLVMValueRef facts = facts_of(e, op), corners = new_intervals(e, corner_count);
+    int open = 0;
+    for (int i = 0; i < arity; i++)
+        open |= !operands[i].is_point << i;
+    for (int corner = 0; corner < corner_count; corner++) {
+        LLVMValueRef enclosure = element(e, corners, 2 * corner);
+        int twin = corner & open;
+        if (twin != corner) {
+            store(e, enclosure, load(e, corners, 2 * twin), load(e, corners, 2 * twin + 1));
+            continue;
+        }
+        LLVMValueRef at[MAX_ARGUMENTS] = {0};
+        for (int i = 0; i < arity; i++) {
+            LLVMValueRef high = LLVMConstReal(e->real, corner >> i & 1);
+            at[i] = call(e, "interval_end", (LLVMValueRef[]){operands[i].address, high}, 2);
+        }
+        enclose_point(e, op, facts, enclosure, at);
+    }
+    LLVMValueRef arguments[] = {result, facts, corners, operands[0].address, operands[1].address};
+    if (open)
+        call(e, arity == 1 ? "interval_between" : "interval_between_corners", arguments, 3 + arity);
+    else
+        store(e, result, load(e, corners, 0), load(e, corners, 1));
+}
+
+// The function of the templates that encloses a node from its operands' intervals, or NULL.
+static const char *interval_function(const Node *node) {
+    static const char *const by_kind[] = {
+        [NODE_LESS] = "interval_less",   [NODE_LESS_EQUAL] = "interval_less_equal",
+        [NODE_EQUAL] = "interval_equal", [NODE_NOT_EQUAL] = "interval_not_equal",
+        [NODE_AND] = "interval_and",     [NODE_OR] = "interval_or",
+        [NODE_NOT] = "interval_not",     [NODE_SELECT] = "interval_select",
+    };
+    return node->kind == NODE_CALL ? op_of(node->function)->stand_in.interval : by_kind[node->kind];
+}
+
+static Slot enclose_node(const Encloser *e, const Node *node) {
+    Slot slot = {.address = new_intervals(e, 1)};
+    Slot operands[MAX_ARGUMENTS] = {0};
+    LLVMValueRef arguments[1 + MAX_ARGUMENTS] = {slot.address};
+    for (int i = 0; i < node->operand_count; i++) {
+        operands[i] = e->slots[node->operands[i]];
+        arguments[1 + i] = operands[i].address;
+    }
+    if (node->kind == NODE_ARGUMENT || node->kind == NODE_SCALAR) {
+        LLVMValueRef values = LLVMGetParam(e->function, node->kind == NODE_ARGUMENT ? 1 : 2);
+        LLVMValueRef value = load(e, values, node->index);
+        store(e, slot.address, value, value);
+        slot.is_point = true;
+    } else if (node->operand_count == 0) {
+        double low, high;
+        formula_constant_bounds(node, &low, &high);
+        store(e, slot.address, LLVMConstReal(e->real, low), LLVMConstReal(e->real, high));
+        slot.is_point = !(low < high);
+    } else if (node->kind == NODE_CAST) {
+        arguments[2] = constant_bytes(e, node->format, sizeof *node->format);
+        call(e, "interval_cast", arguments, 3);
+    } else if (interval_function(node)) {
+        call(e, interval_function(node), arguments, 1 + node->operand_count);
+        bool only_sign = node->kind == NODE_CALL &&
+                         (node->function->unary == mpfr_neg || node->function->unary == mpfr_abs);
+        slot.is_point = only_sign && operands[0].is_point;
+    } else {
+        enclose_function(e, op_of(node->function), operands, slot.address);
+    }
+    return slot;
+}
+
+bool enclose_supports(const Formula *formula) {
+    for (int i = 0; i < formula->count; i++) {
+        const Function *function = formula->nodes[i].function;
+        if (formula->nodes[i].kind == NODE_CALL && function->on_bits && !function->unary)
+            return false;
+    }
+    return true;
+}
+
+bool enclose_define(LLVMModuleRef module, const Formula *formula, GError **error) {
+    LLVMValueRef function = LLVMGetNamedFunction(module, "stand_in");
+    if (!function || !enclose_supports(formula))
+        return error_set(error, ERROR_INPUT, "%s has no stand-in", formula->text);
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    g_autofree Slot *slots = g_new0(Slot, formula->count);
+    Encloser e = {.module = module,
+                  .context = context,
+                  .builder = LLVMCreateBuilderInContext(context),
+                  .real = LLVMDoubleTypeInContext(context),
+                  .function = function,
+                  .slots = slots,
+                  .keeps_calls = formula->count > MOST_INLINED_NODES};
+    LLVMPositionBuilderAtEnd(e.builder, LLVMAppendBasicBlockInContext(context, function, ""));
+    for (int i = 0; i < formula->count; i++)
+        slots[i] = enclose_node(&e, &formula->nodes[i]);
+    LLVMValueRef last = slots[formula->count - 1].address;
+    store(&e, LLVMGetParam(function, 0), load(&e, last, 0), load(&e, last, 1));
+    LLVMBuildRetVoid(e.builder);
+    LLVMDisposeBuilder(e.builder);
+    return true;
+}

@@ -1,0 +1,28 @@
+// Defines subject() and subject_pair() of kernels/device/device.h in a module. What they call in
+// libdevice is left declared, and arithmetic is left plain: the JIT links the one and applies the
+// mode to the other.
+#pragma once
+
+#include "kernels/lower/emit.h"
+#include "kernels/subject.h"
+
+// The function that holds all of the subject's f32 arithmetic. It takes no pointer, so it is cheap
+// to keep as a call.
+#define LOWER_BODY "subject_body"
+
+// What the body is given, in the subject's input format.
+typedef struct BodyInputs {
+    Number arguments[MAX_ARGUMENTS];
+    Number scalars[MAX_SCALARS];
+} BodyInputs;
+
+// Emits the computation. Its result is then converted to the subject's output format.
+typedef bool BodyEmitter(const Emitter *emitter, const Subject *subject, const BodyInputs *inputs,
+                         const void *context, Number *result, GError **error);
+
+// `arch` is the architecture that code is emitted for, which may be older than the subject's.
+bool lower_subject(LLVMModuleRef module, const Subject *subject, int arch, BodyEmitter *emit_body,
+                   const void *context, GError **error);
+
+// The same for a SUBJECT_FORMULA.
+bool lower_formula(LLVMModuleRef module, const Subject *subject, int arch, GError **error);

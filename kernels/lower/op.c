@@ -1,0 +1,274 @@
+#include "kernels/lower/op.h"
+
+// An op that is one instruction. On f16 and bf16, the packed form's name has "x2" after it.
+typedef struct Native {
+    const char *op;
+    const Format *format;
+    const char *instruction;
+    int arch; // the first that has it
+} Native;
+
+static const Native natives[] = {
+    {"fast_tanh", &format_f32, "tanh.approx.f32", 75},
+    {"native_exp2", &format_f16, "ex2.approx.f16", 75},
+    {"native_exp2", &format_bf16, "ex2.approx.ftz.bf16", 90},
+    {"native_tanh", &format_f16, "tanh.approx.f16", 75},
+    {"native_tanh", &format_bf16, "tanh.approx.bf16", 90},
+};
+
+static const Native *find_native(const Op *op, const Format *format) {
+    for (size_t i = 0; i < G_N_ELEMENTS(natives); i++)
+        if (natives[i].format == format && g_str_equal(natives[i].op, op->function.name))
+            return &natives[i];
+    return NULL;
+}
+
+static const Format *working_format(const OpCall *call) {
+    return emit_working_format(call->dtype);
+}
+
+static LLVMValueRef operand(const Emitter *emitter, const OpCall *call, int index) {
+    return emit_convert(emitter, call->operands[index], working_format(call)).value;
+}
+
+static Number computed(const OpCall *call, LLVMValueRef value) {
+    return (Number){value, working_format(call)};
+}
+
+char *lower_op_symbol(const Op *op, const Format *working) {
+    return g_strconcat("__nv_", op->symbol ? op->symbol : op->function.name,
+                       working == &format_f32 ? "f" : "", NULL);
+}
+
+static Number call_library(const Emitter *emitter, const OpCall *call, LLVMValueRef *operands) {
+    g_autofree char *symbol = lower_op_symbol(call->op, working_format(call));
+    return computed(call, emit_call(emitter, symbol, LLVMTypeOf(operands[0]), operands,
+                                    call->op->function.arity));
+}
+
+static Number lower_library(const Emitter *emitter, const OpCall *call) {
+    LLVMValueRef operands[MAX_ARGUMENTS] = {operand(emitter, call, 0)};
+    for (int i = 1; i < call->op->function.arity; i++)
+        operands[i] = operand(emitter, call, i);
+    return call_library(emitter, call, operands);
+}
+
+static Number lower_sine_or_cosine(const Emitter *emitter, const OpCall *call) {
+    LLVMTypeRef type = emit_type(emitter, working_format(call));
+    LLVMValueRef sine = LLVMBuildAlloca(emitter->builder, type, "");
+    LLVMValueRef cosine = LLVMBuildAlloca(emitter->builder, type, "");
+    g_autofree char *symbol = lower_op_symbol(call->op, working_format(call));
+    emit_call(emitter, symbol, LLVMVoidTypeInContext(emitter->context),
+              (LLVMValueRef[]){operand(emitter, call, 0), sine, cosine}, 3);
+    LLVMValueRef wanted = call->op->lowering == LOWER_SINE ? sine : cosine;
+    return computed(call, LLVMBuildLoad2(emitter->builder, type, wanted, ""));
+}
+
+// The JIT later rewrites these as the mode says, together with the library's own.
+static Number arithmetic(const Emitter *emitter, const OpCall *call, LLVMOpcode opcode) {
+    LLVMValueRef left = operand(emitter, call, 0), right = operand(emitter, call, 1);
+    return computed(call, LLVMBuildBinOp(emitter->builder, opcode, left, right, ""));
+}
+
+static Number lower_add(const Emitter *emitter, const OpCall *call) {
+    return arithmetic(emitter, call, LLVMFAdd);
+}
+
+static Number lower_sub(const Emitter *emitter, const OpCall *call) {
+    return arithmetic(emitter, call, LLVMFSub);
+}
+
+static Number lower_mul(const Emitter *emitter, const OpCall *call) {
+    return arithmetic(emitter, call, LLVMFMul);
+}
+
+static Number lower_div(const Emitter *emitter, const OpCall *call) {
+    return arithmetic(emitter, call, LLVMFDiv);
+}
+
+static Number lower_neg(const Emitter *emitter, const OpCall *call) {
+    return computed(call, LLVMBuildFNeg(emitter->builder, operand(emitter, call, 0), ""));
+}
+
+static Number lower_rcp(const Emitter *emitter, const OpCall *call) {
+    LLVMValueRef x = operand(emitter, call, 0);
+    return computed(call, LLVMBuildFDiv(emitter->builder, LLVMConstReal(LLVMTypeOf(x), 1), x, ""));
+}
+
+// Of the results rounded down and up, the odd one keeps what a second rounding to a narrower format
+// needs to know. Where they are equal in value, the upper one has the right sign of zero.
+static Number lower_fma(const Emitter *emitter, const OpCall *call) {
+    if (!emit_is_half(call->dtype) || !call->rounds_to_half)
+        return lower_library(emitter, call);
+    LLVMValueRef operands[3];
+    for (int i = 0; i < 3; i++)
+        operands[i] = operand(emitter, call, i);
+    LLVMTypeRef type = LLVMTypeOf(operands[0]);
+    LLVMValueRef down = emit_call(emitter, "__nv_fmaf_rd", type, operands, 3);
+    LLVMValueRef up = emit_call(emitter, "__nv_fmaf_ru", type, operands, 3);
+    LLVMValueRef down_is_odd = LLVMBuildTrunc(
+        emitter->builder, emit_bits(emitter, computed(call, down)), emit_bits_type(emitter, 1), "");
+    return computed(call, LLVMBuildSelect(emitter->builder, down_is_odd, down, up, ""));
+}
+
+static Number lower_ldexp(const Emitter *emitter, const OpCall *call) {
+    LLVMValueRef x = operand(emitter, call, 0), y = operand(emitter, call, 1);
+    LLVMTypeRef integer = emit_bits_type(emitter, 32);
+    const char *convert =
+        working_format(call) == &format_f32 ? "cvt.rzi.s32.f32" : "cvt.rzi.s32.f64";
+    LLVMValueRef exponent = emit_instruction(emitter, convert, integer, &y, 1);
+    // From f64 the instruction takes NaN to the lowest integer, and not to 0.
+    LLVMValueRef is_nan = LLVMBuildFCmp(emitter->builder, LLVMRealUNO, y, y, "");
+    exponent = LLVMBuildSelect(emitter->builder, is_nan, LLVMConstNull(integer), exponent, "");
+    return call_library(emitter, call, (LLVMValueRef[]){x, exponent});
+}
+
+// Converting an f16 NaN would lose its sign, so the sign is taken from the bits.
+static Number lower_copysign(const Emitter *emitter, const OpCall *call) {
+    if (!emit_is_half(call->operands[1].format))
+        return lower_library(emitter, call);
+    LLVMValueRef bits = call->operands[1].value;
+    LLVMValueRef negative =
+        LLVMBuildICmp(emitter->builder, LLVMIntSLT, bits, LLVMConstNull(LLVMTypeOf(bits)), "");
+    LLVMValueRef x = operand(emitter, call, 0);
+    LLVMValueRef sign =
+        LLVMBuildSelect(emitter->builder, negative, LLVMConstReal(LLVMTypeOf(x), -1),
+                        LLVMConstReal(LLVMTypeOf(x), 1), "");
+    return call_library(emitter, call, (LLVMValueRef[]){x, sign});
+}
+
+static Number lower_nextafter(const Emitter *emitter, const OpCall *call) {
+    const Format *format = call->dtype;
+    if (!emit_is_half(format))
+        return lower_library(emitter, call);
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMTypeRef type = emit_type(emitter, format);
+    LLVMValueRef zero = LLVMConstNull(type), one = LLVMConstInt(type, 1, false);
+    LLVMValueRef sign = LLVMConstInt(type, format_sign_bit(format), false);
+    LLVMValueRef infinity = LLVMConstInt(type, format_infinity(format), false);
+    LLVMValueRef bits[2], order[2], either_is_nan = LLVMConstNull(emit_bits_type(emitter, 1));
+    for (int i = 0; i < 2; i++) {
+        bits[i] = emit_convert(emitter, call->operands[i], format).value;
+        LLVMValueRef magnitude = LLVMBuildAnd(builder, bits[i], LLVMConstNot(sign), "");
+        order[i] = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSLT, bits[i], zero, ""),
+                                   LLVMBuildNeg(builder, magnitude, ""), magnitude, "");
+        either_is_nan =
+            LLVMBuildOr(builder, either_is_nan,
+                        LLVMBuildICmp(builder, LLVMIntUGT, magnitude, infinity, ""), "");
+    }
+    LLVMValueRef away_from_zero =
+        LLVMBuildXor(builder, LLVMBuildICmp(builder, LLVMIntSLT, order[0], order[1], ""),
+                     LLVMBuildICmp(builder, LLVMIntSLT, order[0], zero, ""), "");
+    LLVMValueRef step = LLVMBuildSelect(builder, away_from_zero, one, LLVMConstAllOnes(type), "");
+    LLVMValueRef next = LLVMBuildAdd(builder, bits[0], step, "");
+    LLVMValueRef smallest = LLVMBuildOr(builder, LLVMBuildAnd(builder, bits[1], sign, ""), one, "");
+    next = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, order[0], zero, ""), smallest,
+                           next, "");
+    next = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, order[0], order[1], ""),
+                           bits[1], next, "");
+    LLVMValueRef nan = LLVMConstInt(type, format_nan(format), false);
+    return (Number){LLVMBuildSelect(builder, either_is_nan, nan, next, ""), format};
+}
+
+// `has_edge_flag`: the intrinsic asks whether its edge case may be undefined. It may not.
+static Number integer_intrinsic(const Emitter *emitter, const OpCall *call, const char *stem,
+                                bool has_edge_flag) {
+    g_autofree char *name = g_strdup_printf("llvm.%s.i%d", stem, call->dtype->width);
+    LLVMValueRef operands[] = {operand(emitter, call, 0),
+                               LLVMConstNull(emit_bits_type(emitter, 1))};
+    return computed(
+        call, emit_call(emitter, name, LLVMTypeOf(operands[0]), operands, has_edge_flag ? 2 : 1));
+}
+
+static Number lower_popcount(const Emitter *emitter, const OpCall *call) {
+    return integer_intrinsic(emitter, call, "ctpop", false);
+}
+
+static Number lower_clz(const Emitter *emitter, const OpCall *call) {
+    return integer_intrinsic(emitter, call, "ctlz", true);
+}
+
+static Number lower_ctz(const Emitter *emitter, const OpCall *call) {
+    return integer_intrinsic(emitter, call, "cttz", true);
+}
+
+static Number lower_brev(const Emitter *emitter, const OpCall *call) {
+    return integer_intrinsic(emitter, call, "bitreverse", false);
+}
+
+static Number lower_integer_abs(const Emitter *emitter, const OpCall *call) {
+    return call->dtype->is_signed ? integer_intrinsic(emitter, call, "abs", true)
+                                  : call->operands[0];
+}
+
+static Number lower_bitcast(const Emitter *emitter, const OpCall *call) {
+    Number x = emit_convert(emitter, call->operands[0], call->dtype);
+    return emit_from_bits(emitter, op_output(call->op, call->dtype), emit_bits(emitter, x));
+}
+
+typedef Number Recipe(const Emitter *emitter, const OpCall *call);
+
+static const struct {
+    const char *name;
+    Recipe *recipe;
+} built_in[] = {
+    {"add", lower_add},           {"sub", lower_sub},         {"mul", lower_mul},
+    {"div", lower_div},           {"neg", lower_neg},         {"rcp", lower_rcp},
+    {"fma", lower_fma},           {"ldexp", lower_ldexp},     {"nextafter", lower_nextafter},
+    {"popcount", lower_popcount}, {"clz", lower_clz},         {"ctz", lower_ctz},
+    {"brev", lower_brev},         {"abs", lower_integer_abs}, {"bitcast", lower_bitcast},
+    {"copysign", lower_copysign},
+};
+
+static Recipe *find_recipe(const Op *op, const Format *dtype) {
+    if (op->lowering == LOWER_LIBRARY && dtype->is_float)
+        return lower_library;
+    if (op->lowering == LOWER_SINE || op->lowering == LOWER_COSINE)
+        return lower_sine_or_cosine;
+    for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++)
+        if (g_str_equal(built_in[i].name, op->function.name))
+            return built_in[i].recipe;
+    g_error("%s is built in, but has no recipe", op->function.name);
+}
+
+static bool lower_native(const Emitter *emitter, const OpCall *call, const Native *native,
+                         Number *result, GError **error) {
+    if (emitter->arch < native->arch)
+        return error_set(error, ERROR_INPUT, "%s in %s needs sm_%d or newer, not sm_%d", native->op,
+                         native->format->name, native->arch, emitter->arch);
+    *result = emit_convert(emitter, call->operands[0], native->format);
+    result->value = emit_instruction(emitter, native->instruction, LLVMTypeOf(result->value),
+                                     &result->value, 1);
+    return true;
+}
+
+const Op *lower_op_in_mode(const Emitter *emitter, const Op *op, const Format *working) {
+    if (!emitter->mode.fast_math || !op->fast || working != &format_f32)
+        return op;
+    const Op *fast = op_find(op->fast);
+    const Native *native = find_native(fast, working);
+    return native && emitter->arch < native->arch ? op : fast;
+}
+
+bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError **error) {
+    if (!op_takes(call->op, call->dtype))
+        return error_set(error, ERROR_INPUT, "%s does not take %s", call->op->function.name,
+                         call->dtype->name);
+    OpCall chosen = *call;
+    chosen.op = lower_op_in_mode(emitter, call->op, working_format(call));
+    const Native *native =
+        find_native(chosen.op, chosen.op == call->op ? call->dtype : working_format(call));
+    if (native)
+        return lower_native(emitter, &chosen, native, result, error);
+    *result = find_recipe(chosen.op, chosen.dtype)(emitter, &chosen);
+    return true;
+}
+
+LLVMValueRef lower_op_packed(const Emitter *emitter, const Op *op, const Format *dtype,
+                             LLVMValueRef pair) {
+    const Native *native = find_native(op, dtype);
+    if (!native || !emit_is_half(dtype))
+        return NULL;
+    g_autofree char *instruction = g_strconcat(native->instruction, "x2", NULL);
+    return emit_instruction(emitter, instruction, LLVMTypeOf(pair), &pair, 1);
+}

@@ -1,0 +1,26 @@
+// The IR of one catalog op.
+#pragma once
+
+#include "kernels/lower/emit.h"
+#include "kernels/ops.h"
+
+typedef struct OpCall {
+    const Op *op;
+    Number operands[MAX_ARGUMENTS];
+    const Format *dtype;
+    bool rounds_to_half; // the result is about to be rounded to f16 or bf16
+} OpCall;
+
+// The result may be in the dtype or in its working format. An op that the dtype or the architecture
+// lacks is an error.
+bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError **error);
+
+// The op itself, or under --fast-math the intrinsic that takes its place.
+const Op *lower_op_in_mode(const Emitter *emitter, const Op *op, const Format *working);
+
+// For an op that is one instruction on two 16-bit values, its result on the word `pair`; else NULL.
+LLVMValueRef lower_op_packed(const Emitter *emitter, const Op *op, const Format *dtype,
+                             LLVMValueRef pair);
+
+// The libdevice function behind a row of the table, such as "__nv_sinf". The caller frees it.
+char *lower_op_symbol(const Op *op, const Format *working);

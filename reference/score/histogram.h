@@ -1,0 +1,33 @@
+// The bins of the error histogram, and the ways a result can be wrong. Device code includes this
+// header too.
+#pragma once
+
+#include "reference/score/limit.h"
+
+enum { HISTOGRAM_BINS = 18 };
+
+// Bin k holds the errors above edge k - 1, up to and with edge k.
+static inline double histogram_edge(int bin) {
+    static const double edges[HISTOGRAM_BINS] = {0.25, 0.375, 0.5,  0.75,  1,      1.5,
+                                                 2,    3,     4,    6,     8,      12,
+                                                 16,   256,   4096, 65536, 0x1p20, __builtin_inf()};
+    return edges[bin];
+}
+
+// An error within the resolution of an edge counts as on it, so that exact ties need no MPFR.
+static inline int histogram_bin(double ulp) {
+    double excess = ulp - ULP_RESOLUTION;
+    // The exponent and the first fraction bit count half octaves.
+    int half_octaves = ((int32_t)(double_bits(excess) >> 32) >> 19) - (1023 - 2) * 2 + 1;
+    int bin = half_octaves <= 12 ? half_octaves : 13 + ((half_octaves - 13) >> 3);
+    return bin < 0 ? 0 : bin < HISTOGRAM_BINS ? bin : HISTOGRAM_BINS - 1;
+}
+
+typedef enum FaultKind {
+    FAULT_WRONG_NAN,
+    FAULT_WRONG_INF,
+    FAULT_WRONG_ZERO_SIGN,
+    FAULT_OVERFLOWED,
+    FAULT_OVER_LIMIT,
+    FAULT_KINDS,
+} FaultKind;

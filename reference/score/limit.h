@@ -1,0 +1,59 @@
+// How much error is allowed. Device code includes this header too, so that the screen and MPFR
+// apply one rule.
+#pragma once
+
+#include "reference/number/sample.h"
+
+// Errors closer than this, in ULP, are not told apart.
+#define ULP_RESOLUTION 0x1p-20
+
+// An input within any of these passes. A negative member is not given; `ulp` is infinite where any
+// error is allowed.
+typedef struct Allowance {
+    double ulp;
+    double steps;       // a result may be steps + floor(|steps_per_x * x|) steps off
+    double steps_per_x; // 0 unless the bound grows with x
+    double absolute, relative;
+} Allowance;
+
+#define ALLOWANCE_NONE ((Allowance){.ulp = -1, .steps = -1, .absolute = -1, .relative = -1})
+
+// One allowance where low <= argument <= high, and another elsewhere.
+typedef struct Limit {
+    bool given;        // false: the case is unbounded
+    bool of_magnitude; // the range is of the argument's absolute value
+    int argument;
+    double low, high;
+    Allowance inside, outside;
+    bool zero_sign; // a wrong sign of zero fails too
+} Limit;
+
+// An argument as a number; 0 for an integer, whose limits have no range.
+static inline double limit_argument(const Format *input, const Sample *sample, int argument) {
+    // Constant indices let a device keep the sample in registers.
+    const uint64_t *all = sample->arguments;
+    uint64_t bits = argument == 0 ? all[0] : argument == 1 ? all[1] : all[2];
+    return input->is_float ? format_to_double(input, bits) : 0;
+}
+
+static inline Allowance limit_allowance(const Limit *limit, const Format *input,
+                                        const Sample *sample) {
+    double value = limit_argument(input, sample, limit->argument);
+    value = limit->of_magnitude ? __builtin_fabs(value) : value;
+    return value >= limit->low && value <= limit->high ? limit->inside : limit->outside;
+}
+
+// Whether a scored result passes. `absolute` is |got - want|, or negative unless both are finite.
+// A limit in ULP is applied to the resolution.
+static inline bool allowance_covers(const Allowance *allowance, double x, double ulp, double steps,
+                                    double absolute, double want) {
+    double growth = allowance->steps_per_x > 0 ? __builtin_fabs(allowance->steps_per_x * x) : 0;
+    if (allowance->ulp >= 0 && ulp <= allowance->ulp + ULP_RESOLUTION)
+        return true;
+    if (allowance->steps >= 0 && steps <= allowance->steps + growth)
+        return true;
+    if (steps == 0)
+        return allowance->absolute >= 0 || allowance->relative >= 0;
+    return absolute >= 0 && (absolute <= allowance->absolute ||
+                             absolute <= allowance->relative * __builtin_fabs(want));
+}

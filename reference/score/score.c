@@ -1,0 +1,189 @@
+#include "reference/score/score.h"
+
+#include "reference/number/real.h"
+#include "reference/score/limit.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { ULP_BITS = 60, FLUSH_EXPONENT = -126 };
+
+// What an enclosure tells about one result.
+typedef struct EnclosedScore {
+    uint64_t want;
+    bool infinite; // the exact value is, and not only `want`
+    bool flushes;  // it is below 2^-126 in magnitude, and not 0
+    bool signless; // `want` is a zero whose sign is not known
+    double ulp;
+} EnclosedScore;
+
+// The error of `got` against one end of an enclosure.
+typedef struct EndError {
+    double ulp; // signed
+    int exponent;
+} EndError;
+
+static double saturate(double value) {
+    return value > DBL_MAX ? DBL_MAX : value < -DBL_MAX ? -DBL_MAX : value;
+}
+
+static void set_past_largest(mpfr_ptr number, const Format *format, bool negative) {
+    mpfr_set_si_2exp(number, negative ? -1 : 1, format->emax + 1, MPFR_RNDN);
+}
+
+static EndError end_error(const Format *format, mpfr_srcptr got, mpfr_srcptr end, int side) {
+    MPFR_DECL_INIT(difference, 64);
+    mpfr_exp_t binade = mpfr_zero_p(end)  ? format->emin
+                        : mpfr_inf_p(end) ? format->emax + 1
+                                          : real_binade(end, side);
+    if (binade > format->emax) {
+        set_past_largest(difference, format, mpfr_signbit(end));
+        end = difference;
+    }
+    int exponent = (int)CLAMP(binade, format->emin, format->emax);
+    mpfr_sub(difference, end, got, MPFR_RNDN);
+    mpfr_mul_2si(difference, difference, format->precision - 1 - exponent, MPFR_RNDN);
+    return (EndError){saturate(mpfr_get_d(difference, MPFR_RNDN)), exponent};
+}
+
+// False if the two ends disagree. Across a power of two the unit is in doubt, which matters unless
+// the error is nothing in either.
+static bool find_ulp(const Format *format, uint64_t got_bits, const Enclosure *enclosure, int side,
+                     double *ulp) {
+    MPFR_DECL_INIT(got, 64);
+    real_from_bits(got, format, got_bits);
+    if (mpfr_inf_p(got))
+        set_past_largest(got, format, mpfr_signbit(got));
+    EndError low = end_error(format, got, enclosure->low, side);
+    EndError high = side ? end_error(format, got, enclosure->high, -side) : low;
+    *ulp = low.ulp > 0 ? low.ulp : high.ulp < 0 ? -high.ulp : 0;
+    double doubt =
+        low.exponent == high.exponent ? high.ulp - low.ulp : fabs(low.ulp) + fabs(high.ulp);
+    return doubt <= power_of_two(-ULP_BITS) || doubt <= *ulp * DBL_EPSILON;
+}
+
+static bool is_below_flush(mpfr_srcptr end, int side) {
+    return mpfr_zero_p(end) ? side != 0
+                            : mpfr_regular_p(end) && real_binade(end, side) < FLUSH_EXPONENT;
+}
+
+// False if the enclosure is too wide to tell.
+static bool examine(const Reference *reference, uint64_t got, const Enclosure *enclosure,
+                    EnclosedScore *finding) {
+    const Format *format = reference->output;
+    int side = enclosure->low != enclosure->high;
+    uint64_t low = real_round(format, enclosure->low, side);
+    uint64_t high = real_round(format, enclosure->high, -side);
+    if (format_steps(format, low, high) != 0)
+        return false;
+    *finding = (EnclosedScore){
+        .want = high, .infinite = !side && mpfr_inf_p(enclosure->low), .signless = low != high};
+    if (reference->flush && format_magnitude(format, got) == 0) {
+        finding->flushes = is_below_flush(enclosure->low, side);
+        if (finding->flushes != is_below_flush(enclosure->high, -side))
+            return false;
+    }
+    if (format_is_nan(format, low) || format_is_nan(format, got) || finding->infinite ||
+        (format_is_infinite(format, got) && got == low))
+        return true;
+    return find_ulp(format, got, enclosure, side, &finding->ulp);
+}
+
+static EnclosedScore find_on_bits(const Reference *reference, const Function *function,
+                                  const Sample *sample) {
+    const Format *format = reference->output;
+    uint64_t want = function->on_bits(reference->input, sample->arguments);
+    return (EnclosedScore){.want = want,
+                           .infinite = format_is_infinite(format, want),
+                           .flushes = format->is_float &&
+                                      format_magnitude(format, sample->got) == 0 &&
+                                      format_is_flushable(format, want),
+                           .ulp = (double)format_steps(format, sample->got, want)};
+}
+
+static bool find(Evaluator *evaluator, const Sample *sample, EnclosedScore *finding) {
+    const Reference *reference = evaluator_reference(evaluator);
+    const Format *format = reference->output;
+    const Function *on_bits = reference_on_bits(reference);
+    if (on_bits)
+        *finding = find_on_bits(reference, on_bits, sample);
+    if (on_bits || !format->is_float)
+        return on_bits != NULL;
+    evaluator_start(evaluator, sample, format->precision + ULP_BITS,
+                    format->emin - format->precision - ULP_BITS);
+    bool found = false;
+    Enclosure enclosure;
+    while ((!found || finding->signless) && evaluator_next(evaluator, &enclosure)) {
+        EnclosedScore tighter;
+        if (examine(reference, sample->got, &enclosure, &tighter)) {
+            *finding = tighter;
+            found = true;
+        }
+    }
+    return found;
+}
+
+static void set_differences(Score *score, const Format *format, uint64_t got_bits) {
+    if (!format->is_float) {
+        uint64_t magnitude = format_steps(format, score->want, 0);
+        score->absolute = (double)score->steps;
+        score->relative = magnitude ? score->absolute / (double)magnitude : -1;
+        return;
+    }
+    double got = format_to_double(format, got_bits), want = format_to_double(format, score->want);
+    if (!isfinite(got) || !isfinite(want))
+        return;
+    double difference = fabs(got - want);
+    score->absolute = saturate(difference);
+    if (want != 0)
+        score->relative = saturate(isinf(difference) ? 1 - got / want : difference / fabs(want));
+}
+
+static Score score_finding(const Format *format, uint64_t got, const EnclosedScore *finding) {
+    bool got_zero = format->is_float && format_magnitude(format, got) == 0;
+    uint64_t want = finding->signless && got_zero ? got : finding->want;
+    Score score = {.settled = true, .want = want, .absolute = -1, .relative = -1};
+    bool want_nan = format_is_nan(format, want), got_nan = format_is_nan(format, got);
+    uint64_t steps = format_steps(format, got, want);
+    score.misrounded = !want_nan && steps != 0;
+    score.wrong_nan = want_nan != got_nan;
+    score.wrong_inf = finding->infinite && !got_nan && steps != 0;
+    if (want_nan || got_nan || score.wrong_inf)
+        return score;
+    score.scored = true;
+    score.ulp = finding->ulp;
+    score.steps = steps;
+    score.wrong_zero_sign = steps == 0 && got != want;
+    score.overflowed = format_is_infinite(format, got) && !format_is_infinite(format, want);
+    set_differences(&score, format, got);
+    return score;
+}
+
+static bool has_fault(const Score *score) {
+    return score->wrong_nan || score->wrong_inf || score->wrong_zero_sign;
+}
+
+Score score_sample(Evaluator *evaluator, const Sample *sample) {
+    const Reference *reference = evaluator_reference(evaluator);
+    EnclosedScore finding;
+    if (!find(evaluator, sample, &finding))
+        return (Score){.settled = false};
+    Score plain = score_finding(reference->output, sample->got, &finding);
+    if (!reference->flush || (!has_fault(&plain) && plain.ulp <= ULP_RESOLUTION))
+        return plain;
+
+    Sample flushed = *sample;
+    bool changed = false;
+    for (int k = 0; k < reference->formula->arity; k++) {
+        changed |= format_is_flushable(reference->input, sample->arguments[k]);
+        flushed.arguments[k] = format_flush(reference->input, sample->arguments[k]);
+    }
+    if (changed && !find(evaluator, &flushed, &finding))
+        return (Score){.settled = false};
+    if (finding.flushes)
+        finding = (EnclosedScore){.want = sample->got};
+    Score second = score_finding(reference->output, sample->got, &finding);
+    second.flushed = true;
+    bool closer = second.scored && second.ulp < plain.ulp - ULP_RESOLUTION;
+    return closer || (has_fault(&plain) && !has_fault(&second)) ? second : plain;
+}

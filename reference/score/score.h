@@ -1,0 +1,27 @@
+// The error of one result, settled by MPFR. docs/method.md defines each figure.
+#pragma once
+
+#include "reference/exact/exact.h"
+
+typedef struct Score {
+    bool settled; // false where the reference could not be evaluated; nothing below is then set
+    uint64_t want;
+    bool scored; // it has a `ulp` and `steps`: neither side is NaN, and it is no wrong_inf
+    double ulp;  // right to a double's precision or to 2^-60, whichever is coarser
+    uint64_t steps;
+    bool misrounded, wrong_nan, wrong_inf, wrong_zero_sign, overflowed;
+    bool flushed;    // the figures are those against the flushed inputs, which were better
+    double absolute; // |got - want|; -1 unless both are finite
+    double relative; // that over |want|; -1 unless both are finite and want is not 0
+} Score;
+
+// With `flush` in the reference, a result is scored a second time against the function of the
+// flushed arguments (format_flush), where a zero is right (want = got, ulp = 0) for a value below
+// 2^-126 in magnitude that is not 0. The second score is kept if it lowers `ulp` by more than
+// ULP_RESOLUTION, or if it has no wrong NaN, infinity or zero sign and the first has one.
+//
+// Where a formula cancels to less than any precision can tell from 0, a zero of either sign is
+// right.
+//
+// For an integer result, and for a function on bits, `ulp` is `steps`.
+Score score_sample(Evaluator *evaluator, const Sample *sample);

@@ -1,0 +1,204 @@
+#include "reference/score/tally.h"
+
+Figures figures_empty(void) {
+    return (Figures){.max_absolute = -1, .max_relative = -1};
+}
+
+Tally *tally_new(const Format *input, const Format *output, int arity, const Limit *limit) {
+    Tally *tally = g_new(Tally, 1);
+    *tally = (Tally){.input = input,
+                     .output = output,
+                     .arity = arity,
+                     .limit = *limit,
+                     .binades = g_new(Figures, format_binades(input))};
+    for (uint32_t i = 0; i < format_binades(input); i++)
+        tally->binades[i] = figures_empty();
+    return tally;
+}
+
+void tally_free(Tally *tally) {
+    if (tally)
+        g_free(tally->binades);
+    g_free(tally);
+}
+
+static Figures *binade_of(const Tally *tally, const Sample *sample) {
+    return &tally->binades[format_binade(tally->input, sample->arguments[0])];
+}
+
+static bool has_lower_bits(const Sample *a, const Sample *b) {
+    for (int i = 0; i < MAX_ARGUMENTS; i++)
+        if (a->arguments[i] != b->arguments[i])
+            return a->arguments[i] < b->arguments[i];
+    return a->got < b->got;
+}
+
+static void keep_lowest(Witness *kept, const Sample *sample, const Score *score) {
+    if (!kept->found || has_lower_bits(sample, &kept->sample))
+        *kept = (Witness){true, *sample, *score};
+}
+
+static void keep_worst(Witness *kept, const Sample *sample, const Score *score) {
+    if (!kept->found || score->ulp > kept->score.ulp)
+        *kept = (Witness){true, *sample, *score};
+    else if (score->ulp == kept->score.ulp)
+        keep_lowest(kept, sample, score);
+}
+
+static bool is_over_limit(const Tally *tally, const Sample *sample, const Score *score) {
+    if (!tally->limit.given || !score->scored)
+        return false;
+    Allowance allowance = limit_allowance(&tally->limit, tally->input, sample);
+    double want = tally->output->is_float ? format_to_double(tally->output, score->want) : 0;
+    return !allowance_covers(&allowance, limit_argument(tally->input, sample, 0), score->ulp,
+                             (double)score->steps, score->absolute, want);
+}
+
+// A bit for each FaultKind.
+static unsigned faults_of(const Tally *tally, const Sample *sample, const Score *score) {
+    return (unsigned)score->wrong_nan << FAULT_WRONG_NAN | score->wrong_inf << FAULT_WRONG_INF |
+           score->wrong_zero_sign << FAULT_WRONG_ZERO_SIGN | score->overflowed << FAULT_OVERFLOWED |
+           is_over_limit(tally, sample, score) << FAULT_OVER_LIMIT;
+}
+
+static void add_witness(Figures *figures, const Sample *sample, const Score *score,
+                        unsigned faults) {
+    if (score->scored)
+        keep_worst(&figures->worst, sample, score);
+    if (score->scored && !score->overflowed)
+        keep_worst(&figures->worst_finite, sample, score);
+    for (int kind = 0; faults >> kind; kind++)
+        if (faults >> kind & 1)
+            keep_lowest(&figures->faults[kind].example, sample, score);
+}
+
+static void merge_fault(Fault *into, const Fault *from) {
+    if (from->count) {
+        into->low_rank = into->count ? MIN(into->low_rank, from->low_rank) : from->low_rank;
+        into->high_rank = into->count ? MAX(into->high_rank, from->high_rank) : from->high_rank;
+        into->count += from->count;
+    }
+    if (from->example.found)
+        keep_lowest(&into->example, &from->example.sample, &from->example.score);
+}
+
+void tally_add_witness(Tally *tally, const Sample *sample, const Score *score) {
+    if (score->settled)
+        add_witness(binade_of(tally, sample), sample, score, faults_of(tally, sample, score));
+}
+
+void tally_add_score(Tally *tally, const Sample *sample, const Score *score) {
+    Figures *figures = binade_of(tally, sample);
+    if (!score->settled) {
+        figures->unsettled++;
+        keep_lowest(&figures->first_unsettled, sample, score);
+        return;
+    }
+    unsigned faults = faults_of(tally, sample, score);
+    add_witness(figures, sample, score, faults);
+    uint64_t rank = format_rank(tally->input, sample->arguments[0]);
+    for (int kind = 0; faults >> kind; kind++)
+        if (faults >> kind & 1)
+            merge_fault(&figures->faults[kind],
+                        &(Fault){.count = 1, .low_rank = rank, .high_rank = rank});
+    figures->misrounded += score->misrounded;
+    figures->flushed += score->flushed;
+    if (!score->scored)
+        return;
+    figures->scored++;
+    figures->histogram[histogram_bin(score->ulp)]++;
+    figures->max_steps = MAX(figures->max_steps, score->steps);
+    figures->max_absolute = MAX(figures->max_absolute, score->absolute);
+    figures->max_relative = MAX(figures->max_relative, score->relative);
+}
+
+void tally_add_input(Tally *tally, const Sample *sample) {
+    Figures *figures = binade_of(tally, sample);
+    uint64_t h = digest_arguments(sample, tally->arity);
+    figures->inputs++;
+    figures->input_digest += h;
+    figures->digest += digest_result(h, tally->output, sample->got);
+}
+
+void figures_merge(Figures *into, const Figures *from) {
+    into->inputs += from->inputs;
+    into->scored += from->scored;
+    into->misrounded += from->misrounded;
+    into->flushed += from->flushed;
+    into->unsettled += from->unsettled;
+    into->digest += from->digest;
+    into->input_digest += from->input_digest;
+    into->max_steps = MAX(into->max_steps, from->max_steps);
+    into->max_absolute = MAX(into->max_absolute, from->max_absolute);
+    into->max_relative = MAX(into->max_relative, from->max_relative);
+    for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
+        into->histogram[bin] += from->histogram[bin];
+    for (int kind = 0; kind < FAULT_KINDS; kind++)
+        merge_fault(&into->faults[kind], &from->faults[kind]);
+    if (from->worst.found)
+        keep_worst(&into->worst, &from->worst.sample, &from->worst.score);
+    if (from->worst_finite.found)
+        keep_worst(&into->worst_finite, &from->worst_finite.sample, &from->worst_finite.score);
+    if (from->first_unsettled.found)
+        keep_lowest(&into->first_unsettled, &from->first_unsettled.sample,
+                    &from->first_unsettled.score);
+}
+
+void tally_merge(Tally *into, const Tally *from) {
+    for (uint32_t i = 0; i < format_binades(into->input); i++)
+        figures_merge(&into->binades[i], &from->binades[i]);
+}
+
+Figures tally_total(const Tally *tally) {
+    Figures total = figures_empty();
+    for (uint32_t i = 0; i < format_binades(tally->input); i++)
+        figures_merge(&total, &tally->binades[i]);
+    return total;
+}
+
+Verdict tally_verdict(const Tally *tally) {
+    Figures total = tally_total(tally);
+    const Fault *faults = total.faults;
+    if (tally->limit.given && (faults[FAULT_WRONG_NAN].count || faults[FAULT_WRONG_INF].count ||
+                               faults[FAULT_OVER_LIMIT].count ||
+                               (tally->limit.zero_sign && faults[FAULT_WRONG_ZERO_SIGN].count)))
+        return VERDICT_FAIL;
+    if (total.unsettled || total.inputs == 0)
+        return VERDICT_SKIPPED;
+    return tally->limit.given ? VERDICT_PASS : VERDICT_UNBOUNDED;
+}
+
+const char *verdict_name(Verdict verdict) {
+    static const char *const names[] = {[VERDICT_PASS] = "pass",
+                                        [VERDICT_FAIL] = "fail",
+                                        [VERDICT_UNBOUNDED] = "unbounded",
+                                        [VERDICT_SKIPPED] = "skipped"};
+    return names[verdict];
+}
+
+const char *fault_name(FaultKind kind) {
+    static const char *const names[] = {[FAULT_WRONG_NAN] = "wrong_nan",
+                                        [FAULT_WRONG_INF] = "wrong_inf",
+                                        [FAULT_WRONG_ZERO_SIGN] = "wrong_zero_sign",
+                                        [FAULT_OVERFLOWED] = "overflowed",
+                                        [FAULT_OVER_LIMIT] = "over_limit"};
+    return names[kind];
+}
+
+GArray *tally_fault_ranges(const Tally *tally, FaultKind kind) {
+    GArray *ranges = g_array_new(false, false, sizeof(Fault));
+    const Format *input = tally->input;
+    bool joined = false;
+    for (uint64_t place = 0; place < format_binades(input); place++) {
+        uint64_t bits = format_from_rank(input, place << format_binade_shift(input));
+        const Figures *figures = &tally->binades[format_binade(input, bits)];
+        const Fault *fault = &figures->faults[kind];
+        if (fault->count && joined)
+            merge_fault(&g_array_index(ranges, Fault, ranges->len - 1), fault);
+        else if (fault->count)
+            g_array_append_vals(ranges, fault, 1);
+        // A binade that was not tried does not split a range.
+        joined = figures->inputs ? fault->count > 0 : joined;
+    }
+    return ranges;
+}

@@ -1,0 +1,82 @@
+// The figures of many scored results, by binade of x. The order in which results are added, and
+// how tallies are merged, does not change them.
+#pragma once
+
+#include "reference/score/histogram.h"
+#include "reference/score/score.h"
+
+// A result that MPFR has settled.
+typedef struct Witness {
+    bool found;
+    Sample sample;
+    Score score;
+} Witness;
+
+// The results that are wrong in one way.
+typedef struct Fault {
+    uint64_t count;
+    uint64_t low_rank, high_rank; // of x, if count is not 0
+    Witness example;              // the one with the lowest input bits among those MPFR saw
+} Fault;
+
+typedef struct Figures {
+    uint64_t inputs, scored, misrounded, flushed;
+    uint64_t unsettled; // inputs where the reference could not be evaluated
+    uint64_t digest, input_digest;
+    uint64_t max_steps;
+    double max_absolute, max_relative; // -1 where no result has one
+    uint64_t histogram[HISTOGRAM_BINS];
+    Fault faults[FAULT_KINDS];
+    Witness worst;        // the largest `ulp`; among equals, the lowest input bits
+    Witness worst_finite; // the same without the results that overflowed
+    Witness first_unsettled;
+} Figures;
+
+typedef struct Tally {
+    const Format *input, *output;
+    int arity;
+    Limit limit;
+    Figures *binades; // format_binades(input) of them, by format_binade
+} Tally;
+
+Tally *tally_new(const Format *input, const Format *output, int arity, const Limit *limit);
+void tally_free(Tally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
+
+// Counts a result in every figure but `inputs` and the digests.
+void tally_add_score(Tally *tally, const Sample *sample, const Score *score);
+
+// Counts a result in `inputs` and the digests.
+void tally_add_input(Tally *tally, const Sample *sample);
+
+// Lets a result that is already counted compete for the maxima and serve as an example.
+void tally_add_witness(Tally *tally, const Sample *sample, const Score *score);
+
+// Adds another tally of the same formats.
+void tally_merge(Tally *into, const Tally *from);
+
+// The figures of no results.
+Figures figures_empty(void);
+void figures_merge(Figures *into, const Figures *from);
+
+// The figures of all binades together.
+Figures tally_total(const Tally *tally);
+
+typedef enum Verdict {
+    VERDICT_PASS,
+    VERDICT_FAIL,
+    VERDICT_UNBOUNDED,
+    VERDICT_SKIPPED, // nothing failed, but the reference could not be evaluated everywhere
+} Verdict;
+
+Verdict tally_verdict(const Tally *tally);
+
+// The `status` column.
+const char *verdict_name(Verdict verdict);
+
+// The column that counts this kind, or "over_limit".
+const char *fault_name(FaultKind kind);
+
+// The faults of one kind as ranges of x, ascending, with neighbouring binades joined: an array of
+// Fault. Not every input in a range need be wrong; `count` says how many are.
+GArray *tally_fault_ranges(const Tally *tally, FaultKind kind);

@@ -1,0 +1,152 @@
+// The screen must give the figures that MPFR gives on its own, and must not miss a wrong result.
+#include "tests/support/screen.h"
+#include "reference/number/value.h"
+
+#include <math.h>
+
+static Case *sampled(Lab *lab, const char *formula, const char *reference) {
+    Case *c = test_case(lab, formula, reference, &format_f32);
+    c->inputs = (InputPlan){.samples = 80000, .seed = 1};
+    return c;
+}
+
+static void whole_16_bit_sweeps_agree(void **state) {
+    const char *const formulas[] = {"asin(x)", "tanh(x)", "log(x)", "floor(x)"};
+    for (size_t i = 0; i < G_N_ELEMENTS(formulas); i++) {
+        accuracy_free(screen_compare(*state, test_case(*state, formulas[i], NULL, &format_f16)));
+        accuracy_free(screen_compare(*state, test_case(*state, formulas[i], NULL, &format_bf16)));
+    }
+}
+
+static void stretches_of_f32_agree(void **state) {
+    Figures asin =
+        screen_compare_quick(*state, test_stretch(*state, "asin(x)", NULL, "0.765:0.775"));
+    assert_int_equal(asin.worst.sample.arguments[0], 0x3f451a59);
+    assert_true(fabs(asin.worst.score.ulp - 1.357488) < 1e-6);
+    // Half of these are ties in f64.
+    screen_compare_quick(*state, test_stretch(*state, "j1(x)", NULL, "-1e-40:1e-40"));
+    screen_compare_quick(*state, test_stretch(*state, "x / (1 + exp(-x))", NULL, "-1e-40:1e-40"));
+    // Every error is 0.5 below 1 and 1 above it.
+    screen_compare_quick(*state, test_stretch(*state, "1 - 0x1p-24", "cosh(x)", "1e-20:1.01e-20"));
+    screen_compare_quick(*state, test_stretch(*state, "j0(x)", NULL, "15.96:16.06"));
+    accuracy_free(screen_compare(*state, test_stretch(*state, "y0(x)", NULL, "15.997:16.004")));
+}
+
+static void samples_with_faults_agree(void **state) {
+    Case *c = sampled(*state, "(exp(2*x) - 1) / (exp(2*x) + 1)", "tanh(x)");
+    c->limit = (Limit){.given = true, .inside = ALLOWANCE_NONE, .outside = ALLOWANCE_NONE};
+    c->limit.inside.ulp = c->limit.outside.ulp = 4;
+    Figures total = screen_compare_quick(*state, c);
+    assert_true(total.faults[FAULT_WRONG_NAN].count > 0);
+    assert_true(total.faults[FAULT_OVER_LIMIT].count > 0);
+
+    total = screen_compare_quick(*state, sampled(*state, "sqrt(x*x + y*y)", "hypot(x, y)"));
+    assert_true(total.faults[FAULT_OVERFLOWED].count > 0);
+    assert_true(total.worst.score.ulp > total.worst_finite.score.ulp);
+    screen_compare_quick(*state, sampled(*state, "pow(x, y)", NULL));
+    screen_compare_quick(
+        *state, sampled(*state, "x < 0 ? fmax(pow(-x, 0.1), cos(x / 3)) : log(1 + 1 / x)", NULL));
+}
+
+static void a_long_reference_agrees(void **state) {
+    g_autoptr(GString) series = g_string_new("t = x < 0.75 ? f16(x) : pow(x, 1.5); t = j0(t);");
+    for (int i = 1; i <= 32; i++)
+        g_string_append_printf(series, "t = t*x + %d.1;", i);
+    screen_compare_quick(
+        *state, test_stretch(*state, g_string_append(series, "log(t)")->str, NULL, "0.748:0.752"));
+}
+
+static void flushing_agrees(void **state) {
+    const char *const formulas[] = {"exp(x)", "log(x)", "x * y"};
+    for (size_t i = 0; i < G_N_ELEMENTS(formulas); i++) {
+        Case *c = sampled(*state, formulas[i], NULL);
+        c->subject.mode.ftz = c->reference.flush = true;
+        assert_true(screen_compare_quick(*state, c).flushed > 0);
+    }
+    // Its stand-in is too coarse to show that two equal scores are equal.
+    Case *coarse = test_stretch(*state, "j0(x)", NULL, "2.4:2.405");
+    coarse->subject.mode.ftz = coarse->reference.flush = true;
+    assert_int_equal(screen_compare_quick(*state, coarse).flushed, 0);
+}
+
+static void a_full_list_splits_the_batch(void **state) {
+    // f64 knows nothing of this reference, and there are no polynomials in two arguments.
+    Case *c = test_stretch(*state, "y", "(y + 0x1p100) - 0x1p100", "1:1");
+    test_case_range(c, 1, "1:1.04");
+    g_autoptr(Accuracy) screened = screen_compare(*state, c);
+    assert_true(screened->settled_by_mpfr > 1 << 18);
+}
+
+static void a_reference_beyond_reach_is_left_unsettled(void **state) {
+    Case *c = test_stretch(*state, "1", "sin(exp(x))", "1e30:1.1e30");
+    g_autoptr(Accuracy) accuracy = test_sweep(*state, c, true);
+    Figures total = tally_total(accuracy->tally);
+    assert_int_equal(total.unsettled, total.inputs);
+    assert_int_equal(tally_verdict(accuracy->tally), VERDICT_SKIPPED);
+    assert_contains(accuracy->note, "no precision settles");
+}
+
+static uint64_t f32(double value) {
+    return format_from_double(&format_f32, value);
+}
+
+// Scores two million right results of tanh, from 16 up, together with one planted result.
+static Figures plant(Lab *lab, double x, double got) {
+    enum { COUNT = 1 << 21 };
+    g_autofree Sample *samples = g_new(Sample, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        samples[i] = (Sample){{f32(16) + 2 * i + 1}, f32(1)};
+    samples[1234567] = (Sample){{f32(x)}, f32(got)};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Sweep) sweep =
+        sweep_new(lab, test_case(lab, "tanh(x)", NULL, &format_f32), NULL, true, &error);
+    assert_succeeds(sweep && sweep_feed(sweep, samples, COUNT, &error), error);
+    g_autoptr(Accuracy) accuracy = sweep_finish(sweep, &error);
+    assert_succeeds(accuracy, error);
+    assert_in_range(accuracy->settled_by_mpfr, 1, 1000);
+    return tally_total(accuracy->tally);
+}
+
+static void planted_errors_are_caught(void **state) {
+    assert_int_equal(plant(*state, 20, 1).misrounded, 0);
+
+    // tanh(20) is below 1, where a ULP is 2^-24, though it is 1 in f64.
+    Figures above = plant(*state, 20, 1 + 0x1p-23);
+    assert_int_equal(above.misrounded, 1);
+    assert_int_equal(above.worst.sample.arguments[0], f32(20));
+    assert_true(fabs(above.worst.score.ulp - 2) < 1e-9);
+
+    Figures nan = plant(*state, 20, NAN);
+    assert_int_equal(nan.faults[FAULT_WRONG_NAN].count, 1);
+    assert_int_equal(nan.faults[FAULT_WRONG_NAN].example.sample.arguments[0], f32(20));
+    assert_true(nan.worst.score.ulp < 1e-6);
+
+    Figures zero = plant(*state, -0.0, 0.0);
+    assert_int_equal(zero.faults[FAULT_WRONG_ZERO_SIGN].count, 1);
+    assert_int_equal(zero.misrounded, 0);
+}
+
+static void the_digest_alone_is_the_sweeps(void **state) {
+    Case *c = sampled(*state, "atan2(x, y)", NULL);
+    g_autoptr(Accuracy) accuracy = test_sweep(*state, c, false);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Runner) runner = runner_new(*state, c, &error);
+    uint64_t digest = 0;
+    assert_succeeds(runner && accuracy_digest(*state, c, runner, &digest, &error), error);
+    assert_int_equal(digest, tally_total(accuracy->tally).digest);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(whole_16_bit_sweeps_agree),
+        cmocka_unit_test(stretches_of_f32_agree),
+        cmocka_unit_test(samples_with_faults_agree),
+        cmocka_unit_test(a_long_reference_agrees),
+        cmocka_unit_test(flushing_agrees),
+        cmocka_unit_test(a_full_list_splits_the_batch),
+        cmocka_unit_test(a_reference_beyond_reach_is_left_unsettled),
+        cmocka_unit_test(planted_errors_are_caught),
+        cmocka_unit_test(the_digest_alone_is_the_sweeps),
+    };
+    return cmocka_run_group_tests(tests, test_lab_open, test_lab_close);
+}
