@@ -7,8 +7,8 @@ typedef struct NamedFormula {
     const char *name;
     const char *formula;   // what runs, as frameworks write it
     const char *reference; // the true function, in a form that neither cancels nor overflows
-    double typical[MAX_ARGUMENTS][2]; // each argument's everyday range
-    const char *scalars[2];           // defaults, each NAME=VALUE; ends with NULL
+    double typical[MAX_OPERANDS][2]; // each argument's everyday range
+    const char *scalars[2];          // defaults, each NAME=VALUE; ends with NULL
 } NamedFormula;
 
 extern const NamedFormula named_formulas[];

@@ -273,10 +273,18 @@ static const Function *find_function(const char *name, GError **error) {
     return NULL;
 }
 
-Formula *ops_parse(const char *text, const char *const *scalars, GError **error) {
-    return formula_parse(text, &(Vocabulary){find_function, named_reference, scalars}, error);
+Formula *ops_parse_over(const char *text, const char *const *arguments, const char *const *scalars,
+                        GError **error) {
+    return formula_parse(text, &(Vocabulary){find_function, named_reference, scalars, arguments},
+                         error);
 }
 
-Formula *ops_parse_to_run(const char *text, const char *const *scalars, GError **error) {
-    return formula_parse(text, &(Vocabulary){find_function, named_formula, scalars}, error);
+Formula *ops_parse(const char *text, const char *const *scalars, GError **error) {
+    return ops_parse_over(text, NULL, scalars, error);
+}
+
+Formula *ops_parse_to_run(const char *text, const char *const *arguments,
+                          const char *const *scalars, GError **error) {
+    return formula_parse(text, &(Vocabulary){find_function, named_formula, scalars, arguments},
+                         error);
 }

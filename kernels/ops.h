@@ -39,7 +39,7 @@ typedef struct Op {
     Lowering lowering;
     const char *symbol; // without __nv_ and f; NULL: the op's name
     const char *fast;   // the op that takes its place in f32 under --fast-math, or NULL
-    double typical[MAX_ARGUMENTS][2]; // each argument's everyday range, for timing
+    double typical[MAX_OPERANDS][2]; // each argument's everyday range, for timing
     StandIn stand_in;
 } Op;
 
@@ -65,6 +65,10 @@ char *op_formula(const Op *op);
 // Parses a formula over the catalog's functions. `scalars` ends with NULL, and may be NULL. A call
 // of a named formula, such as gelu(x), stands for its true function.
 Formula *ops_parse(const char *text, const char *const *scalars, GError **error);
+// The same over arguments with these names, in place of x, y and z.
+Formula *ops_parse_over(const char *text, const char *const *arguments, const char *const *scalars,
+                        GError **error);
 
 // The same, but such a call stands for the formula that runs.
-Formula *ops_parse_to_run(const char *text, const char *const *scalars, GError **error);
+Formula *ops_parse_to_run(const char *text, const char *const *arguments,
+                          const char *const *scalars, GError **error);

@@ -15,7 +15,7 @@ GArray *records_find(const char *op, const Format *input) {
             continue;
         g_auto(GStrv) cells = g_strsplit(*line, ",", -1);
         Sample sample = {0};
-        for (int i = 0; i < MAX_ARGUMENTS && *cells[COLUMN_X + i]; i++)
+        for (int i = 0; i < MAX_OPERANDS && *cells[COLUMN_X + i]; i++)
             if (!value_parse(input, cells[COLUMN_X + i], &sample.arguments[i], NULL))
                 g_error("kernels/records.csv has a bad value in %s", *line);
         g_array_append_val(samples, sample);

@@ -29,7 +29,7 @@ static ValueText decimal(const Format *format, const char *cell) {
 // The cells PREFIXx, PREFIXy and PREFIXz: in decimal for people, or as they are for --at.
 static char *input_text(const CaseView *view, const Row *row, const char *prefix, bool for_people) {
     GString *text = g_string_new("");
-    for (int i = 0; i < MAX_ARGUMENTS; i++) {
+    for (int i = 0; i < MAX_OPERANDS; i++) {
         g_autofree char *column = g_strdup_printf("%s%c", prefix, "xyz"[i]);
         const char *cell = row_get(row, column);
         if (*cell)

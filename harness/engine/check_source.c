@@ -7,10 +7,10 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const argument_names[MAX_ARGUMENTS] = {"x", "y", "z"};
+static const char *const argument_names[MAX_OPERANDS] = {"x", "y", "z"};
 
 void check_source_clear(CheckSource *source) {
-    for (int i = 0; i < MAX_ARGUMENTS; i++)
+    for (int i = 0; i < MAX_OPERANDS; i++)
         npy_close(source->arguments[i]);
     npy_close(source->got);
     npy_close(source->against);
@@ -70,7 +70,7 @@ bool check_source_open(CheckSource *source, const Options *options, GError **err
 
 static bool scan_arrays(CheckSource *source, const Subject *subject, SampleVisitor *visit,
                         void *context, GError **error) {
-    for (int i = 0; i < MAX_ARGUMENTS; i++)
+    for (int i = 0; i < MAX_OPERANDS; i++)
         if ((source->arguments[i] != NULL) != (i < subject->arity))
             return error_set(error, ERROR_INPUT, "the function has %d argument%s, so %s --%s",
                              subject->arity, subject->arity == 1 ? "" : "s",
@@ -141,7 +141,7 @@ static bool read_row(const Row *row, void *context, GError **error) {
     CsvScan *scan = context;
     Sample sample = {0};
     Numeral numeral;
-    for (int i = 0; i < MIN(scan->subject->arity, MAX_ARGUMENTS); i++)
+    for (int i = 0; i < MIN(scan->subject->arity, MAX_OPERANDS); i++)
         if (!read_cell(row, argument_names[i], scan->subject->input, &numeral, &sample.arguments[i],
                        error))
             return false;

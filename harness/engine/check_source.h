@@ -9,7 +9,7 @@
 
 typedef struct CheckSource {
     const char *csv; // NULL for .npy files
-    NpyReader *arguments[MAX_ARGUMENTS], *got;
+    NpyReader *arguments[MAX_OPERANDS], *got;
     NpyReader *against; // NULL without --against
 } CheckSource;
 

@@ -21,7 +21,7 @@ int outline_split_argument(const char *text, const char **rest) {
 }
 
 // The text of the --range that applies to each argument, or NULL.
-static bool choose_ranges(const Options *options, const char *chosen[MAX_ARGUMENTS],
+static bool choose_ranges(const Options *options, const char *chosen[MAX_OPERANDS],
                           GError **error) {
     const char *common = NULL;
     for (const char *const *text = options_all(options, "range"); *text; text++) {
@@ -36,13 +36,13 @@ static bool choose_ranges(const Options *options, const char *chosen[MAX_ARGUMEN
                              "--range is given twice for one argument; name each, as in x=0:1");
         *slot = range;
     }
-    for (int i = 0; i < MAX_ARGUMENTS; i++)
+    for (int i = 0; i < MAX_OPERANDS; i++)
         chosen[i] = chosen[i] ? chosen[i] : common;
     return true;
 }
 
 static bool plan_ranges(const Outline *outline, InputPlan *plan, GError **error) {
-    const char *chosen[MAX_ARGUMENTS] = {0};
+    const char *chosen[MAX_OPERANDS] = {0};
     if (!choose_ranges(outline->options, chosen, error))
         return false;
     const Format *format = outline->input;

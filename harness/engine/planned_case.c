@@ -56,7 +56,7 @@ static bool read_mode(OwnedCase *owned G_GNUC_UNUSED, Case *c, const char *text,
 
 static bool read_arity(OwnedCase *owned G_GNUC_UNUSED, Case *c, const char *text, GError **error) {
     uint64_t arity = 0;
-    bool read = count_parse(text, "arguments", 1, MAX_ARGUMENTS, &arity, error);
+    bool read = count_parse(text, "arguments", 1, MAX_OPERANDS, &arity, error);
     c->subject.arity = (int)arity;
     return read;
 }

@@ -199,7 +199,7 @@ static bool is_yes(const Row *row, const char *column) {
 }
 
 static int arity_of(const Row *row) {
-    return (int)CLAMP(row_number_or(row, "arity", 1), 1, MAX_ARGUMENTS);
+    return (int)CLAMP(row_number_or(row, "arity", 1), 1, MAX_OPERANDS);
 }
 
 static bool read_layout(const Row *row, Layout *layout, GError **error) {

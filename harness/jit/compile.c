@@ -75,7 +75,8 @@ static bool define_specialization(const Target *target, LLVMModuleRef module,
 static bool define_stand_in(LLVMModuleRef module, const JitRequest *request, GError **error) {
     if (!request->stand_in)
         return true;
-    g_autoptr(Formula) formula = ops_parse(request->stand_in, request->scalar_names, error);
+    g_autoptr(Formula) formula =
+        ops_parse_over(request->stand_in, request->argument_names, request->scalar_names, error);
     return formula && enclose_define(module, formula, error);
 }
 

@@ -25,7 +25,7 @@ static bool is_half(LLVMTypeRef type) {
 static void call_library(const Emitter *emitter, LLVMValueRef instruction, const char *stem,
                          int count) {
     LLVMTypeRef f32 = emit_type(emitter, &format_f32), type = LLVMTypeOf(instruction);
-    LLVMValueRef operands[MAX_ARGUMENTS] = {0};
+    LLVMValueRef operands[MAX_OPERANDS] = {0};
     for (int i = 0; i < count; i++) {
         operands[i] = LLVMGetOperand(instruction, (unsigned)i);
         if (is_half(LLVMTypeOf(operands[i])))

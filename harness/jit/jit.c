@@ -10,8 +10,8 @@ struct Jit {
 };
 
 // Text travels as bytes, since neither a path nor a formula need be UTF-8. NULL travels as "".
-#define SUBJECT_TYPE "(i^ay^ay^ayi^ay^ay^aay^ay^ayi)"
-#define REQUEST_TYPE "(^aay^aay@aymvb^ay^aayi^ayb)"
+#define SUBJECT_TYPE "(i^ay^ay^ayi^ay^ay@as@as^aay^aay^ay^ayi)"
+#define REQUEST_TYPE "(^aay^aay@aymvb^ay^aay^aayi^ayb)"
 
 static const char *or_empty(const char *text) {
     return text ? text : "";
@@ -26,23 +26,46 @@ static const char *const *or_none(const char *const *names) {
     return names ? names : none;
 }
 
+static const char *const *or_null_list(const char *const *names) {
+    return *names ? names : NULL;
+}
+
+static GVariant *pack_formats(const Format *const *formats, size_t count) {
+    GVariantBuilder names = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_STRING_ARRAY);
+    for (size_t i = 0; i < count; i++)
+        g_variant_builder_add(&names, "s", formats[i] ? formats[i]->name : "");
+    return g_variant_builder_end(&names);
+}
+
+static void unpack_formats(GVariant *packed, const Format **formats) {
+    for (const char **name = g_variant_get_strv(packed, NULL); *name; name++)
+        *formats++ = format_find(*name);
+}
+
 static GVariant *pack_subject(const Subject *subject) {
     g_autofree char *mode = mode_name(subject->mode);
     return g_variant_new(
         SUBJECT_TYPE, subject->kind, or_empty(subject->formula), or_empty(subject->path),
         or_empty(subject->symbol), subject->arity, subject->input->name, subject->output->name,
+        pack_formats(subject->own.arguments, MAX_ARGUMENTS),
+        pack_formats(subject->own.scalars, MAX_SCALARS), or_none(subject->argument_names),
         or_none(subject->scalar_names), mode, or_empty(subject->library), subject->arch);
 }
 
 static void unpack_subject(GVariant *packed, Subject *subject) {
     const char *input, *output, *mode;
+    GVariant *arguments, *scalars;
     g_variant_get(packed, SUBJECT_TYPE, &subject->kind, &subject->formula, &subject->path,
-                  &subject->symbol, &subject->arity, &input, &output, &subject->scalar_names, &mode,
-                  &subject->library, &subject->arch);
+                  &subject->symbol, &subject->arity, &input, &output, &arguments, &scalars,
+                  &subject->argument_names, &subject->scalar_names, &mode, &subject->library,
+                  &subject->arch);
     subject->symbol = or_null(subject->symbol);
     subject->library = or_null(subject->library);
     subject->input = format_find(input);
     subject->output = format_find(output);
+    unpack_formats(arguments, subject->own.arguments);
+    unpack_formats(scalars, subject->own.scalars);
+    subject->argument_names = or_null_list(subject->argument_names);
     mode_parse(mode, &subject->mode, NULL);
 }
 
@@ -52,8 +75,8 @@ static GVariant *pack_request(const JitRequest *request) {
     return g_variant_new(REQUEST_TYPE, request->templates, request->kernels, specialization,
                          request->subject ? pack_subject(request->subject) : NULL,
                          request->template_computes, or_empty(request->stand_in),
-                         or_none(request->scalar_names), request->arch, or_empty(request->library),
-                         request->as_ir);
+                         or_none(request->argument_names), or_none(request->scalar_names),
+                         request->arch, or_empty(request->library), request->as_ir);
 }
 
 // What this unpacks lasts until the worker ends.
@@ -63,13 +86,14 @@ static char *compile_packed(GVariant *packed, GError **error) {
     GVariant *specialization, *packed_subject;
     gboolean template_computes, as_ir;
     g_variant_get(packed, REQUEST_TYPE, &request.templates, &request.kernels, &specialization,
-                  &packed_subject, &template_computes, &request.stand_in, &request.scalar_names,
-                  &request.arch, &request.library, &as_ir);
+                  &packed_subject, &template_computes, &request.stand_in, &request.argument_names,
+                  &request.scalar_names, &request.arch, &request.library, &as_ir);
     request.specialization =
         g_variant_get_fixed_array(specialization, &request.specialization_size, 1);
     request.template_computes = template_computes;
     request.as_ir = as_ir;
     request.stand_in = or_null(request.stand_in);
+    request.argument_names = or_null_list(request.argument_names);
     request.library = or_null(request.library);
     if (packed_subject) {
         unpack_subject(packed_subject, &subject);

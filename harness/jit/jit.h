@@ -29,7 +29,7 @@ typedef struct JitRequest {
 
     // Or, in place of a subject: defines stand_in() from this formula (kernels/lower/enclose.h).
     const char *stand_in;
-    const char *const *scalar_names;
+    const char *const *argument_names, *const *scalar_names;
 
     // Without a subject: the architecture, and the libdevice that resolves the __nv_ functions of
     // the templates and the stand-in, in the default mode. NULL if they call none.

@@ -32,12 +32,3 @@ static inline uint32_t span_end(Span span, uint32_t thread) {
     uint32_t end = span_begin(span, thread) + span.run * BATCH_WARP;
     return end < span.count ? end : span.count;
 }
-
-// The same arrays from element `first` on.
-static inline Arrays arrays_from(Arrays arrays, const Format *input, const Format *output,
-                                 uint64_t first) {
-    for (int i = 0; i < MAX_ARGUMENTS; i++)
-        arrays.arguments[i] += arrays.arguments[i] ? first * format_bytes(input) : 0;
-    arrays.results += arrays.results ? first * format_bytes(output) : 0;
-    return arrays;
-}

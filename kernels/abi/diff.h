@@ -5,7 +5,7 @@
 
 // What the kernels are specialised for.
 typedef struct DiffShape {
-    Format input, output;
+    Format inputs[MAX_ARGUMENTS], output;
     int arity;
 } DiffShape;
 

@@ -5,8 +5,8 @@
 #include "reference/number/sample.h"
 
 enum {
-    ELEMENTWISE_OUTPUT = MAX_ARGUMENTS, // arrays are numbered x, y, z, output
-    ELEMENTWISE_ARRAYS = MAX_ARGUMENTS + 1,
+    ELEMENTWISE_OUTPUT = MAX_OPERANDS, // arrays are numbered x, y, z, output
+    ELEMENTWISE_ARRAYS = MAX_OPERANDS + 1,
     ELEMENTWISE_MAX_WIDTH = 64,
     ELEMENTWISE_VECTOR_BYTES = 16, // the widest load or store
     ELEMENTWISE_TEAM = 32,         // slots whose vectors interleave, so that a warp's loads touch

@@ -10,7 +10,7 @@
 
 // What the kernels are specialised for.
 typedef struct JudgeShape {
-    Format input, output;
+    Format inputs[MAX_ARGUMENTS], output;
     int arity;
     int flush;
 } JudgeShape;

@@ -14,7 +14,7 @@ typedef enum SamplerKind {
 
 // What a generating kernel is specialised for.
 typedef struct SamplerShape {
-    Format format;
+    Format inputs[MAX_ARGUMENTS];
     int arity;
     SamplerKind kind;
 } SamplerShape;
@@ -128,7 +128,8 @@ static inline uint64_t sampler_mixed_x(const Sampler *sampler, const Format *for
 static inline Sample sampler_enumerate(const SamplerShape *shape, const Sampler *sampler,
                                        uint64_t index) {
     Sample sample = {0};
-    for (int i = MAX_ARGUMENTS - 1; i > 0; i--) {
+    FOR_EACH_ARGUMENT (from_last, MAX_ARGUMENTS - 1) {
+        int i = MAX_ARGUMENTS - 1 - from_last;
         if (i >= shape->arity)
             continue;
         const ValueSet *set = &sampler->sets[i];
@@ -140,13 +141,21 @@ static inline Sample sampler_enumerate(const SamplerShape *shape, const Sampler 
     return sample;
 }
 
+// A value of about x's magnitude in another argument's format.
+static inline uint64_t sampler_convert(const Format *from, const Format *to, uint64_t x) {
+    if (from->is_float && to->is_float && (from->width != to->width || from->emin != to->emin))
+        return format_from_double(to, format_to_double(from, x));
+    return x & format_mask(to);
+}
+
 static inline uint64_t sampler_draw(const SamplerShape *shape, const Sampler *sampler,
                                     uint64_t index, int argument, uint64_t x) {
-    const Format *format = &shape->format;
+    const Format *format = &shape->inputs[argument];
     const ValueSet *set = &sampler->sets[argument];
     if (shape->kind == SAMPLER_MIXED)
         return argument == 0 ? sampler_mixed_x(sampler, format, index)
-                             : sampler_companion(sampler, format, index, argument, x);
+                             : sampler_companion(sampler, format, index, argument,
+                                                 sampler_convert(shape->inputs, format, x));
     uint64_t random = sampler_random(sampler, index, 2 * argument);
     if (shape->kind == SAMPLER_BITS || !format->is_float)
         return value_set_pick(set, random);
@@ -160,8 +169,8 @@ static inline uint64_t sampler_draw(const SamplerShape *shape, const Sampler *sa
 static inline Sample sampler_at(const SamplerShape *shape, const Sampler *sampler, uint64_t index) {
     if (shape->kind == SAMPLER_EXHAUSTIVE)
         return sampler_enumerate(shape, sampler, index);
-    uint64_t x = sampler_draw(shape, sampler, index, 0, 0);
-    return (Sample){
-        .arguments = {x, shape->arity > 1 ? sampler_draw(shape, sampler, index, 1, x) : 0,
-                      shape->arity > 2 ? sampler_draw(shape, sampler, index, 2, x) : 0}};
+    Sample sample = {0};
+    FOR_EACH_ARGUMENT (i, shape->arity)
+        sample.arguments[i] = sampler_draw(shape, sampler, index, i, sample.arguments[0]);
+    return sample;
 }

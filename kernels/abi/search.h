@@ -6,7 +6,7 @@
 #include "reference/polynomial/piece.h"
 
 typedef struct SearchSpecialization {
-    Format input, output;
+    Format inputs[MAX_ARGUMENTS], output;
     int arity;
 } SearchSpecialization;
 
@@ -72,7 +72,8 @@ static inline uint32_t search_number(const SearchWalk *walk, uint32_t run, uint3
 }
 
 static inline Sample search_walk_at(const SearchWalk *walk, uint32_t number) {
-    Sample sample = {{walk->arguments[0], walk->arguments[1], walk->arguments[2]}, 0};
+    Sample sample = {0};
+    __builtin_memcpy(sample.arguments, walk->arguments, sizeof sample.arguments);
     sample.arguments[walk->argument] = search_run_start(walk, number % walk->runs) +
                                        number / walk->runs * walk->stride * walk->step;
     return sample;

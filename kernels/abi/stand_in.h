@@ -7,7 +7,7 @@
 
 // What the kernels are specialised for.
 typedef struct StandInShape {
-    Format input;
+    Format inputs[MAX_ARGUMENTS];
     int arity;
 } StandInShape;
 
@@ -47,17 +47,18 @@ static inline int patch_cell_shift(const Format *input) {
 
 // Whether an argument is zero or infinite. MPFR takes these few inputs itself: the f64 function may
 // well share a wrong special case with the function under test.
-static inline bool stand_in_abstains(const Format *input, int arity, const Sample *sample) {
+static inline bool stand_in_abstains(const Format *inputs, int arity, const Sample *sample) {
     bool special = false;
-    for (int i = 0; i < MAX_ARGUMENTS; i++) {
-        uint64_t magnitude = format_magnitude(input, sample->arguments[i]);
-        special |= i < arity && (magnitude == 0 || magnitude == format_infinity(input));
+    FOR_EACH_ARGUMENT (i, arity) {
+        uint64_t magnitude = format_magnitude(&inputs[i], sample->arguments[i]);
+        special |= magnitude == 0 || magnitude == format_infinity(&inputs[i]);
     }
     return special;
 }
 
-static inline bool sample_is_flushable(const Format *input, const Sample *sample) {
-    return format_is_flushable(input, sample->arguments[0]) ||
-           format_is_flushable(input, sample->arguments[1]) ||
-           format_is_flushable(input, sample->arguments[2]);
+static inline bool sample_is_flushable(const Format *inputs, int arity, const Sample *sample) {
+    bool flushable = false;
+    FOR_EACH_ARGUMENT (i, arity)
+        flushable |= format_is_flushable(&inputs[i], sample->arguments[i]);
+    return flushable;
 }

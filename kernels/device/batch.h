@@ -13,11 +13,9 @@ INLINE uint32_t batch_thread(void) {
 }
 
 // With `got` 0.
-INLINE Sample batch_load(const Arrays *arrays, const Format *input, int arity, uint32_t index) {
+INLINE Sample batch_load(const Arrays *arrays, const Format *inputs, int arity, uint32_t index) {
     Sample sample = {0};
-#pragma unroll
-    for (int i = 0; i < MAX_ARGUMENTS; i++)
-        if (i < arity)
-            sample.arguments[i] = format_load(input, GLOBAL(char, arrays->arguments[i]), index);
+    FOR_EACH_ARGUMENT (i, arity)
+        sample.arguments[i] = format_load(&inputs[i], GLOBAL(char, arrays->arguments[i]), index);
     return sample;
 }

@@ -12,7 +12,7 @@ extern const DiffShape specialization;
 INLINE Disagreement load(const DiffWork *work, uint32_t index) {
     const Format *output = &specialization.output;
     Disagreement pair = {
-        .sample = batch_load(&work->arrays, &specialization.input, specialization.arity, index),
+        .sample = batch_load(&work->arrays, specialization.inputs, specialization.arity, index),
         .other = format_load(output, GLOBAL(char, work->others), index),
     };
     pair.sample.got = format_load(output, GLOBAL(char, work->arrays.results), index);
@@ -49,11 +49,11 @@ KERNEL diff_count(DiffWork work) {
         Disagreement pair = load(&work, index);
         if (!is_changed(&pair))
             continue;
-        uint64_t x = pair.sample.arguments[0], rank = format_rank(&specialization.input, x);
-        if (format_binade(&specialization.input, x) != binade) {
+        uint64_t x = pair.sample.arguments[0], rank = format_rank(specialization.inputs, x);
+        if (format_binade(specialization.inputs, x) != binade) {
             add_binade(&work, binade, &own);
             own = (DiffBinade){0};
-            binade = format_binade(&specialization.input, x);
+            binade = format_binade(specialization.inputs, x);
         }
         own = (DiffBinade){own.changed + 1, larger(own.low_rank_complement, ~rank),
                            larger(own.high_rank, rank)};

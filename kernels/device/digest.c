@@ -10,7 +10,7 @@ KERNEL digest(Arrays arrays, Span span, uint64_t total) {
     uint32_t end = span_end(span, batch_thread());
 #pragma nounroll
     for (uint32_t index = span_begin(span, batch_thread()); index < end; index += BATCH_WARP) {
-        Sample sample = batch_load(&arrays, &specialization.input, specialization.arity, index);
+        Sample sample = batch_load(&arrays, specialization.inputs, specialization.arity, index);
         sum += digest_result(digest_arguments(&sample, specialization.arity), output,
                              format_load(output, GLOBAL(char, arrays.results), index));
     }

@@ -185,7 +185,7 @@ INLINE void run_slot(const Operands *operands, const Scalars *scalars, uint64_t 
                      slot % team * elementwise_vector(&specialization);
     Place place = {.first = first, .left = (int64_t)(operands->count - first)};
     bool whole = slot < operands->whole_slots;
-    Words in[MAX_ARGUMENTS] = {0}, out = {0};
+    Words in[MAX_OPERANDS] = {0}, out = {0};
 
     if (specialization.load == LOAD_PREDICATED) {
         load_vectors(operands, place, true, in);

@@ -9,10 +9,8 @@ KERNEL generate(Sampler sampler, uint64_t first, Arrays arrays, Span span) {
 #pragma nounroll
     for (uint32_t index = span_begin(span, batch_thread()); index < end; index += BATCH_WARP) {
         Sample sample = sampler_at(&specialization, &sampler, first + index);
-#pragma unroll
-        for (int i = 0; i < MAX_ARGUMENTS; i++)
-            if (i < specialization.arity)
-                format_store(&specialization.format, GLOBAL(char, arrays.arguments[i]), index,
-                             sample.arguments[i]);
+        FOR_EACH_ARGUMENT (i, specialization.arity)
+            format_store(&specialization.inputs[i], GLOBAL(char, arrays.arguments[i]), index,
+                         sample.arguments[i]);
     }
 }

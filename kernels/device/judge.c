@@ -5,7 +5,7 @@
 
 extern const JudgeShape specialization;
 
-#define INPUT (&specialization.input)
+#define INPUT (specialization.inputs) // the format of x, and then of the other arguments
 #define OUTPUT (&specialization.output)
 
 // A thread packs its counters into words, so that they stay in a few registers.
@@ -65,7 +65,7 @@ INLINE void apply_limit(const JudgeJob *job, const Sample *sample, Judgement *ju
 }
 
 INLINE bool is_flushable(const Sample *sample) {
-    return specialization.flush && sample_is_flushable(INPUT, sample);
+    return specialization.flush && sample_is_flushable(INPUT, specialization.arity, sample);
 }
 
 // Decided only if every figure but the maxima of `ulp` is.

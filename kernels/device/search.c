@@ -27,7 +27,7 @@ INLINE double invert_power(double power) {
 
 INLINE Series expand(const SearchProbe *probe, uint64_t middle) {
     const PolynomialPiece *piece = &probe->piece;
-    double t = polynomial_variable(piece, format_to_double(&specialization.input, middle));
+    double t = polynomial_variable(piece, format_to_double(specialization.inputs, middle));
     double plain = 0, slopes[4] = {0};
     for (int k = piece->degree; k >= 0; k--) {
         slopes[3] = __builtin_fma(slopes[3], t, slopes[2]);
@@ -68,14 +68,12 @@ INLINE uint64_t evaluate(Stage stage, const SearchWalk *walk, uint64_t bits, uin
     if (stage == STAGE_SCORE)
         return format_load(&specialization.output, (const void *)arrays->results, index);
     uint64_t arguments[MAX_ARGUMENTS] = {0};
-#pragma unroll
-    for (int i = 0; i < MAX_ARGUMENTS; i++) {
-        if (i >= specialization.arity)
-            continue;
+    FOR_EACH_ARGUMENT (i, specialization.arity) {
         bool varies = specialization.arity == 1 || walk->argument == (uint32_t)i;
         arguments[i] = varies ? bits : walk->arguments[i];
         if (stage == STAGE_GENERATE)
-            format_store(&specialization.input, (void *)arrays->arguments[i], index, arguments[i]);
+            format_store(&specialization.inputs[i], (void *)arrays->arguments[i], index,
+                         arguments[i]);
     }
     return stage == STAGE_FUSED ? subject(arguments[0], arguments[1], arguments[2], scalars) : 0;
 }

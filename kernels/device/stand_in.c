@@ -11,22 +11,22 @@ typedef struct ScalarValues {
 // With `flush`, only the inputs that have a subnormal argument, and with that argument flushed.
 KERNEL estimate(Arrays arrays, Span span, Estimates estimates, ScalarValues scalars,
                 uint32_t flush) {
-    const Format *input = &specialization.input;
+    const Format *inputs = specialization.inputs;
     uint32_t end = span_end(span, batch_thread());
 #pragma nounroll
     for (uint32_t index = span_begin(span, batch_thread()); index < end; index += BATCH_WARP) {
-        Sample sample = batch_load(&arrays, input, specialization.arity, index);
-        if (flush && !sample_is_flushable(input, &sample))
+        Sample sample = batch_load(&arrays, inputs, specialization.arity, index);
+        if (flush && !sample_is_flushable(inputs, specialization.arity, &sample))
             continue;
-        double arguments[MAX_ARGUMENTS];
-#pragma unroll
-        for (int i = 0; i < MAX_ARGUMENTS; i++) {
+        double arguments[MAX_ARGUMENTS] = {0};
+        FOR_EACH_ARGUMENT (i, specialization.arity) {
+            const Format *input = &inputs[i];
             uint64_t bits = sample.arguments[i];
             arguments[i] = format_to_double(input, flush ? format_flush(input, bits) : bits);
         }
         Interval result;
         stand_in(&result, arguments, scalars.values);
-        if (!flush && stand_in_abstains(input, specialization.arity, &sample))
+        if (!flush && stand_in_abstains(inputs, specialization.arity, &sample))
             result = INTERVAL_UNKNOWN;
         GLOBAL(double, estimates.lows)[index] = result.low;
         GLOBAL(double, estimates.highs)[index] = result.high;

@@ -36,7 +36,7 @@ INLINE Interval combined(Interval arithmetic, Interval fitted) {
 
 // With `flush` the estimates are of flushed inputs, which no piece covers.
 KERNEL patch(Arrays arrays, Span span, Estimates estimates, uint64_t patches, uint32_t flush) {
-    const Format *input = &specialization.input;
+    const Format *input = specialization.inputs;
     uint32_t end = span_end(span, batch_thread());
 #pragma nounroll
     for (uint32_t index = span_begin(span, batch_thread()); index < end; index += BATCH_WARP) {

@@ -30,7 +30,7 @@ typedef struct Encloser {
 static LLVMValueRef call(const Encloser *e, const char *name, LLVMValueRef *arguments, int count) {
     LLVMValueRef callee = LLVMGetNamedFunction(e->module, name);
     if (!callee) {
-        LLVMTypeRef reals[MAX_ARGUMENTS] = {e->real, e->real, e->real};
+        LLVMTypeRef reals[MAX_OPERANDS] = {e->real, e->real, e->real};
         callee = LLVMAddFunction(e->module, name, LLVMFunctionType(e->real, reals, count, false));
     }
     LLVMValueRef result =
@@ -133,7 +133,7 @@ static void enclose_function(const Encloser *e, const Op *op, const Slot *operan
             store(e, enclosure, load(e, corners, 2 * twin), load(e, corners, 2 * twin + 1));
             continue;
         }
-        LLVMValueRef at[MAX_ARGUMENTS] = {0};
+        LLVMValueRef at[MAX_OPERANDS] = {0};
         for (int i = 0; i < arity; i++) {
             LLVMValueRef high = LLVMConstReal(e->real, corner >> i & 1);
             at[i] = call(e, "interval_end", (LLVMValueRef[]){operands[i].address, high}, 2);
@@ -160,8 +160,8 @@ static const char *interval_function(const Node *node) {
 
 static Slot enclose_node(const Encloser *e, const Node *node) {
     Slot slot = {.address = new_intervals(e, 1)};
-    Slot operands[MAX_ARGUMENTS] = {0};
-    LLVMValueRef arguments[1 + MAX_ARGUMENTS] = {slot.address};
+    Slot operands[MAX_OPERANDS] = {0};
+    LLVMValueRef arguments[1 + MAX_OPERANDS] = {slot.address};
     for (int i = 0; i < node->operand_count; i++) {
         operands[i] = e->slots[node->operands[i]];
         arguments[1 + i] = operands[i].address;

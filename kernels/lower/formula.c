@@ -213,7 +213,8 @@ static void use_packed_form(LLVMModuleRef module, const Subject *subject, int ar
 }
 
 bool lower_formula(LLVMModuleRef module, const Subject *subject, int arch, GError **error) {
-    g_autoptr(Formula) formula = ops_parse_to_run(subject->formula, subject->scalar_names, error);
+    g_autoptr(Formula) formula =
+        ops_parse_to_run(subject->formula, subject->argument_names, subject->scalar_names, error);
     if (!formula || !lower_subject(module, subject, arch, emit_formula, formula, error))
         return false;
     const Function *single = formula_single_call(formula);

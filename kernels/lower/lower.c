@@ -1,6 +1,6 @@
 #include "kernels/lower/lower.h"
 
-enum { BODY_PARAMETERS = MAX_ARGUMENTS + MAX_SCALARS };
+enum { BODY_PARAMETERS = MAX_OPERANDS + MAX_SCALARS };
 
 // The body returns its result before the last conversion, so that a pair can share that.
 typedef struct Body {
@@ -18,8 +18,7 @@ static bool define_body(const Emitter *emitter, const Subject *subject, BodyEmit
     body->function = emit_function(emitter, LOWER_BODY, wide, types, BODY_PARAMETERS);
     BodyInputs inputs;
     for (unsigned i = 0; i < BODY_PARAMETERS; i++) {
-        Number *input =
-            i < MAX_ARGUMENTS ? &inputs.arguments[i] : &inputs.scalars[i - MAX_ARGUMENTS];
+        Number *input = i < MAX_OPERANDS ? &inputs.arguments[i] : &inputs.scalars[i - MAX_OPERANDS];
         *input = (Number){LLVMGetParam(body->function, i), subject->input};
     }
     Number result;
@@ -49,7 +48,7 @@ static Number call_body(const Emitter *emitter, const Subject *subject, const Bo
     LLVMBuilderRef builder = emitter->builder;
     LLVMTypeRef wide = emit_bits_type(emitter, 64);
     LLVMValueRef operands[BODY_PARAMETERS];
-    for (unsigned i = 0; i < MAX_ARGUMENTS; i++) {
+    for (unsigned i = 0; i < MAX_OPERANDS; i++) {
         LLVMValueRef bits = LLVMGetParam(entry, i);
         bits = LLVMBuildLShr(builder, bits, LLVMConstInt(LLVMTypeOf(bits), shift, false), "");
         operands[i] = emit_from_bits(emitter, subject->input, bits).value;
@@ -59,11 +58,11 @@ static Number call_body(const Emitter *emitter, const Subject *subject, const Bo
     for (unsigned i = 0; i < MAX_SCALARS; i++) {
         LLVMValueRef bits = LLVMConstNull(wide), index = LLVMConstInt(wide, i, false);
         if (i < named) {
-            LLVMValueRef scalars = LLVMGetParam(entry, MAX_ARGUMENTS);
+            LLVMValueRef scalars = LLVMGetParam(entry, MAX_OPERANDS);
             bits = LLVMBuildLoad2(builder, wide,
                                   LLVMBuildInBoundsGEP2(builder, wide, scalars, &index, 1, ""), "");
         }
-        operands[MAX_ARGUMENTS + i] = emit_from_bits(emitter, subject->input, bits).value;
+        operands[MAX_OPERANDS + i] = emit_from_bits(emitter, subject->input, bits).value;
     }
     LLVMValueRef result = LLVMBuildCall2(builder, LLVMGlobalGetValueType(body->function),
                                          body->function, operands, BODY_PARAMETERS, "");

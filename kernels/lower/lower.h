@@ -12,7 +12,7 @@
 
 // What the body is given, in the subject's input format.
 typedef struct BodyInputs {
-    Number arguments[MAX_ARGUMENTS];
+    Number arguments[MAX_OPERANDS];
     Number scalars[MAX_SCALARS];
 } BodyInputs;
 

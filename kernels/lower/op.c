@@ -47,7 +47,7 @@ static Number call_library(const Emitter *emitter, const OpCall *call, LLVMValue
 }
 
 static Number lower_library(const Emitter *emitter, const OpCall *call) {
-    LLVMValueRef operands[MAX_ARGUMENTS] = {operand(emitter, call, 0)};
+    LLVMValueRef operands[MAX_OPERANDS] = {operand(emitter, call, 0)};
     for (int i = 1; i < call->op->function.arity; i++)
         operands[i] = operand(emitter, call, i);
     return call_library(emitter, call, operands);

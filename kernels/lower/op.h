@@ -6,7 +6,7 @@
 
 typedef struct OpCall {
     const Op *op;
-    Number operands[MAX_ARGUMENTS];
+    Number operands[MAX_OPERANDS];
     const Format *dtype;
     bool rounds_to_half; // the result is about to be rounded to f16 or bf16
 } OpCall;

@@ -42,7 +42,7 @@ static bool reduces_argument(const Function *function) {
 
 void bracket_apply(Bracket *result, const Function *function, const Bracket *const *operands) {
     result->kind = BRACKET_UNKNOWN;
-    mpfr_srcptr arguments[MAX_ARGUMENTS] = {0};
+    mpfr_srcptr arguments[MAX_OPERANDS] = {0};
     bool points = true;
     for (int k = 0; k < function->arity; k++) {
         if (operands[k]->kind == BRACKET_UNKNOWN)

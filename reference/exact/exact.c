@@ -43,6 +43,9 @@ const Function *reference_on_bits(const Reference *reference) {
     const Function *function = formula_single_call(reference->formula);
     if (!function || !function->on_bits)
         return NULL;
+    for (int k = 1; k < function->arity; k++)
+        if (reference_argument(reference, k) != reference->input)
+            return NULL;
     bool suits = function->unary ? !reference->input->is_float && !reference->output->is_float
                                  : function->arity == 1 || reference->output == reference->input;
     return suits ? function : NULL;
@@ -158,7 +161,7 @@ static void choose(Evaluator *evaluator, const Node *node, Term *term) {
 // Inside a formula, a function on bits takes its operands rounded to the input format.
 static void call_on_bits(Bracket *result, const Function *function, const Format *format,
                          const Bracket *const *operands) {
-    uint64_t bits[MAX_ARGUMENTS] = {0};
+    uint64_t bits[MAX_OPERANDS] = {0};
     for (int k = 0; k < function->arity; k++) {
         if (format->is_float)
             bracket_round(result, format, operands[k]);
@@ -175,7 +178,7 @@ static void call(Evaluator *evaluator, int index) {
     const Node *node = &evaluator->formula->nodes[index];
     const Function *function = node->function;
     Bracket *result = &evaluator->terms[index].value;
-    const Bracket *operands[MAX_ARGUMENTS] = {0};
+    const Bracket *operands[MAX_OPERANDS] = {0};
     for (int k = 0; k < function->arity; k++)
         operands[k] = &evaluate(evaluator, node->operands[k])->value;
     if (function->on_bits && !function->unary) {
@@ -197,7 +200,8 @@ static void load(const Evaluator *evaluator, const Node *node, Bracket *value) {
         ternary = mpfr_set(value->low, evaluator->arguments[node->index], MPFR_RNDN);
     } else if (node->kind == NODE_SCALAR) {
         const Reference *reference = &evaluator->reference;
-        real_from_bits(value->low, reference->input, reference->scalars.bits[node->index]);
+        real_from_bits(value->low, reference_scalar(reference, node->index),
+                       reference->scalars.bits[node->index]);
     } else if (node->kind == NODE_LITERAL) {
         real_parse(value->low, node->literal, &ternary);
         ternary = -ternary;
@@ -277,7 +281,8 @@ static void start(Evaluator *evaluator, int bits, int negligible) {
 
 void evaluator_start(Evaluator *evaluator, const Sample *sample, int bits, int negligible) {
     for (int k = 0; k < evaluator->formula->arity; k++) {
-        real_from_bits(evaluator->loaded[k], evaluator->reference.input, sample->arguments[k]);
+        real_from_bits(evaluator->loaded[k], reference_argument(&evaluator->reference, k),
+                       sample->arguments[k]);
         evaluator->arguments[k] = evaluator->loaded[k];
     }
     start(evaluator, bits, negligible);

@@ -8,9 +8,18 @@
 typedef struct Reference {
     const Formula *formula;
     const Format *input, *output;
+    OwnFormats own;
     Scalars scalars;
     bool flush; // also score against the function of the flushed inputs
 } Reference;
+
+static inline const Format *reference_argument(const Reference *reference, int index) {
+    return reference->own.arguments[index] ? reference->own.arguments[index] : reference->input;
+}
+
+static inline const Format *reference_scalar(const Reference *reference, int index) {
+    return reference->own.scalars[index] ? reference->own.scalars[index] : reference->input;
+}
 
 // Belongs to the thread that made it: it sets that thread's MPFR exponent range, and frees that
 // thread's MPFR caches when it goes.

@@ -42,6 +42,11 @@ void formula_prune(Formula *formula, int result) {
     formula->count = kept;
 }
 
+const char *formula_argument_name(const char *const *arguments, int index) {
+    static const char *const usual[] = {"x", "y", "z", NULL};
+    return (arguments ? arguments : usual)[index];
+}
+
 static int without_cast(const Formula *formula, int index) {
     const Node *node = &formula->nodes[index];
     return node->kind == NODE_CAST ? node->operands[0] : index;

@@ -1,4 +1,4 @@
-// Formulas: C-like expressions over x, y, z and named scalars. A catalog op is a formula of one
+// Formulas: C-like expressions over arguments and named scalars. A catalog op is a formula of one
 // call, so everything that is measured or used as a reference is one of these.
 #pragma once
 
@@ -33,7 +33,7 @@ typedef enum NodeKind {
 typedef struct Node {
     NodeKind kind;
     int operand_count;
-    int operands[MAX_ARGUMENTS]; // indices of earlier nodes
+    int operands[MAX_OPERANDS]; // indices of earlier nodes
     int index;
     char *literal; // as written, without a suffix: a decimal or hex float, inf or nan
     const Function *function;
@@ -46,7 +46,7 @@ typedef struct Formula {
     char *text;
     Node *nodes;
     int count;
-    int arity; // 3 if it uses z, else 2 if it uses y, else 1
+    int arity; // counts up to the last argument that it uses, and is at least 1
 } Formula;
 
 // The names a formula may use. kernels/ops.h has the catalog's.
@@ -55,8 +55,12 @@ typedef struct Vocabulary {
     const Function *(*function)(const char *name, GError **error);
     // A formula in x that a call of this name stands for, or NULL.
     const char *(*definition)(const char *name);
-    const char *const *scalars; // ends with NULL; may be NULL
+    const char *const *scalars;   // ends with NULL; may be NULL
+    const char *const *arguments; // their names in order, then NULL; NULL for x, y, z
 } Vocabulary;
+
+// The name of an argument, given a Vocabulary's `arguments`. NULL just past the last.
+const char *formula_argument_name(const char *const *arguments, int index);
 
 // A syntax error gives its column.
 Formula *formula_parse(const char *text, const Vocabulary *vocabulary, GError **error);

@@ -215,8 +215,10 @@ static int parse_variable(Parser *parser, const char *name, const char *where) {
     gpointer index;
     if (g_hash_table_lookup_extended(parser->temporaries, name, NULL, &index))
         return GPOINTER_TO_INT(index);
-    if (name[0] >= 'x' && name[0] <= 'z' && !name[1])
-        return intern(parser, (Node){.kind = NODE_ARGUMENT, .index = name[0] - 'x'});
+    const char *argument;
+    for (int i = 0; (argument = formula_argument_name(parser->vocabulary->arguments, i)); i++)
+        if (strcmp(argument, name) == 0)
+            return intern(parser, (Node){.kind = NODE_ARGUMENT, .index = i});
     const char *const *scalars = parser->vocabulary->scalars;
     for (int i = 0; scalars && scalars[i]; i++)
         if (strcmp(scalars[i], name) == 0)
@@ -235,8 +237,8 @@ static int parse_variable(Parser *parser, const char *name, const char *where) {
         parser->vocabulary->function(plain, NULL))
         return fail(parser, where, "%s is a function; write %s(x)", name, name);
     return fail(parser, where,
-                "unknown name '%.40s'; the inputs are x, y and z, and --scalar NAME=VALUE adds a "
-                "name",
+                "unknown name '%.40s'; the inputs are x, y and z, --arg NAME adds another, and "
+                "--scalar NAME=VALUE adds a number",
                 name);
 }
 

@@ -3,17 +3,39 @@
 
 #include "reference/number/format.h"
 
-enum { MAX_ARGUMENTS = 3, MAX_SCALARS = 8 };
+enum {
+    MAX_OPERANDS = 3,  // of one op, such as fma
+    MAX_ARGUMENTS = 8, // of a formula or a kernel
+    MAX_OUTPUTS = 8,
+    MAX_SCALARS = 8,
+};
 
 typedef struct Sample {
-    uint64_t arguments[MAX_ARGUMENTS]; // x, y, z; 0 past the function's arity
+    uint64_t arguments[MAX_ARGUMENTS]; // x first; 0 past the function's arity
     uint64_t got;
 } Sample;
 
-// The values of a formula's named scalars, in the input format.
+// A loop over the arguments. Device code is compiled before its arity is known, so there it is
+// unrolled in full: every index is then a constant, and a sample stays in registers.
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here
+#ifdef __NVPTX__
+#define FOR_EACH_ARGUMENT(i, arity)                                                                \
+    _Pragma("unroll") for (int i = 0; i < MAX_ARGUMENTS; i++) if (i < (arity))
+#else
+#define FOR_EACH_ARGUMENT(i, arity) for (int i = 0; i < (arity) && i < MAX_ARGUMENTS; i++)
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
+
+// The values of a formula's named scalars, each in its format.
 typedef struct Scalars {
     uint64_t bits[MAX_SCALARS];
 } Scalars;
+
+// The formats of the arguments and scalars that have one of their own. The others are NULL here,
+// and have the format of the first argument, which is called the input format.
+typedef struct OwnFormats {
+    const Format *arguments[MAX_ARGUMENTS], *scalars[MAX_SCALARS];
+} OwnFormats;
 
 // The SplitMix64 finaliser.
 static inline uint64_t digest_mix(uint64_t h) {
@@ -25,7 +47,7 @@ static inline uint64_t digest_mix(uint64_t h) {
 // The sum of these over all inputs is the digest of the inputs.
 static inline uint64_t digest_arguments(const Sample *sample, int arity) {
     uint64_t h = 0;
-    for (int i = 0; i < arity; i++)
+    FOR_EACH_ARGUMENT (i, arity)
         h = digest_mix(h ^ sample->arguments[i]);
     return h;
 }

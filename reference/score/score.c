@@ -175,8 +175,8 @@ Score score_sample(Evaluator *evaluator, const Sample *sample) {
     Sample flushed = *sample;
     bool changed = false;
     for (int k = 0; k < reference->formula->arity; k++) {
-        changed |= format_is_flushable(reference->input, sample->arguments[k]);
-        flushed.arguments[k] = format_flush(reference->input, sample->arguments[k]);
+        changed |= format_is_flushable(reference_argument(reference, k), sample->arguments[k]);
+        flushed.arguments[k] = format_flush(reference_argument(reference, k), sample->arguments[k]);
     }
     if (changed && !find(evaluator, &flushed, &finding))
         return (Score){.settled = false};

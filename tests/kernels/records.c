@@ -15,7 +15,7 @@ TEST(every_record_is_found_with_all_its_arguments) {
             g_autoptr(GArray) samples = records_find(ops[i].function.name, *format);
             found += samples->len;
             for (size_t k = 0; k < samples->len; k++)
-                for (int argument = 0; argument < MAX_ARGUMENTS; argument++)
+                for (int argument = 0; argument < MAX_OPERANDS; argument++)
                     assert_int_equal(g_array_index(samples, Sample, k).arguments[argument] != 0,
                                      argument < ops[i].function.arity);
         }

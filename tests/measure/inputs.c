@@ -13,7 +13,7 @@ static GArray *generate(Lab *lab, const Case *c) {
     g_autoptr(Inputs) inputs = inputs_new(c, &error);
     g_autoptr(Batch) batch = batch_new(lab->device, &c->subject, (uint32_t)count, &error);
     assert_succeeds(inputs && batch, error);
-    Arrays rest = arrays_from(batch->arrays, c->subject.input, c->subject.output, 3);
+    Arrays rest = arrays_from(batch->arrays, &c->subject, 3);
     GArray *samples = g_array_new(false, false, sizeof(Sample));
     g_array_set_size(samples, (guint)count);
     assert_succeeds(inputs_generate(inputs, lab, 0, 3, &batch->arrays, &error) &&

@@ -58,8 +58,8 @@ static bool agree(const Bracket *a, const Bracket *b) {
 }
 
 static bool encloses_at_random(GRand *random, const Function *function) {
-    Bracket operands[MAX_ARGUMENTS], inside[MAX_ARGUMENTS];
-    for (int k = 0; k < MAX_ARGUMENTS; k++) {
+    Bracket operands[MAX_OPERANDS], inside[MAX_OPERANDS];
+    for (int k = 0; k < MAX_OPERANDS; k++) {
         operands[k] = bracket_new(COARSE);
         inside[k] = bracket_new(FINE);
         random_operand(random, &operands[k], inside[k].low);
@@ -79,7 +79,7 @@ static bool encloses_at_random(GRand *random, const Function *function) {
                       operands[second].low, bracket_high(operands + second), truth.low, result.low,
                       bracket_high(&result));
     require(sound, "%s of %s", function->name, text);
-    for (int k = 0; k < MAX_ARGUMENTS; k++) {
+    for (int k = 0; k < MAX_OPERANDS; k++) {
         bracket_clear(&operands[k]);
         bracket_clear(&inside[k]);
     }

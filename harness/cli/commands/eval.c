@@ -23,7 +23,7 @@ static GArray *read_samples(const Evaluation *evaluation, const Case *c, GError 
             g_prefix_error(error, "--at: ");
             return NULL;
         }
-        for (int i = c->subject.arity; i < MAX_ARGUMENTS; i++)
+        for (int i = c->subject.arity; i < MAX_OPERANDS; i++)
             sample.arguments[i] = 0;
         g_array_append_val(samples, sample);
     }

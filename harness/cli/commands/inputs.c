@@ -23,11 +23,11 @@ typedef struct Output {
 typedef struct Outputs {
     bool csv;
     int count;
-    Output files[MAX_ARGUMENTS];
+    Output files[MAX_OPERANDS];
 } Outputs;
 
 static void outputs_clear(Outputs *outputs) {
-    for (Output *file = outputs->files; file < outputs->files + MAX_ARGUMENTS; file++) {
+    for (Output *file = outputs->files; file < outputs->files + MAX_OPERANDS; file++) {
         if (file->stream)
             (void)fclose(file->stream);
         if (file->draft)
@@ -49,7 +49,7 @@ static bool name_outputs(Outputs *outputs, const Options *options, int arity, GE
         return error_set(error, ERROR_INPUT, "--out takes a file that ends in .npy or .csv");
     outputs->count = outputs->csv ? 1 : arity;
     outputs->files[0].path = g_strdup(first);
-    for (int i = 1; i < MAX_ARGUMENTS; i++) {
+    for (int i = 1; i < MAX_OPERANDS; i++) {
         const char *flag = i == 1 ? "y" : "z", *named = options_text(options, flag);
         if (i >= outputs->count && named)
             return error_set(error, ERROR_INPUT, "--%s is for the .npy file of an argument %s",

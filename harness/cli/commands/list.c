@@ -36,7 +36,7 @@ static void add_op(Table *table, const Op *op, BoundSet set) {
 
 static void add_named(Table *table, const NamedFormula *named) {
     int arity = 1;
-    while (arity < MAX_ARGUMENTS && named->typical[arity][0] < named->typical[arity][1])
+    while (arity < MAX_OPERANDS && named->typical[arity][0] < named->typical[arity][1])
         arity++;
     g_autofree char *scalars = g_strjoinv(" ", (char **)named->scalars);
     Row *row = table_add_row(table);

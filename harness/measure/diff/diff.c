@@ -50,8 +50,8 @@ void diff_free(Diff *diff) {
 
 static bool load_kernels(Comparison *comparison, GError **error) {
     const Subject *subject = &comparison->c->subject;
-    DiffShape shape = {
-        .input = *subject->input, .output = *subject->output, .arity = subject->arity};
+    DiffShape shape = {.output = *subject->output, .arity = subject->arity};
+    subject_copy_formats(subject, shape.inputs);
     JitRequest request = {
         .templates = (const char *[]){"diff", NULL},
         .kernels = (const char *[]){"diff_count", "diff_locate", "diff_rank", NULL},

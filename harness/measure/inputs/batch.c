@@ -4,8 +4,9 @@ enum { LEAST_CAPACITY = 1 << 16, MOST_CAPACITY = 1 << 28 };
 
 uint32_t batch_capacity(const Device *device, const Subject *subject, uint64_t wanted,
                         size_t extra_bytes) {
-    size_t bytes =
-        subject->arity * format_bytes(subject->input) + format_bytes(subject->output) + extra_bytes;
+    size_t bytes = format_bytes(subject->output) + extra_bytes;
+    for (int i = 0; i < subject->arity; i++)
+        bytes += format_bytes(subject_argument(subject, i));
     uint32_t capacity = MOST_CAPACITY;
     while (capacity > LEAST_CAPACITY && capacity * bytes > device->info.batch_bytes)
         capacity /= 2;
@@ -16,7 +17,7 @@ Batch *batch_new(Device *device, const Subject *subject, uint32_t capacity, GErr
     g_autoptr(Batch) batch = g_new(Batch, 1);
     *batch = (Batch){.device = device, .subject = subject, .capacity = capacity};
     for (int i = 0; i < subject->arity; i++)
-        if (!device_allocate(device, capacity * format_bytes(subject->input),
+        if (!device_allocate(device, capacity * format_bytes(subject_argument(subject, i)),
                              &batch->arrays.arguments[i], error))
             return NULL;
     if (!device_allocate(device, capacity * format_bytes(subject->output), &batch->arrays.results,
@@ -34,14 +35,22 @@ void batch_free(Batch *batch) {
     g_free(batch);
 }
 
+Arrays arrays_from(Arrays arrays, const Subject *subject, uint64_t first) {
+    for (int i = 0; i < subject->arity; i++)
+        arrays.arguments[i] += first * format_bytes(subject_argument(subject, i));
+    arrays.results += arrays.results ? first * format_bytes(subject->output) : 0;
+    return arrays;
+}
+
 bool batch_upload(Device *device, const Subject *subject, const Arrays *arrays,
                   const Sample *samples, size_t count, GError **error) {
     g_autofree uint64_t *packed = g_new(uint64_t, count);
     for (int argument = 0; argument < subject->arity; argument++) {
+        const Format *input = subject_argument(subject, argument);
         for (size_t i = 0; i < count; i++)
-            format_store(subject->input, packed, i, samples[i].arguments[argument]);
-        if (!device_upload(device, arrays->arguments[argument], packed,
-                           count * format_bytes(subject->input), error))
+            format_store(input, packed, i, samples[i].arguments[argument]);
+        if (!device_upload(device, arrays->arguments[argument], packed, count * format_bytes(input),
+                           error))
             return false;
     }
     if (!arrays->results)
@@ -61,11 +70,12 @@ bool batch_download(const Batch *batch, Sample *samples, size_t count, GError **
     for (size_t i = 0; i < count; i++)
         samples[i] = (Sample){.got = format_load(subject->output, packed, i)};
     for (int argument = 0; argument < subject->arity; argument++) {
+        const Format *input = subject_argument(subject, argument);
         if (!device_download(batch->device, packed, batch->arrays.arguments[argument],
-                             count * format_bytes(subject->input), error))
+                             count * format_bytes(input), error))
             return false;
         for (size_t i = 0; i < count; i++)
-            samples[i].arguments[argument] = format_load(subject->input, packed, i);
+            samples[i].arguments[argument] = format_load(input, packed, i);
     }
     return true;
 }

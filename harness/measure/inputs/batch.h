@@ -20,6 +20,9 @@ Batch *batch_new(Device *device, const Subject *subject, uint32_t capacity, GErr
 void batch_free(Batch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
 
+// The same arrays from element `first` on.
+Arrays arrays_from(Arrays arrays, const Subject *subject, uint64_t first);
+
 // Writes samples to the start of the arrays: their arguments, and `got` unless results is 0.
 bool batch_upload(Device *device, const Subject *subject, const Arrays *arrays,
                   const Sample *samples, size_t count, GError **error);

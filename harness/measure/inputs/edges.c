@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_BORDERS = 16, MOST_CROSSED = 1 << 15 };
+enum { MOST_BORDERS = 16, CROSSED_ARGUMENTS = 3, MOST_CROSSED = 1 << 15 };
 
 // The distinct edge values of one argument, within its range.
 typedef struct EdgeList {
@@ -114,7 +114,7 @@ static void add_borders(EdgeList *list, Evaluator *evaluator, const Format *outp
 }
 
 static GArray *argument_edges(const Case *c, int argument) {
-    const Format *input = c->subject.input, *output = c->subject.output;
+    const Format *input = subject_argument(&c->subject, argument), *output = c->subject.output;
     EdgeList list = {.format = input,
                      .range = c->inputs.ranges[argument],
                      .values = g_array_new(false, false, sizeof(uint64_t))};
@@ -146,7 +146,8 @@ GArray *edges_of(const Case *c) {
         sizes[i] = lists[i]->len;
         longest = MAX(longest, sizes[i]);
     }
-    // Shell by shell, so that any first part is a full cross of the plainest values.
+    // Shell by shell, so that any first part is a full cross of the plainest values. Arguments
+    // after the third are too many to cross, and take one of those values at random.
     GArray *samples = g_array_new(false, false, sizeof(Sample));
     for (guint shell = 0; shell < longest && samples->len < MOST_CROSSED; shell++) {
         guint sides[MAX_ARGUMENTS];
@@ -157,8 +158,11 @@ GArray *edges_of(const Case *c) {
             if (MAX(at[0], MAX(at[1], at[2])) != shell)
                 continue;
             Sample sample = {0};
-            for (int i = 0; i < MAX_ARGUMENTS && lists[i]; i++)
-                sample.arguments[i] = g_array_index(lists[i], uint64_t, at[i]);
+            for (int i = 0; i < MAX_ARGUMENTS && lists[i]; i++) {
+                uint64_t drawn = digest_mix((uint64_t)samples->len * MAX_ARGUMENTS + i);
+                guint place = i < CROSSED_ARGUMENTS ? at[i] : (guint)(drawn % sides[i]);
+                sample.arguments[i] = g_array_index(lists[i], uint64_t, place);
+            }
             g_array_append_val(samples, sample);
         }
     }

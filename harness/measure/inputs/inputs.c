@@ -23,10 +23,10 @@ static Range whole_range(const Format *format, Range range) {
 }
 
 // A double, since it can pass 2^64.
-static double count_values(const InputPlan *plan, const Format *input, int arity) {
+static double count_values(const InputPlan *plan, const Subject *subject) {
     double count = 1;
-    for (int i = 0; i < arity; i++) {
-        Range range = whole_range(input, plan->ranges[i]);
+    for (int i = 0; i < subject->arity; i++) {
+        Range range = whole_range(subject_argument(subject, i), plan->ranges[i]);
         count *= (double)(range.high_rank - range.low_rank) + 1;
     }
     return count;
@@ -39,13 +39,14 @@ void inputs_choose_default(InputPlan *plan, const Format *input, const Format *o
     uint64_t samples = screened ? SCREENED_SAMPLES : UNSCREENED_SAMPLES;
     plan->exhaustive =
         plan->distribution == DISTRIBUTION_MIXED &&
-        (count_values(plan, input, arity) <= (double)samples || (screened && on_gpu && arity == 1));
+        (count_values(plan, &(Subject){.input = input, .arity = arity}) <= (double)samples ||
+         (screened && on_gpu && arity == 1));
     plan->samples = plan->exhaustive ? 0 : samples;
 }
 
 bool inputs_count(const Case *c, uint64_t *count, GError **error) {
     const InputPlan *plan = &c->inputs;
-    double total = plan->exhaustive ? count_values(plan, c->subject.input, c->subject.arity)
+    double total = plan->exhaustive ? count_values(plan, &c->subject)
                                     : (double)plan->samples + (double)plan->extra_count;
     if (total > MOST_INPUTS)
         return error_set(error, ERROR_INPUT,
@@ -127,10 +128,12 @@ Inputs *inputs_new(const Case *c, GError **error) {
     Inputs *inputs = g_new0(Inputs, 1);
     inputs->c = c;
     inputs->listed = g_array_new(false, false, sizeof(Sample));
-    inputs->shape = (SamplerShape){*c->subject.input, c->subject.arity, sampler_kind(plan)};
+    inputs->shape = (SamplerShape){.arity = c->subject.arity, .kind = sampler_kind(plan)};
+    subject_copy_formats(&c->subject, inputs->shape.inputs);
     inputs->sampler.seed = digest_mix(plan->seed + 1);
     for (int i = 0; i < c->subject.arity; i++)
-        inputs->sampler.sets[i] = value_set(c->subject.input, plan->ranges[i], c->typical[i]);
+        inputs->sampler.sets[i] =
+            value_set(subject_argument(&c->subject, i), plan->ranges[i], c->typical[i]);
     if (inputs->shape.kind == SAMPLER_MIXED)
         plan_mixed(inputs);
     if (!plan->exhaustive)
@@ -181,7 +184,7 @@ bool inputs_generate(const Inputs *inputs, const Lab *lab, uint64_t first, uint6
     Sampler sampler = inputs->sampler;
     while (done < count) {
         Span span = batch_span(lab->device, (uint32_t)MIN(count - done, 1 << 30), 16);
-        Arrays part = arrays_from(target, subject->input, subject->output, done);
+        Arrays part = arrays_from(target, subject, done);
         uint64_t index = first + done - listed;
         if (!batch_launch(lab->device, module, "generate", span,
                           (void *[]){&sampler, &index, &part, &span}, error))

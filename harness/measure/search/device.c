@@ -20,7 +20,7 @@ Prober *prober_new(const Lab *lab, const Case *c, Runner *runner, GError **error
     bool fused = c->subject.kind != SUBJECT_PTX;
     SearchSpecialization specialization;
     memset(&specialization, 0, sizeof specialization);
-    specialization.input = *c->reference.input;
+    subject_copy_formats(&c->subject, specialization.inputs);
     specialization.output = *c->reference.output;
     specialization.arity = c->subject.arity;
     static const char *const templates[] = {"search", NULL};

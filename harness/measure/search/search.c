@@ -51,7 +51,18 @@ typedef struct SearchRun {
     uint64_t rounds, trials;
 } SearchRun;
 
+bool search_supports(const Case *c) {
+    for (int i = 1; i < c->subject.arity; i++)
+        if (subject_argument(&c->subject, i) != c->subject.input)
+            return false;
+    return c->subject.input->is_float;
+}
+
 Search *search_new(const Lab *lab, const Case *c, Runner *runner, GError **error) {
+    if (!search_supports(c)) {
+        error_format(error, ERROR_INPUT, "a search needs arguments that all have one float type");
+        return NULL;
+    }
     Prober *prober = prober_new(lab, c, runner, error);
     if (!prober)
         return NULL;

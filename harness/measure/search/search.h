@@ -17,9 +17,12 @@ typedef struct SearchOptions {
 
 typedef struct Search Search;
 
+// Whether its arguments all have one float format.
+bool search_supports(const Case *c);
+
 // Compiles the kernels, and does not use the device's memory. Thread-safe. The lab, the case and
 // its runner must outlive the search. Of the case's InputPlan it uses the seed, the ranges, and the
-// extra inputs, which it starts from. Its input format must be a float one.
+// extra inputs, which it starts from.
 Search *search_new(const Lab *lab, const Case *c, Runner *runner, GError **error);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)

@@ -62,9 +62,10 @@ void speed_free(Speed *speed) {
 
 // A formula in y alone never loads x.
 static int arguments_read(const Subject *subject) {
-    g_autoptr(Formula) formula = subject->kind == SUBJECT_FORMULA
-                                     ? ops_parse(subject->formula, subject->scalar_names, NULL)
-                                     : NULL;
+    g_autoptr(Formula) formula =
+        subject->kind == SUBJECT_FORMULA
+            ? ops_parse_over(subject->formula, subject->argument_names, subject->scalar_names, NULL)
+            : NULL;
     if (!formula)
         return subject->arity;
     unsigned used = 0;

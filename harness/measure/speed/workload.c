@@ -167,7 +167,7 @@ void workload_free(Workload *workload) {
     if (!workload)
         return;
     Device *device = workload->lab->device;
-    for (int i = 0; i < MAX_ARGUMENTS; i++)
+    for (int i = 0; i < MAX_OPERANDS; i++)
         device_release(device, workload->dense.arguments[i]);
     for (int i = 0; i < ELEMENTWISE_ARRAYS; i++)
         device_release(device, workload->views[i]);
@@ -191,7 +191,7 @@ Operands workload_operands(const Workload *workload) {
 
 Operands workload_dense_operands(const Workload *workload) {
     Operands operands = {.count = workload->size};
-    for (int i = 0; i < MAX_ARGUMENTS; i++)
+    for (int i = 0; i < MAX_OPERANDS; i++)
         operands.arrays[i] = workload->dense.arguments[i];
     operands.arrays[ELEMENTWISE_OUTPUT] = workload->views[ELEMENTWISE_OUTPUT] + GUARD_BYTES;
     return operands;

@@ -96,10 +96,11 @@ static bool evaluate_batch(Runner *runner, const Arrays *arrays, void *staging, 
     const Subject *subject = &runner->c->subject;
     Device *device = runner->lab->device;
     for (int argument = 0; argument < subject->arity; argument++) {
+        const Format *input = subject_argument(subject, argument);
         for (size_t i = 0; i < count; i++)
-            format_store(subject->input, staging, i, samples[i].arguments[argument]);
+            format_store(input, staging, i, samples[i].arguments[argument]);
         if (!device_upload(device, arrays->arguments[argument], staging,
-                           count * format_bytes(subject->input), error))
+                           count * format_bytes(input), error))
             return false;
     }
     if (!runner_apply(runner, arrays, count, error) ||

@@ -4,7 +4,7 @@
 
 enum { DEFAULT_BLOCK = 256, MAX_BLOCK = 1024 };
 
-static const char *const argument_names[MAX_ARGUMENTS] = {"x", "y", "z"};
+static const char *const argument_names[MAX_OPERANDS] = {"x", "y", "z"};
 
 char *signature_arguments(const Subject *subject) {
     if (subject->parameters)
@@ -70,7 +70,7 @@ static const Format *scalar_format(const PtxVariable *parameter, const Format *i
 static bool read_binding(const char *word, const Subject *subject, Binding *binding,
                          GError **error) {
     *binding = (Binding){.kind = BINDING_CONSTANT};
-    for (int i = 0; i < MIN(subject->arity, MAX_ARGUMENTS); i++)
+    for (int i = 0; i < MIN(subject->arity, MAX_OPERANDS); i++)
         if (g_str_equal(word, argument_names[i]))
             *binding = (Binding){.kind = BINDING_ARGUMENT, .value = i};
     for (size_t i = 0; subject->scalar_names && subject->scalar_names[i]; i++)

@@ -126,12 +126,13 @@ static bool score(Sweep *sweep, const Sample *fed, uint64_t total, GError **erro
     return true;
 }
 
-static char *unsettled_note(const Tally *tally, const Figures *total) {
+static char *unsettled_note(const Subject *subject, const Figures *total) {
     g_autoptr(GString) at = g_string_new(NULL);
-    for (int i = 0; i < tally->arity; i++)
+    for (int i = 0; i < subject->arity; i++)
         g_string_append_printf(
             at, "%s%s", i ? "," : "",
-            value_text(tally->input, total->first_unsettled.sample.arguments[i]).text);
+            value_text(subject_argument(subject, i), total->first_unsettled.sample.arguments[i])
+                .text);
     return g_strdup_printf("no precision settles the reference at some inputs, such as %s: it "
                            "overflows, or cancels exactly; give another form with --ref, or a "
                            "narrower --range",
@@ -143,7 +144,7 @@ static Accuracy *conclude(Sweep *sweep, Coverage coverage) {
     Accuracy *accuracy = g_new(Accuracy, 1);
     *accuracy =
         (Accuracy){.coverage = coverage,
-                   .note = total.unsettled ? unsettled_note(sweep->tally, &total)
+                   .note = total.unsettled ? unsettled_note(&sweep->c->subject, &total)
                            : sweep->screen ? screen_note(sweep->screen)
                                            : NULL,
                    .settled_by_mpfr = sweep->screen ? screen_settled(sweep->screen) : total.inputs,

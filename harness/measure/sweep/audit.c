@@ -1,19 +1,27 @@
 #include "harness/measure/sweep/audit.h"
 
 #include "harness/measure/inputs/inputs.h"
+#include "reference/number/real.h"
 #include "support/parallel.h"
+
+#include <float.h>
 
 enum { AUDIT_SAMPLES = 4096, TRUTH_BITS = 58, BELOW_DOUBLES = -1100 };
 
-Interval audit_truth(Evaluator *evaluator, const Format *input, const Sample *sample) {
-    MPFR_DECL_INIT(x, 53);
-    MPFR_DECL_INIT(y, 53);
-    MPFR_DECL_INIT(z, 53);
-    mpfr_set_d(x, format_to_double(input, sample->arguments[0]), MPFR_RNDN);
-    mpfr_set_d(y, format_to_double(input, sample->arguments[1]), MPFR_RNDN);
-    mpfr_set_d(z, format_to_double(input, sample->arguments[2]), MPFR_RNDN);
+Interval audit_truth(Evaluator *evaluator, const Sample *sample) {
+    const Reference *reference = evaluator_reference(evaluator);
+    mpfr_t numbers[MAX_ARGUMENTS];
+    mpfr_srcptr arguments[MAX_ARGUMENTS] = {0};
+    for (int i = 0; i < reference->formula->arity; i++) {
+        mpfr_init2(numbers[i], DBL_MANT_DIG);
+        real_from_bits(numbers[i], reference_argument(reference, i), sample->arguments[i]);
+        arguments[i] = numbers[i];
+    }
     Enclosure truth;
-    if (!evaluator_enclose(evaluator, (mpfr_srcptr[]){x, y, z}, TRUTH_BITS, BELOW_DOUBLES, &truth))
+    bool known = evaluator_enclose(evaluator, arguments, TRUTH_BITS, BELOW_DOUBLES, &truth);
+    for (int i = 0; i < reference->formula->arity; i++)
+        mpfr_clear(numbers[i]);
+    if (!known)
         return INTERVAL_UNKNOWN;
     return (Interval){mpfr_get_d(truth.low, MPFR_RNDD), mpfr_get_d(truth.high, MPFR_RNDU)};
 }
@@ -37,8 +45,7 @@ static void compute_truths(WorkQueue *queue, void *context) {
     g_autoptr(Evaluator) evaluator = evaluator_new(job->reference);
     for (size_t begin, end; parallel_take(queue, &begin, &end);)
         for (size_t i = begin; i < end; i++)
-            job->audit->truths[i] =
-                audit_truth(evaluator, job->reference->input, &job->audit->samples[i]);
+            job->audit->truths[i] = audit_truth(evaluator, &job->audit->samples[i]);
 }
 
 Audit *audit_new(const Case *c, int jobs, GError **error) {

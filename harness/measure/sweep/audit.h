@@ -5,7 +5,7 @@
 #include "kernels/abi/interval.h"
 
 // The reference at a sample's arguments, rounded outward; unknown where it cannot be evaluated.
-Interval audit_truth(Evaluator *evaluator, const Format *input, const Sample *sample);
+Interval audit_truth(Evaluator *evaluator, const Sample *sample);
 
 // False if the estimate and the truth exclude each other.
 bool audit_agrees(Interval estimate, Interval truth);

@@ -6,7 +6,8 @@
 
 static bool add_batches(const Lab *lab, const Case *c, Runner *runner, DeviceAddress sum,
                         uint64_t *digest, GError **error) {
-    JudgeShape shape = {*c->subject.input, *c->subject.output, c->subject.arity, false};
+    JudgeShape shape = {.output = *c->subject.output, .arity = c->subject.arity};
+    subject_copy_formats(&c->subject, shape.inputs);
     const char *const names[] = {"digest", NULL};
     JitRequest request = {.templates = names,
                           .kernels = names,

@@ -35,8 +35,9 @@ static size_t ledger_bytes(const Judge *judge) {
 }
 
 Judge *judge_new(const Lab *lab, const Case *c, GError **error) {
-    JudgeShape shape = {*c->subject.input, *c->subject.output, c->subject.arity,
-                        c->reference.flush};
+    JudgeShape shape = {
+        .output = *c->subject.output, .arity = c->subject.arity, .flush = c->reference.flush};
+    subject_copy_formats(&c->subject, shape.inputs);
     JitRequest request = {.templates = (const char *[]){"judge", NULL},
                           .kernels = kernels,
                           .specialization = &shape,

@@ -180,7 +180,7 @@ bool patches_apply(Patches *patches, const Arrays *arrays, uint32_t count, bool 
         return false;
     patches->table_is_stale = false;
 
-    StandInShape shape = {.input = *input, .arity = 1};
+    StandInShape shape = {.inputs = {*input}, .arity = 1};
     JitRequest request = {.templates = (const char *[]){"stand_in_patch", NULL},
                           .kernels = (const char *[]){"patch", NULL},
                           .specialization = &shape,

@@ -84,8 +84,7 @@ static Estimates estimates_of(const Screen *screen, const Part *part, bool flush
 }
 
 static Arrays arrays_of(const Part *part) {
-    const Subject *subject = part->batch->subject;
-    return arrays_from(part->batch->arrays, subject->input, subject->output, part->first);
+    return arrays_from(part->batch->arrays, part->batch->subject, part->first);
 }
 
 static bool estimate(Screen *screen, const Part *part, GError **error) {

@@ -47,7 +47,7 @@ static void settle_candidate(const Settler *settler, const Referral *candidate) 
     else
         tally_add_score(settler->tally, sample, &score);
     if (candidate->kind == REFERRAL_MARKED && score.settled &&
-        !audit_agrees(candidate->estimate, audit_truth(settler->evaluator, input, sample))) {
+        !audit_agrees(candidate->estimate, audit_truth(settler->evaluator, sample))) {
         pthread_mutex_lock(&settler->job->lock);
         settler->job->refuted[format_binade(input, sample->arguments[0])] = true;
         pthread_mutex_unlock(&settler->job->lock);

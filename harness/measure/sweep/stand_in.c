@@ -16,6 +16,12 @@ struct StandInKernel {
 };
 
 bool stand_in_exists(const Case *c) {
+    for (int i = 1; i < c->subject.arity; i++)
+        if (!subject_argument(&c->subject, i)->is_float)
+            return false;
+    for (int i = 0; i < MAX_SCALARS; i++)
+        if (!subject_scalar(&c->subject, i)->is_float)
+            return false;
     const Format *input = c->subject.input, *output = c->subject.output;
     return input->is_float && output->is_float && input->width <= 32 && output->width <= 32 &&
            enclose_supports(c->reference.formula);
@@ -27,12 +33,14 @@ StandInKernel *stand_in_new(const Lab *lab, const Case *c, GError **error) {
                                 .c = c,
                                 .patches = patches_new(lab, &c->reference, c->subject.arity),
                                 .failed = g_new0(bool, format_binades(c->subject.input))};
-    StandInShape shape = {.input = *c->subject.input, .arity = c->subject.arity};
+    StandInShape shape = {.arity = c->subject.arity};
+    subject_copy_formats(&c->subject, shape.inputs);
     JitRequest request = {.templates = (const char *[]){"stand_in", ENCLOSE_TEMPLATES, NULL},
                           .kernels = (const char *[]){"estimate", NULL},
                           .specialization = &shape,
                           .specialization_size = sizeof shape,
                           .stand_in = c->reference.formula->text,
+                          .argument_names = c->subject.argument_names,
                           .scalar_names = c->subject.scalar_names,
                           .library = lab->yardstick};
     stand_in->module = lab_load(lab, &request, error);
@@ -58,7 +66,7 @@ static bool launch(const StandInKernel *stand_in, const Arrays *arrays, uint32_t
     const Reference *reference = &stand_in->c->reference;
     double scalars[MAX_SCALARS];
     for (int i = 0; i < MAX_SCALARS; i++)
-        scalars[i] = format_to_double(reference->input, reference->scalars.bits[i]);
+        scalars[i] = format_to_double(reference_scalar(reference, i), reference->scalars.bits[i]);
     Span span = batch_span(device, count, 16);
     uint32_t flushed = flush;
     return batch_launch(device, stand_in->module, "estimate", span,
