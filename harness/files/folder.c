@@ -13,6 +13,7 @@
 struct Draft {
     char *folder, *draft, *complete;
     int lock;
+    GPtrArray *kept; // of names
 };
 
 // A path that cannot be used is the user's to mend; a full or failing disk is the environment's.
@@ -100,7 +101,8 @@ Draft *draft_begin(const char *folder, GError **error) {
     *draft = (Draft){.folder = g_strdup(folder),
                      .draft = g_build_filename(folder, DRAFT_NAME, NULL),
                      .complete = g_build_filename(folder, COMPLETE_NAME, NULL),
-                     .lock = -1};
+                     .lock = -1,
+                     .kept = g_ptr_array_new_with_free_func(g_free)};
     return prepare(draft, error) ? g_steal_pointer(&draft) : NULL;
 }
 
@@ -111,6 +113,7 @@ void draft_free(Draft *draft) {
         discard(draft);
         close(draft->lock);
     }
+    g_ptr_array_unref(draft->kept);
     g_free(draft->folder);
     g_free(draft->draft);
     g_free(draft->complete);
@@ -141,6 +144,10 @@ bool draft_write(const Draft *draft, const char *name, const char *bytes, size_t
     return number == 0 || refuse(draft->folder, number, error);
 }
 
+void draft_keep(Draft *draft, const char *name) {
+    g_ptr_array_add(draft->kept, g_strdup(name));
+}
+
 // A link or a folder under one of our names is never ours.
 static bool is_our_file(const char *path, const char *name, FileTest *is_ours) {
     struct stat status;
@@ -157,7 +164,8 @@ bool draft_commit(Draft *draft, FileTest *is_ours, GError **error) {
         bool replaced = g_file_test(successor, G_FILE_TEST_EXISTS);
         if (replaced && !ours)
             return folder_refuse_foreign(path, error);
-        if (ours && !replaced)
+        if (ours && !replaced &&
+            !g_ptr_array_find_with_equal_func(draft->kept, names->pdata[i], g_str_equal, NULL))
             g_ptr_array_add(stale, g_steal_pointer(&path));
     }
     if (g_rename(draft->draft, draft->complete) != 0)

@@ -32,6 +32,9 @@ const char *draft_destination(const Draft *draft);
 bool draft_write(const Draft *draft, const char *name, const char *bytes, size_t count,
                  GError **error);
 
+// Has the commit leave one of the folder's files as it is.
+void draft_keep(Draft *draft, const char *name);
+
 // Puts the draft's files in place of all that pass `is_ours`. Refuses to overwrite another.
 bool draft_commit(Draft *draft, FileTest *is_ours, GError **error);
 

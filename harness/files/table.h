@@ -24,6 +24,9 @@ size_t table_column_count(const Table *table);
 const char *table_column(const Table *table, size_t index);
 bool table_has_column(const Table *table, const char *column);
 
+// The index of a column, which is added if it is new.
+size_t table_ensure_column(Table *table, const char *column);
+
 // "" for an empty cell or an unknown column; never NULL.
 const char *row_get(const Row *row, const char *column);
 bool row_is(const Row *row, const char *column, const char *text);
@@ -60,6 +63,9 @@ double row_number_or(const Row *row, const char *column, double otherwise);
 // CSV that a spreadsheet will not run, and that table_read turns back into the same text: other
 // than a number, a cell that starts like a formula gets an apostrophe in front.
 bool table_write(const Table *table, FILE *stream, GError **error);
+
+// The same as text, which the caller frees.
+char *table_text(const Table *table);
 
 // Reads CSV as people and spreadsheets save it. `required` is a comma-separated list of the columns
 // it must have; the first row that has them is the header. Column names come out in lower case,

@@ -18,8 +18,5 @@ struct Row {
     bool comma_is_decimal; // its file is separated by semicolons
 };
 
-// The index of a column, which is added if it is new.
-size_t table_ensure_column(Table *table, const char *column);
-
 // Points a cell at text that outlives the row.
 void row_put(Row *row, size_t index, const char *text);

@@ -1,7 +1,6 @@
 // Tables as CSV.
 #include "harness/files/table_private.h"
 
-#include <csv.h>
 #include <errno.h>
 #include <string.h>
 
@@ -18,30 +17,38 @@ static bool needs_apostrophe(const char *text) {
     return (odd_start && !is_number(text)) || g_ascii_isspace(text[strlen(text) - 1]);
 }
 
-static void write_cell(FILE *stream, size_t index, const char *text) {
+static void append_cell(GString *out, size_t index, const char *text) {
     if (index > 0)
-        fputc(',', stream);
+        g_string_append_c(out, ',');
     if (!text)
         return;
-    g_autofree char *marked = needs_apostrophe(text) ? g_strconcat("'", text, NULL) : NULL;
-    const char *cell = marked ? marked : text;
-    if (marked || strpbrk(cell, ",;\t\"\r\n"))
-        csv_fwrite(stream, cell, strlen(cell));
-    else
-        fputs(cell, stream);
+    bool is_marked = needs_apostrophe(text);
+    if (!is_marked && !strpbrk(text, ",;\t\"\r\n")) {
+        g_string_append(out, text);
+        return;
+    }
+    g_autoptr(GString) cell = g_string_new(text);
+    g_string_replace(cell, "\"", "\"\"", 0);
+    g_string_append_printf(out, "\"%s%s\"", is_marked ? "'" : "", cell->str);
 }
 
-bool table_write(const Table *table, FILE *stream, GError **error) {
+char *table_text(const Table *table) {
+    GString *out = g_string_new("");
     for (size_t i = 0; i < table->columns->len; i++)
-        write_cell(stream, i, table_column(table, i));
-    fputc('\n', stream);
+        append_cell(out, i, table_column(table, i));
+    g_string_append_c(out, '\n');
     for (size_t r = 0; r < table->rows->len; r++) {
         const Row *row = table_row(table, r);
         for (size_t i = 0; i < table->columns->len; i++)
-            write_cell(stream, i, i < row->width ? row->cells[i] : NULL);
-        fputc('\n', stream);
+            append_cell(out, i, i < row->width ? row->cells[i] : NULL);
+        g_string_append_c(out, '\n');
     }
-    if (fflush(stream) != 0 || ferror(stream))
+    return g_string_free(out, false);
+}
+
+bool table_write(const Table *table, FILE *stream, GError **error) {
+    g_autofree char *text = table_text(table);
+    if (fputs(text, stream) < 0 || fflush(stream) != 0)
         return error_set(error, ERROR_ENVIRONMENT, "cannot write CSV: %s", g_strerror(errno));
     return true;
 }

@@ -3,9 +3,8 @@
 #pragma once
 
 #include "harness/measure/subject/runner.h"
+#include "reference/score/coverage.h"
 #include "reference/score/tally.h"
-
-typedef enum Coverage { COVERAGE_EXHAUSTIVE, COVERAGE_SAMPLED, COVERAGE_SEARCHED } Coverage;
 
 typedef struct Accuracy {
     Coverage coverage;

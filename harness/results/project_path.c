@@ -1,0 +1,55 @@
+#include "harness/results/project_path.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+// With no links in it, so that one folder has one name. NULL if it does not exist.
+static char *real_folder(const char *folder) {
+    return realpath(folder, NULL);
+}
+
+// The same, but the file itself may be a link.
+static char *real_file(const char *path) {
+    g_autofree char *parent = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *folder = real_folder(parent);
+    return folder && g_file_test(path, G_FILE_TEST_EXISTS) ? g_build_filename(folder, name, NULL)
+                                                           : NULL;
+}
+
+// The nearest folder that holds `name`, from `start` upwards, or NULL.
+static char *find_upwards(const char *start, const char *name) {
+    g_autofree char *folder = real_folder(start);
+    while (folder) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&folder);
+        g_autofree char *child = g_steal_pointer(&folder);
+        folder = g_str_equal(child, "/") ? NULL : g_path_get_dirname(child);
+    }
+    return NULL;
+}
+
+// The path from `top` to a file inside it, or NULL.
+static char *path_within(const char *top, const char *path) {
+    g_autofree char *file = real_file(path);
+    return top && file && g_str_has_prefix(file, top) && file[strlen(top)] == '/'
+               ? g_strdup(file + strlen(top) + 1)
+               : NULL;
+}
+
+char *project_path_store(const char *path, const char *folder) {
+    g_autofree char *checkout = find_upwards(folder, ".git"), *here = real_folder(".");
+    char *stored = path_within(checkout, path);
+    stored = stored ? stored : path_within(here, path);
+    return stored ? stored : g_strdup(path);
+}
+
+char *project_path_find(const char *stored, const char *folder) {
+    g_autofree char *top = g_path_is_absolute(stored) ? NULL : find_upwards(folder, stored);
+    if (!top)
+        return g_strdup(stored);
+    g_autofree char *path = g_build_filename(top, stored, NULL), *here = real_folder(".");
+    char *shorter = path_within(here, path);
+    return shorter ? shorter : g_steal_pointer(&path);
+}

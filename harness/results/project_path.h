@@ -1,0 +1,11 @@
+// How a result folder names the user's files, so that a copy of a project finds its own.
+//
+// A file inside the project is stored by its path from the project's top, which is the Git checkout
+// that holds the folder, or else the current directory. It is looked for from the result folder,
+// from each folder above that, and last from the current directory. So the project may be moved or
+// copied, and the result folder may be moved within it.
+#pragma once
+
+// The caller frees both.
+char *project_path_store(const char *path, const char *folder);
+char *project_path_find(const char *stored, const char *folder);

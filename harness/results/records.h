@@ -1,0 +1,159 @@
+// What a run found, as one struct for each kind of row in a result folder. docs/results.md says
+// what the members mean, and columns.c gives each its column.
+//
+// A member that is left zero or NULL is an empty cell. A record borrows its strings; one that is
+// part of a ResultSet borrows them from it, and has "" in place of NULL. A value of an argument or
+// a result is text, as value_text writes it, which is exact in every format.
+#pragma once
+
+#include "harness/measure/case.h"
+#include "reference/score/coverage.h"
+#include "reference/score/tally.h"
+
+// A count or a digest that may be missing.
+typedef struct Count {
+    bool known;
+    uint64_t value;
+} Count;
+
+// A number that may be missing.
+typedef struct Figure {
+    bool known;
+    double value;
+} Figure;
+
+static inline Count count_of(uint64_t value) {
+    return (Count){.known = true, .value = value};
+}
+
+// A negative number, as a Tally has it for "none", gives a missing figure.
+static inline Figure figure_of(double value) {
+    return value >= 0 ? (Figure){.known = true, .value = value} : (Figure){0};
+}
+
+// One input and its results.
+typedef struct Example {
+    const char *arguments[MAX_ARGUMENTS];
+    const char *got, *want;
+} Example;
+
+typedef struct RunRecord {
+    const char *version, *command, *date;
+    const char *device, *device_description, *driver;
+    const char *llvm, *mpfr;
+    const char *libdevice, *libdevice_sha256; // the library under test
+    const char *yardstick, *yardstick_sha256; // the one that the f64 stand-ins come from
+    const char *shard;                        // "2/4"; "1/4 2/4" once shards are joined
+    const char *incomplete;                   // why the run stopped early
+} RunRecord;
+
+typedef enum Measure {
+    MEASURE_UNKNOWN, // the case has results, and no row in cases.csv
+    MEASURE_ACCURACY,
+    MEASURE_SPEED,
+    MEASURE_BOTH,
+    MEASURE_SEARCH,
+    MEASURE_CHECK, // results that came from elsewhere, which we cannot compute again
+} Measure;
+
+// The configurations that a case is timed in. Each string is a list with spaces between its items.
+typedef struct LaunchRecord {
+    const char *sizes, *blocks, *widths, *groups, *fetch, *tail, *load, *stride, *offset;
+    bool in_place, scalar_in_memory;
+} LaunchRecord;
+
+// All that is needed to repeat a case. The first three members identify it.
+typedef struct CaseRecord {
+    const char *name;
+    const Format *dtype;
+    Mode mode;
+
+    Measure measure;
+    const Format *out_dtype;
+    Count arity;
+    const char *arch;           // sm_90
+    const char *catalog;        // the op or named formula that --op chose
+    const char *formula;        // the function under test, unless that is in a file
+    const char *implementation; // the file, as the current directory reaches it
+    const char *symbol, *args;
+    Count per_block;
+    const char *reference; // a formula whose casts round; empty for `formula` over the reals
+    const char *scalars;   // a=0x1.400000p+1 b=...
+
+    Count samples;       // missing: every input
+    const char *ranges;  // x=LO:HI y=LO:HI, for the arguments that have one
+    const char *typical; // the same for each argument's everyday range, in decimal
+    Distribution distribution;
+    Count seed, generator_version;
+    const char *extra_inputs; // X,Y X,Y ...: scored on top of the samples
+
+    const char *bound; // in the words of reference/score/bounds.h
+    bool limit_zero_sign;
+
+    Count input_digest;
+    const char *ptx_sha256;
+    Count ptx_instructions;
+
+    LaunchRecord launch;
+    Figure search_seconds;
+} CaseRecord;
+
+typedef struct AccuracyRecord {
+    const char *device;
+    Coverage coverage;
+    const char *range;
+    Count inputs, scored;
+    Figure max_ulp, max_finite_ulp;
+    Example worst;
+    Count max_steps, misrounded, flushed;
+    Count faults[FAULT_KINDS];
+    Figure max_abs, max_rel;
+    Count digest, input_digest;
+    const char *bound;
+    Figure bound_ulp;
+    Verdict status;
+    const char *note;
+} AccuracyRecord;
+
+// One binade of x, or several neighbours.
+typedef struct BinadeRecord {
+    double low_x, high_x;
+    Count inputs, misrounded, wrong;
+    Figure max_ulp, max_abs;
+    Example worst;
+    Count digest;
+} BinadeRecord;
+
+typedef struct HistogramRecord {
+    Figure above_ulp, up_to_ulp;
+    Count count;
+} HistogramRecord;
+
+// A range of x with one kind of wrong result.
+typedef struct FaultRecord {
+    FaultKind kind;
+    const char *low_x, *high_x; // values
+    Count count;
+    Example example;
+    Figure ulp;
+} FaultRecord;
+
+// How a configuration ranks among those of its size.
+typedef enum SpeedRank { RANK_SLOWER, RANK_TIED, RANK_BEST } SpeedRank;
+
+// One timed configuration. A user's whole kernel has no width, groups, fetch, tail or load.
+typedef struct SpeedRecord {
+    const char *device;
+    Count size, block, width, groups;
+    const char *fetch, *tail, *load, *stride, *offset, *range;
+    bool in_place, scalar_in_memory;
+
+    Count kernel_width, samples;
+    Figure median_us, min_us, noise;
+    Figure gb_per_s, gelem_per_s, copy_gb_per_s;
+    Figure ps_per_eval, ps_noise;
+    Figure max_diff;
+    bool verified, memory_bound, throttled;
+    SpeedRank best;
+    const char *note;
+} SpeedRecord;
