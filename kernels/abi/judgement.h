@@ -58,7 +58,7 @@ static inline Judgement judgement_of(const Format *format, Interval exact, uint6
     Judgement judgement = {.decided = interval_round(exact, format, &want), .absolute = -1};
     bool want_nan = exact.low != exact.low, got_nan = format_is_nan(format, got);
     if (want_nan || got_nan) {
-        judgement.decided |= want_nan;
+        judgement.decided = !interval_is_unknown(exact);
         judgement.misrounded = !want_nan;
         judgement.faults = (uint32_t)(want_nan != got_nan) << FAULT_WRONG_NAN;
         return judgement;

@@ -37,6 +37,9 @@ INLINE bool is_smooth_between(Interval a, Interval values) {
 INLINE Interval between(const FunctionFacts *facts, Interval at_low, Interval at_high, Interval a) {
     if (!interval_is_open(a))
         return interval_is_unknown(a) ? a : at_low;
+    // Every wave stays within [-1, 1], which is enough to know that a NaN result is wrong.
+    if (facts->curvature > 0 && !(a.high - a.low < 1))
+        return (Interval){-2, 2};
     bool spans = interval_spans_zero(a);
     if (facts->monotonic && !spans && is_nan(at_low) && is_nan(at_high))
         return at_low;

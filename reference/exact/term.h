@@ -31,5 +31,6 @@ bool term_proves_equal(const Term *a, const Term *b);
 // 1 - tanh(1e30) does not cancel.
 void term_use_logarithm(const Formula *formula, Term *terms, int index);
 
-// exp(y*log(x)) is pow(x, y), sin(pi*x) is sinpi(x), and atan(tan(x)) is x near 0.
+// exp(y*log(x)) is pow(x, y), sin(pi*x) is sinpi(x), atan(tan(x)) is x near 0, and cos(x) - cos(y)
+// is 0 where y is -x.
 void term_use_identities(const Formula *formula, Term *terms, int index);

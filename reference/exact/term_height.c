@@ -133,10 +133,51 @@ static Height of_call(const Node *node, const Term *terms) {
     return unknown;
 }
 
+static Term snapped(Bracket value, Height height) {
+    Term term = {.value = value, .height = height};
+    snap(&term);
+    return term;
+}
+
+static bool is_algebraic_and_not_zero(const Term *term) {
+    return term->height.degree > 0 && bracket_is_finite(&term->value) &&
+           bracket_sign(&term->value) != 0;
+}
+
+// fmod and remainder are a - n b, where n is a / b rounded. No bracket tells n if a / b is exactly
+// where that rounding jumps, as in fmod(0.5, 0.1), but the quotient's height does.
+static void use_modulo(Term *term, BinaryRecipe *recipe, const Term *a, const Term *b) {
+    term->height = unknown;
+    if (!is_algebraic_and_not_zero(a) || !is_algebraic_and_not_zero(b))
+        return;
+    g_auto(Bracket) quotient = snapped(bracket_binary(mpfr_div, &a->value, &b->value),
+                                       product(a->height, power(b->height, -1, 1)))
+                                   .value;
+    g_auto(Bracket) whole = bracket_new(bracket_precision(&quotient));
+    Function rounding = {.arity = 1,
+                         .unary = recipe == mpfr_fmod ? mpfr_rint_trunc : recipe_rint,
+                         .shape = SHAPE_STEPS};
+    bracket_apply(&whole, &rounding, (const Bracket *[]){&quotient});
+    if (!bracket_is_point(&whole))
+        return;
+    if (bracket_is_point(&quotient) && mpfr_integer_p(quotient.low)) {
+        bracket_set(&term->value, bracket_sign(&a->value) * 0.0);
+        return;
+    }
+    g_auto(Bracket) multiple = bracket_binary(mpfr_mul, &whole, &b->value);
+    g_auto(Bracket) rest = bracket_binary(mpfr_sub, &a->value, &multiple);
+    bracket_copy(&term->value, &rest);
+    term->height = sum(a->height, product(of_point(whole.low), b->height));
+    snap(term);
+}
+
 void term_use_height(const Formula *formula, Term *terms, int index) {
     const Node *node = &formula->nodes[index];
     Term *term = &terms[index];
-    if (term->value.kind == BRACKET_OPEN) {
+    BinaryRecipe *binary = node->kind == NODE_CALL ? node->function->binary : NULL;
+    if ((binary == mpfr_fmod || binary == mpfr_remainder) && !bracket_is_point(&term->value)) {
+        use_modulo(term, binary, &terms[node->operands[0]], &terms[node->operands[1]]);
+    } else if (term->value.kind == BRACKET_OPEN) {
         term->height = node->kind == NODE_LITERAL ? of_literal(node->literal)
                        : node->kind == NODE_CALL  ? of_call(node, terms)
                                                   : unknown;

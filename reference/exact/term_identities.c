@@ -8,6 +8,9 @@
 // So that the product of a multiple's divisors fits a long.
 enum { MOST_FACTORS = 3, LARGEST_DIVISOR = 1 << 20 };
 
+// Comparing two nodes may visit three times as many at each level.
+enum { LIKENESS_DEPTH = 6 };
+
 // Each undoes the other, wherever the inner one has a finite value.
 static UnaryRecipe *const inverses[][2] = {
     {mpfr_exp, mpfr_log},      {mpfr_exp2, mpfr_log2},      {mpfr_exp10, mpfr_log10},
@@ -151,10 +154,68 @@ static void use_squares(const Formula *formula, Term *terms, int index, UnaryRec
         bracket_set(&terms[index].value, 1);
 }
 
+// f(-a) over f(a): 1 for an even function, -1 for an odd one, else 0.
+static int parity(UnaryRecipe *recipe) {
+    static UnaryRecipe *const even[] = {mpfr_abs,   mpfr_cos, mpfr_cosh,
+                                        mpfr_cospi, mpfr_j0,  recipe_bessel_i0};
+    static UnaryRecipe *const odd[] = {mpfr_neg,   mpfr_sin,   mpfr_sinh,     mpfr_sinpi,
+                                       mpfr_tan,   mpfr_tanh,  mpfr_asin,     mpfr_asinh,
+                                       mpfr_atan,  mpfr_atanh, mpfr_erf,      mpfr_cbrt,
+                                       recipe_rcp, recipe_j1,  recipe_erfinv, recipe_bessel_i1};
+    for (size_t i = 0; i < G_N_ELEMENTS(even); i++)
+        if (even[i] == recipe)
+            return 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(odd); i++)
+        if (odd[i] == recipe)
+            return -1;
+    return 0;
+}
+
+// 1 if two nodes are the same functions of equal numbers, -1 if they are opposite for a like
+// reason, and 0 if that is not evident within `depth` calls.
+static int likeness(const Formula *formula, const Term *terms, int first, int second, int depth) {
+    const Node *a = &formula->nodes[first], *b = &formula->nodes[second];
+    const Bracket *u = &terms[first].value, *v = &terms[second].value;
+    if (first == second)
+        return 1;
+    if (bracket_is_point(u) && bracket_is_point(v)) {
+        if (bracket_is_nan(u) || bracket_is_nan(v) || mpfr_cmpabs(u->low, v->low) != 0)
+            return 0;
+        return !mpfr_signbit(u->low) == !mpfr_signbit(v->low) ? 1 : -1;
+    }
+    if (depth == 0 || a->kind != NODE_CALL || b->kind != NODE_CALL || a->function != b->function)
+        return 0;
+    int each[MAX_OPERANDS] = {1, 1, 1};
+    for (int k = 0; k < a->operand_count; k++)
+        each[k] = likeness(formula, terms, a->operands[k], b->operands[k], depth - 1);
+    if (calls_binary(a, mpfr_mul) || calls_binary(a, mpfr_div))
+        return each[0] * each[1];
+    if (a->operand_count == 1 && each[0] < 0)
+        return parity(a->function->unary);
+    return each[0] > 0 && each[1] > 0 && each[2] > 0;
+}
+
+// exp(x) - exp(y) is 0 where x equals y, however large the two terms are.
+static void use_likeness(const Formula *formula, Term *terms, int index) {
+    const Node *node = &formula->nodes[index];
+    bool divides = calls_binary(node, mpfr_div), subtracts = calls_binary(node, mpfr_sub);
+    if (!divides && !subtracts && !calls_binary(node, mpfr_add))
+        return;
+    const Bracket *a = &terms[node->operands[0]].value, *b = &terms[node->operands[1]].value;
+    if (!bracket_is_finite(a) || !bracket_is_finite(b))
+        return;
+    int sign = likeness(formula, terms, node->operands[0], node->operands[1], LIKENESS_DEPTH);
+    if (divides && sign != 0 && bracket_sign(b) != 0)
+        bracket_set(&terms[index].value, sign);
+    else if (!divides && sign == (subtracts ? 1 : -1))
+        bracket_set(&terms[index].value, 0);
+}
+
 void term_use_identities(const Formula *formula, Term *terms, int index) {
     const Function *function = formula->nodes[index].function;
     if (terms[index].value.kind == BRACKET_POINT)
         return;
+    use_likeness(formula, terms, index);
     if (function->unary)
         undo_inverse(formula, terms, index);
     if (function->unary == mpfr_exp) {

@@ -14,6 +14,7 @@ typedef struct EnclosedScore {
     bool infinite; // the exact value is, and not only `want`
     bool flushes;  // it is below 2^-126 in magnitude, and not 0
     bool signless; // `want` is a zero whose sign is not known
+    bool finite;   // the exact value is; the only member that is set where `want` is not found
     double ulp;
 } EnclosedScore;
 
@@ -115,6 +116,7 @@ static bool find(Evaluator *evaluator, const Sample *sample, EnclosedScore *find
     Enclosure enclosure;
     while ((!found || finding->signless) && evaluator_next(evaluator, &enclosure)) {
         EnclosedScore tighter;
+        finding->finite |= enclosure.low != enclosure.high;
         if (examine(reference, sample->got, &enclosure, &tighter)) {
             *finding = tighter;
             found = true;
@@ -163,22 +165,29 @@ static bool has_fault(const Score *score) {
     return score->wrong_nan || score->wrong_inf || score->wrong_zero_sign;
 }
 
+static bool has_flushable_argument(const Reference *reference, const Sample *sample) {
+    for (int k = 0; k < reference->formula->arity; k++)
+        if (format_is_flushable(reference_argument(reference, k), sample->arguments[k]))
+            return true;
+    return false;
+}
+
 Score score_sample(Evaluator *evaluator, const Sample *sample) {
     const Reference *reference = evaluator_reference(evaluator);
-    EnclosedScore finding;
-    if (!find(evaluator, sample, &finding))
-        return (Score){.settled = false};
+    EnclosedScore finding = {0};
+    if (!find(evaluator, sample, &finding)) {
+        bool wrong_nan = finding.finite && format_is_nan(reference->output, sample->got) &&
+                         !(reference->flush && has_flushable_argument(reference, sample));
+        return (Score){.settled = false, .wrong_nan = wrong_nan, .misrounded = wrong_nan};
+    }
     Score plain = score_finding(reference->output, sample->got, &finding);
     if (!reference->flush || (!has_fault(&plain) && plain.ulp <= ULP_RESOLUTION))
         return plain;
 
     Sample flushed = *sample;
-    bool changed = false;
-    for (int k = 0; k < reference->formula->arity; k++) {
-        changed |= format_is_flushable(reference_argument(reference, k), sample->arguments[k]);
+    for (int k = 0; k < reference->formula->arity; k++)
         flushed.arguments[k] = format_flush(reference_argument(reference, k), sample->arguments[k]);
-    }
-    if (changed && !find(evaluator, &flushed, &finding))
+    if (has_flushable_argument(reference, sample) && !find(evaluator, &flushed, &finding))
         return (Score){.settled = false};
     if (finding.flushes)
         finding = (EnclosedScore){.want = sample->got};

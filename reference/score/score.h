@@ -4,7 +4,9 @@
 #include "reference/exact/exact.h"
 
 typedef struct Score {
-    bool settled; // false where the reference could not be evaluated; nothing below is then set
+    // False where the reference could not be evaluated. Nothing below is then set, except wrong_nan
+    // and misrounded if `got` is NaN and the reference is certainly a number, as sin(exp(1e30)) is.
+    bool settled;
     uint64_t want;
     bool scored; // it has a `ulp` and `steps`: neither side is NaN, and it is no wrong_inf
     double ulp;  // right to a double's precision or to 2^-60, whichever is coarser
@@ -14,6 +16,11 @@ typedef struct Score {
     double absolute; // |got - want|; -1 unless both are finite
     double relative; // that over |want|; -1 unless both are finite and want is not 0
 } Score;
+
+// Whether all is known of the result that a count or a maximum needs.
+static inline bool score_counts(const Score *score) {
+    return score->settled || score->wrong_nan;
+}
 
 // With `flush` in the reference, a result is scored a second time against the function of the
 // flushed arguments (format_flush), where a zero is right (want = got, ulp = 0) for a value below

@@ -83,13 +83,13 @@ static void merge_fault(Fault *into, const Fault *from) {
 }
 
 void tally_add_witness(Tally *tally, const Sample *sample, const Score *score) {
-    if (score->settled)
+    if (score_counts(score))
         add_witness(binade_of(tally, sample), sample, score, faults_of(tally, sample, score));
 }
 
 void tally_add_score(Tally *tally, const Sample *sample, const Score *score) {
     Figures *figures = binade_of(tally, sample);
-    if (!score->settled) {
+    if (!score_counts(score)) {
         figures->unsettled++;
         keep_lowest(&figures->first_unsettled, sample, score);
         return;

@@ -86,6 +86,12 @@ static void a_reference_beyond_reach_is_left_unsettled(void **state) {
     assert_contains(accuracy->note, "no precision settles");
 }
 
+static void a_nan_is_wrong_even_where_the_value_is_beyond_reach(void **state) {
+    Case *c = test_stretch(*state, "sin(exp(x))", NULL, "1e30:1.0005e30");
+    Figures total = screen_compare_quick(*state, c);
+    assert_int_equal(total.faults[FAULT_WRONG_NAN].count, total.inputs);
+}
+
 static uint64_t f32(double value) {
     return format_from_double(&format_f32, value);
 }
@@ -145,6 +151,7 @@ int main(void) {
         cmocka_unit_test(flushing_agrees),
         cmocka_unit_test(a_full_list_splits_the_batch),
         cmocka_unit_test(a_reference_beyond_reach_is_left_unsettled),
+        cmocka_unit_test(a_nan_is_wrong_even_where_the_value_is_beyond_reach),
         cmocka_unit_test(planted_errors_are_caught),
         cmocka_unit_test(the_digest_alone_is_the_sweeps),
     };

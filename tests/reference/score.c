@@ -131,6 +131,14 @@ TEST(exact_values_are_found_through_inexact_steps) {
         {F32, "floor(x/0.1)", "1", "10", "10", 0},
         {F32, "x/10 < 0.1 ? 1 : 2", "1", "2", "2", 0},
         {F32, "sqrt(x/3*3 - x)", "1", "0", "0", 0},
+        {F32, "fmod(x, 0.1)", "0.5", "0x1p-149", "0", 1},
+        {F64, "fmod(x, 0.1)", "-1e300", "-0", "-0", 0},
+        {F32, "fmod(x, 0.3)", "2.75", "0.05", "0.05", 0.2},
+        {F32, "fmod(x, 0.7)", "4", "0x1.fffffep-2", "0.5", 0.5},
+        {F32, "remainder(x, 0.1)", "0.75", "-0.05", "-0.05", 0.2},
+        {F32, "exp(x) - exp(y)", "1e30,1e30", "0x1p-149", "0", 1},
+        {F32, "cosh(x/3) - cosh(y/3)", "1e30,-1e30", "0x1p-149", "0", 1},
+        {F32, "sinh(x)/sinh(y)", "1e30,-1e30", "-0x1.fffffep-1", "-1", 0.5},
     };
     assert_expected(cases, G_N_ELEMENTS(cases));
 }
@@ -140,6 +148,10 @@ TEST(what_cannot_be_proved_is_not_guessed) {
     assert_true(score(F32, one, "1", "1").settled);
     assert_false(score(F32, one, "1", "0x1.fffffep-1").settled);
     assert_false(score(F32, "sin(exp(x))", "1e30", "0").settled);
+    assert_false(score(F32, "sin(exp(x))", "1e30", "0").wrong_nan);
+    Score nan = score(F32, "sin(exp(x))", "1e30", "nan");
+    assert_true(!nan.settled && nan.wrong_nan && nan.misrounded);
+    assert_false(score(F32, "sqrt(sin(exp(x)))", "1e30", "nan").wrong_nan);
     Score zero = score(F32, "2*sin(x)*cos(x) - sin(2*x)", "1", "-0");
     assert_true(zero.settled && zero.ulp == 0 && !zero.wrong_zero_sign);
 }

@@ -133,10 +133,11 @@ static char *unsettled_note(const Subject *subject, const Figures *total) {
             at, "%s%s", i ? "," : "",
             value_text(subject_argument(subject, i), total->first_unsettled.sample.arguments[i])
                 .text);
-    return g_strdup_printf("no precision settles the reference at some inputs, such as %s: it "
-                           "overflows, or cancels exactly; give another form with --ref, or a "
-                           "narrower --range",
-                           at->str);
+    return g_strdup_printf(
+        "the figures are lower bounds: %" G_GUINT64_FORMAT
+        " of the inputs are left out, because no precision settles the reference at some, such as "
+        "%s. It overflows, or cancels exactly; give another form with --ref, or a narrower --range",
+        total->unsettled, at->str);
 }
 
 static Accuracy *conclude(Sweep *sweep, Coverage coverage) {

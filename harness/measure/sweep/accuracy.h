@@ -10,7 +10,7 @@ typedef struct Accuracy {
     Coverage coverage;
     Tally *tally;
     // Where the tally has unsettled inputs, every figure but `inputs` and the digests is only a
-    // lower bound and is reported empty. This says why, or is NULL.
+    // lower bound. This says why, or is NULL.
     char *note;
     uint64_t settled_by_mpfr;
     double seconds;

@@ -36,15 +36,20 @@ static Score score_unless_given_up(const Settler *settler, const Sample *sample)
 static void settle_candidate(const Settler *settler, const Referral *candidate) {
     const Sample *sample = &candidate->sample;
     const Format *input = settler->tally->input;
-    Score score = score_unless_given_up(settler, sample);
+    // The marked results are few, and are the witnesses of what the device has counted.
+    Score score = candidate->kind == REFERRAL_MARKED ? score_sample(settler->evaluator, sample)
+                                                     : score_unless_given_up(settler, sample);
     if (candidate->kind == REFERRAL_DEFERRED) {
         tally_add_score(settler->tally, sample, &score);
         return;
     }
-    // A maximum that MPFR cannot confirm is not settled either.
-    if (score.settled)
+    // A maximum that MPFR cannot confirm is not settled either. A result that is marked for the
+    // audit alone may have an estimate that decides nothing, and is then deferred as well.
+    uint64_t want = 0;
+    if (score_counts(&score))
         tally_add_witness(settler->tally, sample, &score);
-    else
+    else if (candidate->kind != REFERRAL_MARKED ||
+             interval_round(candidate->estimate, settler->tally->output, &want))
         tally_add_score(settler->tally, sample, &score);
     if (candidate->kind == REFERRAL_MARKED && score.settled &&
         !audit_agrees(candidate->estimate, audit_truth(settler->evaluator, sample))) {
