@@ -150,6 +150,7 @@ static const Column accuracy_columns[] = {
     {"bound_ulp", ACCURACY(bound_ulp), CELL_AMOUNT},
     {"input_digest", ACCURACY(input_digest), CELL_DIGEST},
     {"note", ACCURACY(note), CELL_TEXT},
+    {"unsettled", ACCURACY(unsettled), CELL_COUNT},
     {0},
 };
 
@@ -168,6 +169,7 @@ static const Column binade_columns[] = {
     {"want", BINADE(worst.want), CELL_VALUE},
     {"digest", BINADE(digest), CELL_DIGEST},
     {"max_abs", BINADE(max_abs), CELL_AMOUNT},
+    {"unsettled", BINADE(unsettled), CELL_COUNT},
     {0},
 };
 

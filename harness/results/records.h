@@ -103,6 +103,7 @@ typedef struct AccuracyRecord {
     Coverage coverage;
     const char *range;
     Count inputs, scored;
+    Count unsettled; // inputs with no reference value; the figures are then lower bounds
     Figure max_ulp, max_finite_ulp;
     Example worst;
     Count max_steps, misrounded, flushed;
@@ -118,7 +119,7 @@ typedef struct AccuracyRecord {
 // One binade of x, or several neighbours.
 typedef struct BinadeRecord {
     double low_x, high_x;
-    Count inputs, misrounded, wrong;
+    Count inputs, unsettled, misrounded, wrong;
     Figure max_ulp, max_abs;
     Example worst;
     Count digest;

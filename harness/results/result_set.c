@@ -198,6 +198,11 @@ const SpeedRecord *case_result_fastest(const CaseResult *result) {
     return fastest;
 }
 
+bool accuracy_record_is_exact(const AccuracyRecord *record) {
+    return record->coverage == COVERAGE_EXHAUSTIVE && record->unsettled.value == 0 &&
+           record->faults[FAULT_WRONG_NAN].known;
+}
+
 bool speed_record_on_gpu(const SpeedRecord *record) {
     return g_ascii_strncasecmp(record->device, "cpu", 3) != 0;
 }

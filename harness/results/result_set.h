@@ -86,6 +86,9 @@ const SpeedRecord *case_result_unverified(const CaseResult *result);
 // Its configuration with the most bandwidth at the largest size, or NULL.
 const SpeedRecord *case_result_fastest(const CaseResult *result);
 
+// Whether its maxima are the true ones, and not just lower bounds.
+bool accuracy_record_is_exact(const AccuracyRecord *record);
+
 // Timings of the CPU device say nothing about a GPU.
 bool speed_record_on_gpu(const SpeedRecord *record);
 
