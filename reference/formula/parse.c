@@ -3,6 +3,7 @@
 #include "reference/formula/formula.h"
 #include "reference/formula/names.h"
 #include "reference/number/real.h"
+#include "reference/number/value.h"
 
 #include <string.h>
 
@@ -171,13 +172,15 @@ static int parse_number(Parser *parser) {
         end++;
     parser->at = end;
     g_autofree char *literal = g_strndup(start, (size_t)(end - start));
-    if (g_ascii_tolower(end[-1]) == 'f' && (!hex || strpbrk(literal, "pP")))
+    bool is_f32 = g_ascii_tolower(end[-1]) == 'f' && (!hex || strpbrk(literal, "pP"));
+    if (is_f32)
         literal[end - start - 1] = '\0';
     MPFR_DECL_INIT(number, 64);
     int side;
     if (!real_parse(number, literal, &side))
         return fail(parser, start, "this is not a number; a product is written 2*x");
-    return intern(parser, (Node){.kind = NODE_LITERAL, .literal = literal});
+    ValueText rounded = value_text(&format_f32, real_round(&format_f32, number, side));
+    return intern(parser, (Node){.kind = NODE_LITERAL, .literal = is_f32 ? rounded.text : literal});
 }
 
 // After the opening parenthesis.

@@ -45,29 +45,62 @@ mpfr_exp_t real_binade(mpfr_srcptr number, int side) {
     return leading_of(number, side).binade;
 }
 
-static uint64_t round_magnitude(const Format *format, Leading leading) {
+// The leading bits without the last `dropped`, which may be more than all of them, rounded.
+static uint64_t round_leading(const Format *format, Leading leading, mpfr_exp_t dropped,
+                              bool negative) {
+    uint64_t kept = dropped < 64 ? leading.bits >> dropped : 0, half = (uint64_t)1 << 63;
+    uint64_t rest = dropped > 64 ? 1 : dropped > 0 ? leading.bits << (64 - dropped) : 0;
+    int direction = format_direction(format, negative && format->is_signed);
+    bool tie_goes_up = leading.sticky || (kept & 1) || format->rounding == ROUND_NEAREST_AWAY;
+    bool up = direction ? direction > 0 && (rest || leading.sticky)
+                        : rest > half || (rest == half && tie_goes_up);
+    return kept + (up && kept != UINT64_MAX);
+}
+
+static uint64_t round_to_float(const Format *format, Leading leading, bool negative) {
     if (leading.binade > format->emax)
-        return format_infinity(format);
-    if (leading.binade < format->emin - format->precision)
-        return 0;
-    int exponent = MAX((int)leading.binade, format->emin);
-    int dropped = 64 - format->precision + exponent - (int)leading.binade; // 11 to 64
-    uint64_t kept = leading.bits >> 1 >> (dropped - 1);
-    uint64_t rest = leading.bits << (64 - dropped), half = (uint64_t)1 << 63;
-    kept += rest > half || (rest == half && (leading.sticky || (kept & 1)));
+        return format_finish(format, negative, UINT64_MAX, false);
+    if (format->powers_only && leading.binade < format->emin)
+        return format_finish(format, negative, 0, false);
+    int exponent = (int)MAX(leading.binade, format->emin);
+    uint64_t kept = round_leading(format, leading,
+                                  64 - format->precision + exponent - leading.binade, negative);
     // The hidden bit, and any carry, count into the exponent.
-    return ((uint64_t)(exponent - format->emin) << (format->precision - 1)) + kept;
+    uint64_t above = (uint64_t)(exponent - format->emin - format->powers_only);
+    return format_finish(format, negative, (above << (format->precision - 1)) + kept, false);
+}
+
+// From 2^63 up, the bit that decides a tie is not among the leading ones, so MPFR rounds there.
+static uint64_t round_to_integer(const Format *format, mpfr_srcptr number, int side) {
+    Leading leading = leading_of(number, side);
+    bool negative = mpfr_signbit(number);
+    uint64_t size = leading.binade > 63
+                        ? UINT64_MAX
+                        : round_leading(format, leading, 63 - leading.binade, negative);
+    if (leading.binade == 63 && format->rounding == ROUND_NEAREST && !negative)
+        size = mpfr_get_ui(number, MPFR_RNDN);
+    if (!negative)
+        return MIN(size, format_largest(format));
+    return format->is_signed ? -MIN(size, format_sign_bit(format)) & format_mask(format) : 0;
 }
 
 uint64_t real_round(const Format *format, mpfr_srcptr number, int side) {
-    uint64_t sign = mpfr_signbit(number) ? format_sign_bit(format) : 0;
-    if (mpfr_nan_p(number))
-        return sign | format_infinity(format) | format_min_normal(format) >> 1;
-    if (mpfr_inf_p(number))
-        return sign | format_infinity(format);
+    bool negative = mpfr_signbit(number);
+    if (mpfr_nan_p(number) && format_has_infinity(format))
+        return (negative ? format_sign_bit(format) : 0) | format_infinity(format) |
+               format_min_normal(format) >> 1;
+    if (mpfr_regular_p(number))
+        return format->is_float ? round_to_float(format, leading_of(number, side), negative)
+                                : round_to_integer(format, number, side);
+    if (side == 0 || mpfr_nan_p(number))
+        return format_from_double(format, mpfr_get_d(number, MPFR_RNDN));
+    // Beside zero or infinity, any number far outside every format's range rounds alike.
+    MPFR_DECL_INIT(beside, 2);
     if (mpfr_zero_p(number))
-        return side == 0 ? sign : side < 0 ? format_sign_bit(format) : 0;
-    return sign | round_magnitude(format, leading_of(number, side));
+        mpfr_set_si_2exp(beside, side, -4096, MPFR_RNDN);
+    else
+        mpfr_set_si_2exp(beside, negative ? -1 : 1, 4096, MPFR_RNDN);
+    return real_round(format, beside, 0);
 }
 
 bool real_parse(mpfr_ptr number, const char *text, int *side) {

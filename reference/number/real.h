@@ -11,7 +11,7 @@ void real_widen_range(void);
 // `number` needs the format's precision, or an integer format's width. A NaN keeps its sign.
 void real_from_bits(mpfr_ptr number, const Format *format, uint64_t bits);
 
-// Rounds to a float format: to nearest even, subnormals and overflow included. What is rounded is
+// Rounds as format_from_double does, by the format's own rules. What is rounded is
 // `number` itself if `side` is 0, else a value just above (side > 0) or just below it.
 uint64_t real_round(const Format *format, mpfr_srcptr number, int side);
 

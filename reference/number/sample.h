@@ -54,5 +54,6 @@ static inline uint64_t digest_arguments(const Sample *sample, int arity) {
 
 // The sum of these over all inputs is the digest. `h` comes from digest_arguments.
 static inline uint64_t digest_result(uint64_t h, const Format *output, uint64_t got) {
-    return digest_mix(h ^ (format_is_nan(output, got) ? format_nan(output) : got));
+    uint64_t nan = format_to_element(output, format_nan(output) + 1) - 1;
+    return digest_mix(h ^ (format_is_nan(output, got) ? nan : format_to_element(output, got)));
 }

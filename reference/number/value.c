@@ -24,9 +24,10 @@ static bool parse_bits(const Format *format, const char *text, uint64_t *bits, G
     if (g_ascii_strncasecmp(digits, "0x", 2) == 0)
         digits += 2;
     guint64 value;
-    if (!g_ascii_string_to_unsigned(digits, 16, 0, format_mask(format), &value, NULL))
+    if (!g_ascii_string_to_unsigned(digits, 16, 0, UINT64_MAX, &value, NULL) ||
+        value != format_to_element(format, format_from_element(format, value)))
         return refuse(text, "bits: takes hex digits that fit the type's width", format, error);
-    *bits = value;
+    *bits = format_from_element(format, value);
     return true;
 }
 
@@ -57,18 +58,27 @@ static int compare(mpfr_srcptr number, int side, const Format *format, uint64_t 
     return order ? order : side;
 }
 
-// The format's value nearest to a number.
+// The format's value nearest to a number, which is infinite only if it has infinities.
 static uint64_t nearest(const Format *format, mpfr_srcptr number, int side) {
-    if (format->is_float)
-        return real_round(format, number, side);
-    uint64_t least = format_from_rank(format, 0);
-    uint64_t most = format_from_rank(format, format_mask(format));
-    if (compare(number, side, format, least) <= 0)
-        return least;
-    if (compare(number, side, format, most) >= 0)
-        return most;
-    return mpfr_signbit(number) ? (uint64_t)mpfr_get_si(number, MPFR_RNDN) & format_mask(format)
-                                : mpfr_get_ui(number, MPFR_RNDN);
+    if (format->powers_only && !mpfr_nan_p(number) && mpfr_signbit(number))
+        return 0;
+    Overflow overflow = format_has_infinity(format) ? OVERFLOW_IEEE : OVERFLOW_SATURATE;
+    return real_round(format_with_overflow(format, overflow), number, side);
+}
+
+// Why the format has no value for a number, given the nearest one; NULL if that will do.
+static const char *misfit(const Format *format, mpfr_srcptr number, int side, uint64_t bits) {
+    if (!format->is_float)
+        return mpfr_nan_p(number) || compare(number, side, format, bits) != 0
+                   ? "it must be a whole number that fits the type"
+                   : NULL;
+    if (format_lacks(format, mpfr_nan_p(number) ? NAN : (double)mpfr_sgn(number)))
+        return mpfr_nan_p(number) ? "the type has no NaN" : "the type has only positive values";
+    if (format_has_infinity(format) || mpfr_nan_p(number))
+        return NULL;
+    double end = format_to_double(format, format_largest(format)) +
+                 power_of_two(format->emax - format->precision);
+    return fabs(mpfr_get_d(number, MPFR_RNDN)) > end ? "it is past the type's largest value" : NULL;
 }
 
 bool value_parse(const Format *format, const char *text, uint64_t *bits, GError **error) {
@@ -79,10 +89,11 @@ bool value_parse(const Format *format, const char *text, uint64_t *bits, GError 
     int side;
     if (!parse_number(format, word, number, &side, error))
         return false;
-    if (!format->is_float &&
-        (mpfr_nan_p(number) || compare(number, side, format, nearest(format, number, side)) != 0))
-        return refuse(word, "it must be a whole number that fits the type", format, error);
-    *bits = nearest(format, number, side);
+    uint64_t found = nearest(format, number, side);
+    const char *reason = misfit(format, number, side, found);
+    if (reason)
+        return refuse(word, reason, format, error);
+    *bits = found;
     return true;
 }
 
@@ -99,13 +110,15 @@ static bool parse_end(const Format *format, char *text, int inward, uint64_t *ra
     uint64_t bits = nearest(format, number, side);
     bool outside = compare(number, side, format, bits) * inward > 0;
     // Of the two zeros, keep the outer one or step past the inner one.
-    if (format->is_float && format_magnitude(format, bits) == 0)
+    if (format_is_zero(format, bits) && format_is_zero(format, format_sign_bit(format)))
         bits = (inward > 0) != outside ? format_sign_bit(format) : 0;
     *rank = format_rank(format, bits);
     if (outside && *rank == (inward > 0 ? format_mask(format) : 0))
         *exists = false;
     else if (outside)
         *rank += (uint64_t)(int64_t)inward;
+    if (format_is_nan(format, format_from_rank(format, *rank)))
+        *exists = false;
     return true;
 }
 
@@ -147,7 +160,7 @@ ValueText value_text(const Format *format, uint64_t bits) {
     if (write_plain(format, bits, &out))
         return out;
     double value = format_to_double(format, bits);
-    int exponent, digits = (format->precision + 2) / 4;
+    int exponent, digits = MAX((format->precision + 2) / 4, 1);
     uint64_t significand = (uint64_t)ldexp(frexp(fabs(value), &exponent), 4 * digits + 1);
     g_snprintf(out.text, sizeof out.text, "%s0x%d.%0*" PRIx64 "p%+d", signbit(value) ? "-" : "",
                value != 0, digits, significand & (((uint64_t)1 << 4 * digits) - 1),
@@ -166,10 +179,12 @@ ValueText value_decimal(const Format *format, uint64_t bits) {
     if (write_plain(format, bits, &out))
         return out;
     double value = format_to_double(format, bits);
+    // In the narrowest formats a short decimal would mislead: 450 reads back as e4m3's 448.
+    const Format *shown = format->width <= 8 ? &format_f32 : format;
     for (int digits = 1; digits <= 17; digits++) {
         write_decimal(value, digits, &out);
         uint64_t back = 0;
-        if (value_parse(format, out.text, &back, NULL) && back == bits)
+        if (value_parse(shown, out.text, &back, NULL) && format_to_double(shown, back) == value)
             break;
     }
     // 100, not 1e+02. What has an exponent here is a whole number.
@@ -180,6 +195,7 @@ ValueText value_decimal(const Format *format, uint64_t bits) {
 
 ValueText value_bits_text(const Format *format, uint64_t bits) {
     ValueText out;
-    g_snprintf(out.text, sizeof out.text, "0x%0*" PRIx64, format->width / 4, bits);
+    g_snprintf(out.text, sizeof out.text, "0x%0*" PRIx64, format->bytes * 2,
+               format_to_element(format, bits));
     return out;
 }
