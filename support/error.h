@@ -7,6 +7,7 @@
 
 // The code of an error is the exit status it leads to.
 typedef enum ErrorKind {
+    ERROR_FAULT = 1,         // the code under test crashed, or misused its arrays
     ERROR_INPUT = 2,         // bad usage or a bad input file
     ERROR_ENVIRONMENT = 3,   // something is missing, or the device failed
     ERROR_INTERRUPTED = 130, // Ctrl-C

@@ -47,6 +47,8 @@ int main(int count, char **words) {
     // A closed pipe or a file size limit must fail a write, not end the program with work unsaved.
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    // We use one stream. A CUDA context with one work queue opens and closes in half the time.
+    g_setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
 
     Outcome outcome = OUTCOME_PASSED;
     g_autoptr(GError) error = NULL;

@@ -68,6 +68,15 @@ bool device_download(Device *device, void *to, DeviceAddress from, size_t bytes,
     return bytes == 0 || device->methods->download(device, to, from, bytes, error);
 }
 
+bool device_copy(Device *device, DeviceAddress to, DeviceAddress from, size_t bytes,
+                 GError **error) {
+    return bytes == 0 || device->methods->copy(device, to, from, bytes, error);
+}
+
+bool device_finish(Device *device, bool others, GError **error) {
+    return !device->methods->finish || device->methods->finish(device, others, error);
+}
+
 bool device_fill(Device *device, DeviceAddress to, uint8_t byte, size_t bytes, GError **error) {
     return bytes == 0 || device->methods->fill(device, to, byte, bytes, error);
 }

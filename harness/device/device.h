@@ -17,10 +17,12 @@ typedef struct Kernel Kernel;
 typedef uint64_t DeviceAddress;
 
 typedef struct DeviceInfo {
-    char name[128];          // the `device` column: "NVIDIA H100 80GB HBM3", or "cpu"
-    char description[256];   // for people: the card and its architecture, or the processor
-    char driver[64];         // empty where there is none
+    char name[128];        // the `device` column: "NVIDIA H100 80GB HBM3", or "cpu"
+    char description[256]; // for people: the card and its architecture, or the processor
+    char driver[64];       // empty where there is none
+    bool is_cuda;
     bool times_a_gpu;        // whether its timings say anything about a GPU
+    int cuda_ordinal;        // which CUDA device it is, where `is_cuda`
     int arch;                // the architecture to emit PTX for: 90 is sm_90
     int max_block;           // threads in a block
     int processors;          // multiprocessors, or host threads
@@ -31,9 +33,10 @@ typedef struct DeviceInfo {
 
 typedef struct Launch {
     Kernel *kernel;
-    uint32_t groups;  // blocks in the grid
-    uint32_t block;   // threads in a block
-    void **arguments; // a pointer to the value of each parameter; copied by the call
+    uint32_t groups;       // blocks in the grid
+    uint32_t block;        // threads in a block
+    void **arguments;      // a pointer to the value of each parameter; copied by the call
+    uint32_t shared_bytes; // the size of a block's `.extern .shared` array
 } Launch;
 
 // What a device implements. The functions below say what each must do.
@@ -47,11 +50,13 @@ typedef struct DeviceMethods {
     void (*release)(Device *, DeviceAddress);
     bool (*upload)(Device *, DeviceAddress to, const void *from, size_t bytes, GError **);
     bool (*download)(Device *, void *to, DeviceAddress from, size_t bytes, GError **);
+    bool (*copy)(Device *, DeviceAddress to, DeviceAddress from, size_t bytes, GError **);
     bool (*fill)(Device *, DeviceAddress to, uint8_t byte, size_t bytes, GError **);
     bool (*launch)(Device *, const Launch *, GError **);
     bool (*time)(Device *, const Launch *, size_t count, double *microseconds, GError **);
-    bool (*throttled)(Device *); // may be NULL
-    bool (*recover)(Device *);   // may be NULL
+    bool (*finish)(Device *, bool others, GError **); // may be NULL
+    bool (*throttled)(Device *);                      // may be NULL
+    bool (*recover)(Device *);                        // may be NULL
 } DeviceMethods;
 
 // The first member of each implementation's own state.
@@ -87,7 +92,14 @@ bool device_upload(Device *device, DeviceAddress to, const void *from, size_t by
                    GError **error);
 // Waits for everything before it.
 bool device_download(Device *device, void *to, DeviceAddress from, size_t bytes, GError **error);
+// The ranges must not overlap.
+bool device_copy(Device *device, DeviceAddress to, DeviceAddress from, size_t bytes,
+                 GError **error);
 bool device_fill(Device *device, DeviceAddress to, uint8_t byte, size_t bytes, GError **error);
+
+// Waits for everything before it. With `others`, also for all that the rest of the process has
+// given the same GPU, on any stream.
+bool device_finish(Device *device, bool others, GError **error);
 
 // May return before the kernel ends. A fault is then reported by a later call.
 bool device_launch(Device *device, const Launch *launch, GError **error);

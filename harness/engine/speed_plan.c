@@ -142,7 +142,7 @@ static List default_list(Axis axis, bool wide, bool on_gpu, const Format *format
 }
 
 static bool is_used(int arity, int array) {
-    return array < arity || array == ELEMENTWISE_OUTPUT;
+    return array < arity || array == LAYOUT_OUTPUT;
 }
 
 // Reads items such as 4 and x=2 into `values`. One that names an array wins over one that does not.
@@ -150,7 +150,7 @@ static bool read_views(const char *name, const char *text, uint64_t least, const
                        int arity, uint64_t *values, GError **error) {
     g_autofree char *flag = g_strconcat("--", name, NULL);
     g_auto(GStrv) items = g_strsplit_set(text, ", ", -1);
-    bool named[ELEMENTWISE_ARRAYS] = {false};
+    bool named[LAYOUT_ARRAYS] = {false};
     for (char **item = items; *item; item++) {
         char *equals = strchr(*item, '=');
         uint64_t value = 0;
@@ -159,7 +159,7 @@ static bool read_views(const char *name, const char *text, uint64_t least, const
         if (!count_parse(equals ? equals + 1 : *item, flag, least, MAX_SIZE, &value, error))
             return false;
         if (!equals) {
-            for (int array = 0; array < ELEMENTWISE_ARRAYS; array++)
+            for (int array = 0; array < LAYOUT_ARRAYS; array++)
                 values[array] = named[array] || !is_used(arity, array) ? values[array] : value;
             continue;
         }
@@ -171,8 +171,8 @@ static bool read_views(const char *name, const char *text, uint64_t least, const
         values[array] = value;
         named[array] = true;
     }
-    uint64_t *output = &values[ELEMENTWISE_OUTPUT];
-    if (layout->in_place && named[ELEMENTWISE_OUTPUT] && *output != values[arity - 1])
+    uint64_t *output = &values[LAYOUT_OUTPUT];
+    if (layout->in_place && named[LAYOUT_OUTPUT] && *output != values[arity - 1])
         return error_set(error, ERROR_INPUT, "%s: with --in-place, out is %s", flag,
                          array_names[arity - 1]);
     *output = layout->in_place ? values[arity - 1] : *output;
@@ -182,7 +182,7 @@ static bool read_views(const char *name, const char *text, uint64_t least, const
 static void write_views(Row *row, const char *column, int arity, const uint64_t *values) {
     g_autoptr(GString) text = g_string_new("");
     bool alike = true;
-    for (int array = 0; array < ELEMENTWISE_ARRAYS; array++) {
+    for (int array = 0; array < LAYOUT_ARRAYS; array++) {
         if (!is_used(arity, array))
             continue;
         g_string_append_printf(text, " %s=%" PRIu64, array_names[array], values[array]);

@@ -10,7 +10,7 @@ struct Jit {
 };
 
 // Text travels as bytes, since neither a path nor a formula need be UTF-8. NULL travels as "".
-#define SUBJECT_TYPE "(i^ay^ay^ayi^ay^ay@as@as^aay^aay^ay^ayi)"
+#define SUBJECT_TYPE "(i^ay^ay^ayi^ay^ay@as@as@as^aay^aay^ay^ayi)"
 #define REQUEST_TYPE "(^aay^aay@aymvb^ay^aay^aayi^ayb)"
 
 static const char *or_empty(const char *text) {
@@ -44,26 +44,30 @@ static void unpack_formats(GVariant *packed, const Format **formats) {
 
 static GVariant *pack_subject(const Subject *subject) {
     g_autofree char *mode = mode_name(subject->mode);
-    return g_variant_new(
-        SUBJECT_TYPE, subject->kind, or_empty(subject->formula), or_empty(subject->path),
-        or_empty(subject->symbol), subject->arity, subject->input->name, subject->output->name,
-        pack_formats(subject->own.arguments, MAX_ARGUMENTS),
-        pack_formats(subject->own.scalars, MAX_SCALARS), or_none(subject->argument_names),
-        or_none(subject->scalar_names), mode, or_empty(subject->library), subject->arch);
+    return g_variant_new(SUBJECT_TYPE, subject->kind, or_empty(subject->formula),
+                         or_empty(subject->path), or_empty(subject->symbol), subject->arity,
+                         subject->input->name, subject->output->name,
+                         pack_formats(subject->own.arguments, MAX_ARGUMENTS),
+                         pack_formats(subject->own.scalars, MAX_SCALARS),
+                         pack_formats(subject->outputs.formats, (size_t)subject->outputs.count),
+                         or_none(subject->argument_names), or_none(subject->scalar_names), mode,
+                         or_empty(subject->library), subject->arch);
 }
 
 static void unpack_subject(GVariant *packed, Subject *subject) {
     const char *input, *output, *mode;
-    GVariant *arguments, *scalars;
+    GVariant *arguments, *scalars, *outputs;
     g_variant_get(packed, SUBJECT_TYPE, &subject->kind, &subject->formula, &subject->path,
                   &subject->symbol, &subject->arity, &input, &output, &arguments, &scalars,
-                  &subject->argument_names, &subject->scalar_names, &mode, &subject->library,
-                  &subject->arch);
+                  &outputs, &subject->argument_names, &subject->scalar_names, &mode,
+                  &subject->library, &subject->arch);
     subject->symbol = or_null(subject->symbol);
     subject->library = or_null(subject->library);
     subject->input = format_find(input);
     subject->output = format_find(output);
     unpack_formats(arguments, subject->own.arguments);
+    unpack_formats(outputs, subject->outputs.formats);
+    subject->outputs.count = (int)g_variant_n_children(outputs);
     unpack_formats(scalars, subject->own.scalars);
     subject->argument_names = or_null_list(subject->argument_names);
     mode_parse(mode, &subject->mode, NULL);

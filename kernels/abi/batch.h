@@ -10,6 +10,13 @@ typedef struct Arrays {
     uint64_t results;
 } Arrays;
 
+// Every array of a function under test, which may have several outputs: argument i is at[i], and
+// output k is at[ARRAY_OUTPUTS + k].
+enum { ARRAY_OUTPUTS = MAX_ARGUMENTS, ARRAY_COUNT = MAX_ARGUMENTS + MAX_OUTPUTS };
+typedef struct SubjectArrays {
+    uint64_t at[ARRAY_COUNT];
+} SubjectArrays;
+
 enum { BATCH_BLOCK = 128, BATCH_WARP = 32 };
 
 // Each warp takes run * BATCH_WARP consecutive elements, one a thread in each of `run` steps. So

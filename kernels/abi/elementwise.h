@@ -2,11 +2,9 @@
 // given, and how its work is cut into slots. Device code includes this header too.
 #pragma once
 
-#include "reference/number/sample.h"
+#include "kernels/abi/batch.h"
 
 enum {
-    ELEMENTWISE_OUTPUT = MAX_OPERANDS, // arrays are numbered x, y, z, output
-    ELEMENTWISE_ARRAYS = MAX_OPERANDS + 1,
     ELEMENTWISE_MAX_WIDTH = 64,
     ELEMENTWISE_VECTOR_BYTES = 16, // the widest load or store
     ELEMENTWISE_TEAM = 32,         // slots whose vectors interleave, so that a warp's loads touch
@@ -27,9 +25,11 @@ typedef enum Tail { TAIL_MASK, TAIL_FALLBACK } Tail;
 typedef enum Load { LOAD_PLAIN, LOAD_PREDICATED } Load;
 
 // The specialization. Every member is a word, so equal kernels have equal bytes. The scalar kernel
-// reads only the first three.
+// reads only the first four.
 typedef struct Elementwise {
-    uint32_t arity, input_bytes, output_bytes;
+    uint32_t arity, outputs;
+    uint32_t bytes[ARRAY_COUNT]; // of an element; 0 for an array that is not used
+    uint32_t widest;             // the largest of those
     uint32_t width; // elements in a slot, which is what a thread takes at a time; a power of two
     Body body;
     Fetch fetch;
@@ -38,12 +38,13 @@ typedef struct Elementwise {
     uint32_t loops;   // whether the grid may have fewer threads than there are slots
     uint32_t strided; // whether `strides` apply; the width is then 1
     uint32_t scalars_in_memory;
+    uint32_t scalar_bytes[MAX_SCALARS];
 } Elementwise;
 
 // The one parameter of the kernel `elementwise`.
 typedef struct Operands {
-    uint64_t arrays[ELEMENTWISE_ARRAYS]; // each aligned to a vector
-    uint64_t strides[ELEMENTWISE_ARRAYS];
+    SubjectArrays arrays; // each aligned to a vector
+    uint64_t strides[ARRAY_COUNT];
     uint64_t count;
     uint64_t whole_slots; // the first slots, which need no mask
     uint64_t lead;        // how many elements ahead a slot of several vectors prefetches
@@ -56,9 +57,7 @@ typedef struct Operands {
 
 // Elements in one load or store.
 static inline uint32_t elementwise_vector(const Elementwise *kernel) {
-    uint32_t widest =
-        kernel->input_bytes > kernel->output_bytes ? kernel->input_bytes : kernel->output_bytes;
-    uint32_t most = ELEMENTWISE_VECTOR_BYTES / widest;
+    uint32_t most = ELEMENTWISE_VECTOR_BYTES / kernel->widest;
     return kernel->width < most ? kernel->width : most;
 }
 
@@ -79,6 +78,8 @@ static inline uint64_t elementwise_slots(const Elementwise *kernel, uint64_t cou
 
 static inline uint64_t elementwise_lead(const Elementwise *kernel, uint64_t cache_bytes) {
     uint64_t stretch = (uint64_t)ELEMENTWISE_TEAM * ELEMENTWISE_MAX_WIDTH;
-    uint64_t bytes = (uint64_t)kernel->arity * kernel->input_bytes;
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < kernel->arity; i++)
+        bytes += kernel->bytes[i];
     return bytes ? cache_bytes / ELEMENTWISE_LEAD_SHARE / bytes / stretch * stretch : 0;
 }

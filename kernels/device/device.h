@@ -11,11 +11,12 @@
 #define KERNEL void
 #define INLINE static inline __attribute__((always_inline))
 
-// The function under test: bits in, bits out, zero-extended. Unused arguments are ignored.
-uint64_t subject(uint64_t x, uint64_t y, uint64_t z, const Scalars *scalars);
+// The function under test: bits in, bits out, zero-extended. It reads as many arguments, and
+// writes as many results, as it has.
+void subject(const uint64_t *arguments, const Scalars *scalars, uint64_t *results);
 
-// The same on two 16-bit values in each word, where input and output are both 16 bits wide.
-uint32_t subject_pair(uint32_t x, uint32_t y, uint32_t z, const Scalars *scalars);
+// The same on two 16-bit values in each word, where every argument and result is 16 bits wide.
+void subject_pair(const uint32_t *arguments, const Scalars *scalars, uint32_t *results);
 
 INLINE uint32_t thread_in_block(void) {
     return (uint32_t)__nvvm_read_ptx_sreg_tid_x();

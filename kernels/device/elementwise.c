@@ -20,7 +20,7 @@ typedef struct Place {
 } Place;
 
 INLINE uint32_t bytes_of(uint32_t array) {
-    return array == ELEMENTWISE_OUTPUT ? specialization.output_bytes : specialization.input_bytes;
+    return specialization.bytes[array];
 }
 
 // The word that holds an element.
@@ -64,7 +64,7 @@ INLINE bool is_inside(Place place, uint32_t element) {
 INLINE uint64_t address_of(const Operands *operands, uint32_t array, Place place,
                            uint32_t element) {
     uint64_t first = specialization.strided ? place.first * operands->strides[array] : place.first;
-    return operands->arrays[array] + first * bytes_of(array) +
+    return operands->arrays.at[array] + first * bytes_of(array) +
            (uint64_t)distance_of(element) * bytes_of(array);
 }
 
@@ -123,59 +123,91 @@ INLINE void load_elements(const Operands *operands, Place place, Words *in) {
 
 INLINE void store_vectors(const Operands *operands, Place place, bool masked, const Words *out) {
     uint32_t vector = elementwise_vector(&specialization);
-    UNROLLED for (uint32_t element = 0; element < specialization.width; element += vector) {
-        if (!masked || is_inside(place, element + vector - 1))
-            store_vector(address_of(operands, ELEMENTWISE_OUTPUT, place, element),
-                         specialization.output_bytes, vector,
-                         &out->at[word_of(ELEMENTWISE_OUTPUT, element)]);
+    UNROLLED for (uint32_t k = 0; k < specialization.outputs; k++) {
+        uint32_t array = ARRAY_OUTPUTS + k;
+        UNROLLED for (uint32_t element = 0; element < specialization.width; element += vector) {
+            if (!masked || is_inside(place, element + vector - 1))
+                store_vector(address_of(operands, array, place, element), bytes_of(array), vector,
+                             &out[k].at[word_of(array, element)]);
+        }
     }
 }
 
 INLINE void store_elements(const Operands *operands, Place place, const Words *out) {
-    UNROLLED for (uint32_t element = 0; element < specialization.width; element++) {
-        if (is_inside(place, element))
-            store_element(address_of(operands, ELEMENTWISE_OUTPUT, place, element),
-                          specialization.output_bytes,
-                          get_element(out, ELEMENTWISE_OUTPUT, element));
+    UNROLLED for (uint32_t k = 0; k < specialization.outputs; k++) {
+        uint32_t array = ARRAY_OUTPUTS + k;
+        UNROLLED for (uint32_t element = 0; element < specialization.width; element++) {
+            if (is_inside(place, element))
+                store_element(address_of(operands, array, place, element), bytes_of(array),
+                              get_element(&out[k], array, element));
+        }
     }
 }
 
 INLINE void compute_pairs(const Words *in, const Scalars *scalars, Words *out) {
     UNROLLED for (uint32_t word = 0; word < specialization.width / 2; word++) {
-        uint32_t x = in[0].at[word].narrow, y = in[1].at[word].narrow, z = in[2].at[word].narrow;
-        out->at[word].narrow =
-            specialization.body == BODY_COPY ? x ^ y ^ z : subject_pair(x, y, z, scalars);
+        uint32_t arguments[MAX_ARGUMENTS], results[MAX_OUTPUTS], copy = 0;
+        UNROLLED for (uint32_t array = 0; array < specialization.arity; array++) {
+            arguments[array] = in[array].at[word].narrow;
+            copy ^= arguments[array];
+        }
+        if (specialization.body != BODY_COPY)
+            subject_pair(arguments, scalars, results);
+        UNROLLED for (uint32_t k = 0; k < specialization.outputs; k++) {
+            out[k].at[word].narrow = specialization.body == BODY_COPY ? copy : results[k];
+        }
     }
 }
 
+INLINE bool has_only_pairs(void) {
+    bool pairs = specialization.width > 1;
+    UNROLLED for (uint32_t array = 0; array < ARRAY_COUNT; array++) {
+        pairs &= bytes_of(array) == 0 || bytes_of(array) == 2;
+    }
+    return pairs;
+}
+
 INLINE void compute(const Words *in, const Scalars *scalars, Words *out) {
-    if (specialization.input_bytes == 2 && specialization.output_bytes == 2 &&
-        specialization.width > 1) {
+    if (has_only_pairs()) {
         compute_pairs(in, scalars, out);
         return;
     }
     UNROLLED for (uint32_t element = 0; element < specialization.width; element++) {
-        uint64_t x = get_element(&in[0], 0, element), y = get_element(&in[1], 1, element),
-                 z = get_element(&in[2], 2, element);
-        set_element(out, ELEMENTWISE_OUTPUT, element,
-                    specialization.body == BODY_COPY ? x ^ y ^ z : subject(x, y, z, scalars));
+        uint64_t arguments[MAX_ARGUMENTS], results[MAX_OUTPUTS], copy = 0;
+        UNROLLED for (uint32_t array = 0; array < specialization.arity; array++) {
+            arguments[array] = get_element(&in[array], array, element);
+            copy ^= arguments[array];
+        }
+        if (specialization.body != BODY_COPY)
+            subject(arguments, scalars, results);
+        UNROLLED for (uint32_t k = 0; k < specialization.outputs; k++) {
+            set_element(&out[k], ARRAY_OUTPUTS + k, element,
+                        specialization.body == BODY_COPY ? copy : results[k]);
+        }
     }
 }
 
-// Makes every input bit seem to depend on the results, and every result bit seem needed, at one
-// logic instruction for 32 bits. No value changes.
-INLINE void feed_back(const Words *out, uint64_t zero, Words *in) {
-    uint32_t inputs = word_count(0), outputs = word_count(ELEMENTWISE_OUTPUT);
+// Makes every bit of an input seem to depend on an output, and every bit of that output seem
+// needed, at one logic instruction for 32 bits. No value changes.
+INLINE void entangle(const Words *out, uint32_t output, uint64_t zero, Words *in, uint32_t input) {
+    uint32_t inputs = word_count(input), outputs = word_count(output);
     __builtin_assume(inputs > 0 && outputs > 0);
     UNROLLED for (uint32_t word = 0; word < (inputs > outputs ? inputs : outputs); word++) {
         const Word *from = &out->at[word % outputs];
-        uint64_t result = specialization.output_bytes == 8 ? from->wide : from->narrow;
-        if (specialization.input_bytes != specialization.output_bytes)
+        uint64_t result = bytes_of(output) == 8 ? from->wide : from->narrow;
+        if (bytes_of(input) != bytes_of(output))
             result ^= result << 32 | result >> 32;
-        UNROLLED for (uint32_t array = 0; array < specialization.arity; array++) {
-            in[array].at[word % inputs].narrow ^= (uint32_t)result & (uint32_t)zero;
-            in[array].at[word % inputs].wide ^= result & zero;
-        }
+        in->at[word % inputs].narrow ^= (uint32_t)result & (uint32_t)zero;
+        in->at[word % inputs].wide ^= result & zero;
+    }
+}
+
+// Pairs inputs with outputs until each has had a turn.
+INLINE void feed_back(const Words *out, uint64_t zero, Words *in) {
+    uint32_t inputs = specialization.arity, outputs = specialization.outputs;
+    __builtin_assume(inputs > 0 && outputs > 0);
+    UNROLLED for (uint32_t i = 0; i < (inputs > outputs ? inputs : outputs); i++) {
+        entangle(&out[i % outputs], ARRAY_OUTPUTS + i % outputs, zero, &in[i % inputs], i % inputs);
     }
 }
 
@@ -185,7 +217,7 @@ INLINE void run_slot(const Operands *operands, const Scalars *scalars, uint64_t 
                      slot % team * elementwise_vector(&specialization);
     Place place = {.first = first, .left = (int64_t)(operands->count - first)};
     bool whole = slot < operands->whole_slots;
-    Words in[MAX_OPERANDS] = {0}, out = {0};
+    Words in[MAX_ARGUMENTS] = {0}, out[MAX_OUTPUTS] = {0};
 
     if (specialization.load == LOAD_PREDICATED) {
         load_vectors(operands, place, true, in);
@@ -205,19 +237,19 @@ INLINE void run_slot(const Operands *operands, const Scalars *scalars, uint64_t 
 
     if (specialization.body == BODY_REPEATED) {
         ROLLED for (uint32_t round = 0; round < (uint32_t)operands->rounds; round++) {
-            compute(in, scalars, &out);
-            feed_back(&out, operands->zero, in);
+            compute(in, scalars, out);
+            feed_back(out, operands->zero, in);
         }
     } else {
-        compute(in, scalars, &out);
+        compute(in, scalars, out);
     }
 
     if (__builtin_expect(whole, true))
-        store_vectors(operands, place, false, &out);
+        store_vectors(operands, place, false, out);
     else if (splits_vectors())
-        store_elements(operands, place, &out);
+        store_elements(operands, place, out);
     else if (has_partial_slots())
-        store_vectors(operands, place, true, &out);
+        store_vectors(operands, place, true, out);
 }
 
 KERNEL elementwise(Operands operands) {
@@ -225,7 +257,7 @@ KERNEL elementwise(Operands operands) {
     if (specialization.scalars_in_memory) {
         UNROLLED for (uint32_t i = 0; i < MAX_SCALARS; i++) {
             scalars.bits[i] = load_element(operands.scalars_address + i * sizeof(uint64_t),
-                                           specialization.input_bytes);
+                                           specialization.scalar_bytes[i]);
         }
     }
     uint64_t slot = thread_in_grid();

@@ -75,7 +75,10 @@ INLINE uint64_t evaluate(Stage stage, const SearchWalk *walk, uint64_t bits, uin
             format_store(&specialization.inputs[i], (void *)arrays->arguments[i], index,
                          arguments[i]);
     }
-    return stage == STAGE_FUSED ? subject(arguments[0], arguments[1], arguments[2], scalars) : 0;
+    uint64_t results[MAX_OUTPUTS] = {0};
+    if (stage == STAGE_FUSED)
+        subject(arguments, scalars, results);
+    return results[0];
 }
 
 INLINE SearchFinding take_run(Stage stage, const SearchProbe *probe, uint32_t run,

@@ -201,15 +201,17 @@ static bool emit_formula(const Emitter *emitter, const Subject *subject, const B
     return true;
 }
 
-// Where one instruction computes both halves, subject_pair() returns that in place of its own.
+// Where one instruction computes both halves, subject_pair() stores that over its own result.
 static void use_packed_form(LLVMModuleRef module, const Subject *subject, int arch, const Op *op) {
     g_auto(Emitter) emitter = emitter_new(module, subject->mode, arch);
     LLVMValueRef pair = LLVMGetNamedFunction(module, "subject_pair");
     LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(pair));
     LLVMPositionBuilderBefore(emitter.builder, end);
-    LLVMValueRef packed = lower_op_packed(&emitter, op, subject->input, LLVMGetParam(pair, 0));
+    LLVMValueRef x =
+        LLVMBuildLoad2(emitter.builder, emit_bits_type(&emitter, 32), LLVMGetParam(pair, 0), "");
+    LLVMValueRef packed = lower_op_packed(&emitter, op, subject->input, x);
     if (packed)
-        LLVMSetOperand(end, 0, packed);
+        LLVMBuildStore(emitter.builder, packed, LLVMGetParam(pair, 2));
 }
 
 bool lower_formula(LLVMModuleRef module, const Subject *subject, int arch, GError **error) {

@@ -10,15 +10,16 @@
 // to keep as a call.
 #define LOWER_BODY "subject_body"
 
-// What the body is given, in the subject's input format.
+// What the body is given, each in its format.
 typedef struct BodyInputs {
-    Number arguments[MAX_OPERANDS];
+    Number arguments[MAX_ARGUMENTS];
     Number scalars[MAX_SCALARS];
 } BodyInputs;
 
-// Emits the computation. Its result is then converted to the subject's output format.
+// Emits the computation, with a result for each of the subject's outputs. Each is then converted to
+// the format of its output.
 typedef bool BodyEmitter(const Emitter *emitter, const Subject *subject, const BodyInputs *inputs,
-                         const void *context, Number *result, GError **error);
+                         const void *context, Number *results, GError **error);
 
 // `arch` is the architecture that code is emitted for, which may be older than the subject's.
 bool lower_subject(LLVMModuleRef module, const Subject *subject, int arch, BodyEmitter *emit_body,

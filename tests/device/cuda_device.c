@@ -2,6 +2,7 @@
 #include "harness/device/cuda/cuda.h"
 #include "tests/support/test.h"
 
+#include <dlfcn.h>
 #include <stdatomic.h>
 
 static const char ptx[] = ".version 6.0\n"
@@ -50,7 +51,7 @@ static GError *failure_of(Device *device, const char *name, uint64_t parameter) 
     GError *error = NULL;
     DeviceAddress word = 0;
     uint32_t value = 0;
-    Launch launch = {load(device, name), 1, 1, (void *[]){&parameter}};
+    Launch launch = {load(device, name), 1, 1, (void *[]){&parameter}, 0};
     assert_succeeds(device_allocate(device, sizeof value, &word, &error), error);
     assert_succeeds(device_launch(device, &launch, &error), error);
     require(!device_download(device, &value, word, sizeof value, &error), "the wait succeeded");
@@ -73,7 +74,7 @@ TEST(work_takes_effect_in_order) {
     assert_succeeds(device_allocate(device, sizeof values, &words, &error), error);
     assert_succeeds(device_fill(device, words, 0x11, sizeof values, &error), error);
     assert_succeeds(device_upload(device, words, values, sizeof values[0], &error), error);
-    Launch launches[2] = {{load(device, "increment"), 3, 5, (void *[]){&words}}};
+    Launch launches[2] = {{load(device, "increment"), 3, 5, (void *[]){&words}, 0}};
     launches[1] = launches[0];
     for (int i = 0; i < 2000; i++)
         assert_succeeds(device_launch(device, launches, &error), error);
@@ -125,6 +126,42 @@ TEST(a_wait_ends_at_the_timeout) {
     assert_non_null(load(device, "increment"));
 }
 
+static gpointer increment_many_times(gpointer device) {
+    g_autoptr(GError) error = NULL;
+    DeviceAddress word = 0;
+    uint32_t value = 0;
+    Launch launch = {load(device, "increment"), 1, 1, (void *[]){&word}, 0};
+    bool done = device_allocate(device, sizeof value, &word, &error) &&
+                device_fill(device, word, 0, sizeof value, &error);
+    for (int i = 0; done && i < 3000; i++)
+        done = device_launch(device, &launch, &error);
+    done = done && device_download(device, &value, word, sizeof value, &error);
+    device_release(device, word);
+    return GUINT_TO_POINTER(done ? value : 0);
+}
+
+TEST(two_devices_work_side_by_side) {
+    g_autoptr(Device) first = open_gpu((DeviceOptions){.timeout_seconds = 60});
+    g_autoptr(Device) second = open_gpu((DeviceOptions){.timeout_seconds = 60});
+    GThread *other = g_thread_new("second", increment_many_times, second);
+    assert_int_equal(GPOINTER_TO_UINT(increment_many_times(first)), 3000);
+    assert_int_equal(GPOINTER_TO_UINT(g_thread_join(other)), 3000);
+    g_clear_pointer(&second, device_close);
+    assert_int_equal(GPOINTER_TO_UINT(increment_many_times(first)), 3000);
+}
+
+TEST(the_current_context_is_left_as_it_was) {
+    Device *device = open_gpu((DeviceOptions){.timeout_seconds = 60});
+    int (*current)(void **) = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxGetCurrent");
+    assert_int_equal(GPOINTER_TO_UINT(increment_many_times(device)), 3000);
+    void *context = &context;
+    assert_int_equal(current(&context), 0);
+    assert_null(context);
+    device_close(device);
+    assert_int_equal(current(&context), 0);
+    assert_null(context);
+}
+
 // Last, since the driver may refuse this process any more work.
 TEST(a_fault_is_reported) {
     g_autoptr(Device) device = open_gpu((DeviceOptions){.timeout_seconds = 60});
@@ -141,6 +178,8 @@ int main(void) {
         cmocka_unit_test(bad_requests_leave_the_gpu_usable),
         cmocka_unit_test(a_wait_ends_on_interruption),
         cmocka_unit_test(a_wait_ends_at_the_timeout),
+        cmocka_unit_test(two_devices_work_side_by_side),
+        cmocka_unit_test(the_current_context_is_left_as_it_was),
         cmocka_unit_test(a_fault_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -90,7 +90,7 @@ static void run_on_device(Device *device, const InstructionShape *shape, Evaluat
     DeviceAddress address = 0;
     size_t bytes = SAMPLES * sizeof *trials;
     Launch launch = {device_kernel(device, module, "apply", &error), SAMPLES / BLOCK, BLOCK,
-                     (void *[]){&address}};
+                     (void *[]){&address}, 0};
     assert_succeeds(launch.kernel && device_allocate(device, bytes, &address, &error) &&
                         device_upload(device, address, trials, bytes, &error) &&
                         device_launch(device, &launch, &error) &&

@@ -63,7 +63,7 @@ TEST(modes_choose_their_instructions) {
 
 TEST(a_subject_that_flushes_stays_a_call_in_a_template_that_computes) {
     Lab *lab = *state;
-    Elementwise shape = {.arity = 1, .input_bytes = 4, .output_bytes = 4};
+    Elementwise shape = {.arity = 1, .outputs = 1, .bytes = {4, [ARRAY_OUTPUTS] = 4}};
     JitRequest request = {.templates = (const char *[]){"elementwise_scalar", NULL},
                           .kernels = (const char *[]){"apply", NULL},
                           .specialization = &shape,

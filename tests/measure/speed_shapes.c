@@ -48,13 +48,13 @@ static void try_kernel(const Lab *lab, const Case *c, Runner *runner, GRand *ran
         shape.block = PICK(random, 1, 3, 32, 48, 100, 256, width <= 2 ? 1024 : 224);
         shape.groups = loops ? PICK(random, 1, 2, 7, 40) : 0;
         layout.in_place = c->subject.input == c->subject.output && PICK(random, 0, 0, 1);
-        for (int array = 0; array < ELEMENTWISE_ARRAYS; array++) {
+        for (int array = 0; array < LAYOUT_ARRAYS; array++) {
             layout.strides[array] = strided ? PICK(random, 1, 2, 17) : 1;
             layout.offsets[array] = trial % 4 ? PICK(random, 0, 0, 8, 24) : PICK(random, 0, 1, 6);
         }
         if (layout.in_place) {
-            layout.strides[ELEMENTWISE_OUTPUT] = layout.strides[c->subject.arity - 1];
-            layout.offsets[ELEMENTWISE_OUTPUT] = layout.offsets[c->subject.arity - 1];
+            layout.strides[LAYOUT_OUTPUT] = layout.strides[c->subject.arity - 1];
+            layout.offsets[LAYOUT_OUTPUT] = layout.offsets[c->subject.arity - 1];
         }
         Geometry geometry = launch_shape_resolve(&shape, &c->subject, &layout, size);
         shape_kernels_want(kernels, &geometry.kernel);
@@ -117,10 +117,10 @@ TEST(the_check_catches_planted_faults) {
     Case *c = test_case(lab, "x < 100 ? 0 : nan", NULL, &format_f32);
     g_autoptr(Runner) runner = new_runner(lab, c);
     Layout layout = layout_dense;
-    layout.strides[ELEMENTWISE_OUTPUT] = 2;
+    layout.strides[LAYOUT_OUTPUT] = 2;
     g_autoptr(Workload) workload = workload_new(lab, c, runner, &layout, 3, &error);
     assert_succeeds(workload, error);
-    DeviceAddress out = workload_operands(workload).arrays[ELEMENTWISE_OUTPUT];
+    DeviceAddress out = workload_operands(workload).arrays.at[ARRAY_OUTPUTS];
     const struct {
         int place; // the outputs are at 0, 2 and 4
         float value;
@@ -165,7 +165,7 @@ TEST(a_predicated_load_fills_without_a_branch) {
     Module *module = device_load(lab->device, ptx, &error);
     assert_succeeds(module, error);
     Launch launch = {device_kernel(lab->device, module, "spread_evens", &error), 1, 32,
-                     (void *[]){&from, &to}};
+                     (void *[]){&from, &to}, 0};
     assert_succeeds(launch.kernel && device_allocate(lab->device, sizeof a, &from, &error) &&
                         device_allocate(lab->device, sizeof b, &to, &error) &&
                         device_upload(lab->device, from, a, sizeof a, &error) &&

@@ -156,6 +156,12 @@ static bool download(Device *device, void *to, DeviceAddress from, size_t bytes,
     return start && memcpy(to, start, bytes);
 }
 
+static bool copy(Device *device, DeviceAddress to, DeviceAddress from, size_t bytes,
+                 GError **error) {
+    const uint8_t *start = memory_find(cpu_of(device)->memory, from, bytes, error);
+    return start && upload(device, to, start, bytes, error);
+}
+
 static bool fill(Device *device, DeviceAddress to, uint8_t byte, size_t bytes, GError **error) {
     uint8_t *start = memory_find(cpu_of(device)->memory, to, bytes, error);
     return start && memset(start, byte, bytes);
@@ -186,6 +192,7 @@ static const DeviceMethods METHODS = {
     .release = release,
     .upload = upload,
     .download = download,
+    .copy = copy,
     .fill = fill,
     .launch = launch_kernel,
     .time = time_launches,

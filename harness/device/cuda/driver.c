@@ -21,8 +21,6 @@ bool driver_open(Driver *driver, GError **error) {
                              symbols[i].name);
         memcpy((char *)driver + symbols[i].offset, &function, sizeof function);
     }
-    // We use one stream. A context with one work queue opens and closes in half the time.
-    g_setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
     return driver_check(driver, driver->cuInit(0), "starting the NVIDIA driver", error);
 }
 

@@ -34,6 +34,7 @@ typedef struct CUlinkState_st *DriverLink;
     X(DRIVER_ARCH_MINOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                         \
     X(DRIVER_ERROR_LOG, CU_JIT_ERROR_LOG_BUFFER, 5)                                                \
     X(DRIVER_ERROR_LOG_BYTES, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                               \
+    X(DRIVER_NON_BLOCKING, CU_STREAM_NON_BLOCKING, 1)                                              \
     X(DRIVER_INPUT_PTX, CU_JIT_INPUT_PTX, 1)                                                       \
     X(DRIVER_MAP_TO_DEVICE, CU_MEMHOSTALLOC_DEVICEMAP, 2)
 
@@ -50,7 +51,9 @@ typedef struct CUlinkState_st *DriverLink;
     X(cuDeviceGetPCIBusId, char *, int, int)                                                       \
     X(cuDevicePrimaryCtxRetain, DriverContext *, int)                                              \
     X(cuDevicePrimaryCtxRelease_v2, int)                                                           \
-    X(cuCtxSetCurrent, DriverContext)                                                              \
+    X(cuCtxPushCurrent_v2, DriverContext)                                                          \
+    X(cuCtxPopCurrent_v2, DriverContext *)                                                         \
+    X(cuCtxSynchronize, void)                                                                      \
     X(cuLinkCreate_v2, unsigned, unsigned *, void **, DriverLink *)                                \
     X(cuLinkAddData_v2, DriverLink, unsigned, void *, size_t, const char *, unsigned, unsigned *,  \
       void **)                                                                                     \
@@ -65,11 +68,15 @@ typedef struct CUlinkState_st *DriverLink;
     X(cuMemHostAlloc, void **, size_t, unsigned)                                                   \
     X(cuMemHostGetDevicePointer_v2, DriverAddress *, void *, unsigned)                             \
     X(cuMemFreeHost, void *)                                                                       \
-    X(cuMemcpyHtoD_v2, DriverAddress, const void *, size_t)                                        \
-    X(cuMemcpyDtoH_v2, void *, DriverAddress, size_t)                                              \
+    X(cuMemcpyHtoDAsync_v2, DriverAddress, const void *, size_t, DriverStream)                     \
+    X(cuMemcpyDtoHAsync_v2, void *, DriverAddress, size_t, DriverStream)                           \
+    X(cuMemcpyDtoDAsync_v2, DriverAddress, DriverAddress, size_t, DriverStream)                    \
     X(cuMemsetD8Async, DriverAddress, unsigned char, size_t, DriverStream)                         \
     X(cuLaunchKernel, DriverFunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,  \
       unsigned, DriverStream, void **, void **)                                                    \
+    X(cuStreamCreate, DriverStream *, unsigned)                                                    \
+    X(cuStreamDestroy_v2, DriverStream)                                                            \
+    X(cuStreamSynchronize, DriverStream)                                                           \
     X(cuStreamQuery, DriverStream)                                                                 \
     X(cuEventCreate, DriverEvent *, unsigned)                                                      \
     X(cuEventDestroy_v2, DriverEvent)                                                              \

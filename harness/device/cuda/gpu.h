@@ -1,5 +1,4 @@
-// The state of an open GPU, shared by the files of this folder. All work goes to the default stream
-// of the primary context.
+// The state of an open GPU, shared by the files of this folder.
 #pragma once
 
 #include "harness/device/cuda/driver.h"
@@ -17,10 +16,12 @@ typedef struct Gpu {
     Driver driver;
     int handle;
     DriverContext context;
-    unsigned queued;   // launches and fills since the stream was last seen idle
-    atomic_bool stuck; // a kernel outran the timeout, so any call that waits might never return
+    DriverStream stream; // takes all of its work, and waits for no other stream
+    unsigned queued;     // launches, copies and fills since the stream was last seen idle
+    atomic_bool stuck;   // a kernel outran the timeout, so any call that waits might never return
     pthread_mutex_t retired_lock;
     GPtrArray *retired;   // modules to unload when the stream is next idle
+    GArray *unreleased;   // addresses to free then, whose release was interrupted
     Stopwatch *stopwatch; // made on first use
     Throttle *throttle;   // likewise
 } Gpu;
@@ -28,8 +29,15 @@ typedef struct Gpu {
 #define GPU_CALL(gpu, error, name, ...)                                                            \
     driver_check(&(gpu)->driver, (gpu)->driver.name(__VA_ARGS__), #name, error)
 
-// Makes the GPU this thread's. Every method begins with it.
-bool gpu_enter(Gpu *gpu, GError **error);
+// While one is in scope and not NULL, the GPU's context is the thread's current one. Every method
+// begins with `g_autoptr(GpuVisit) visit = gpu_enter(gpu, error)`.
+typedef Gpu GpuVisit;
+GpuVisit *gpu_enter(Gpu *gpu, GError **error);
+void gpu_leave(GpuVisit *visit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuVisit, gpu_leave)
+
+// An error while a kernel that timed out may be running, since most calls would wait for it.
+bool gpu_check_responsive(const Gpu *gpu, GError **error);
 
 // Waits for the stream, within the timeout and until Ctrl-C. Reports a kernel's fault.
 bool gpu_wait(Gpu *gpu, GError **error);

@@ -31,7 +31,8 @@ Module *gpu_load(Device *device, const char *ptx, GError **error) {
     unsigned options[] = {DRIVER_ERROR_LOG, DRIVER_ERROR_LOG_BYTES};
     void *values[] = {log, (void *)(sizeof log - 1)};
     DriverLink link = NULL;
-    if (!gpu_enter(gpu, error) ||
+    g_autoptr(GpuVisit) visit = gpu_enter(gpu, error);
+    if (!visit ||
         !GPU_CALL(gpu, error, cuLinkCreate_v2, G_N_ELEMENTS(options), options, values, &link))
         return NULL;
     void *image = NULL;
@@ -41,7 +42,7 @@ Module *gpu_load(Device *device, const char *ptx, GError **error) {
     if (status == DRIVER_SUCCESS)
         status = driver->cuLinkComplete(link, &image, &image_bytes);
     DriverModule module = NULL;
-    bool loaded = check_compiled(gpu, status, log, error) && gpu_enter(gpu, error) &&
+    bool loaded = check_compiled(gpu, status, log, error) && gpu_check_responsive(gpu, error) &&
                   GPU_CALL(gpu, error, cuModuleLoadData, &module, image);
     if (GPU_CALL(gpu, loaded ? error : NULL, cuLinkDestroy, link) && loaded)
         return (Module *)module;
@@ -70,7 +71,8 @@ bool gpu_unload_retired(Gpu *gpu, GError **error) {
 
 Kernel *gpu_kernel(Device *device, Module *module, const char *name, GError **error) {
     Gpu *gpu = (Gpu *)device;
-    if (!gpu_enter(gpu, error))
+    g_autoptr(GpuVisit) visit = gpu_enter(gpu, error);
+    if (!visit)
         return NULL;
     DriverFunction function = NULL;
     DriverStatus status = gpu->driver.cuModuleGetFunction(&function, (DriverModule)module, name);

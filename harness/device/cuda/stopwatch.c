@@ -95,21 +95,22 @@ static bool stopwatch_prepare(Gpu *gpu, Stopwatch *watch, GError **error) {
 
 static bool queue_timed(Gpu *gpu, const Launch *launches, size_t count, GError **error) {
     Stopwatch *watch = gpu->stopwatch;
-    Launch evict = {watch->evict, watch->evict_groups, EVICT_BLOCK, (void *[]){&watch->buffer}};
-    Launch hold = {watch->hold, 1, 1, (void *[]){&watch->held_address}};
+    Launch evict = {watch->evict, watch->evict_groups, EVICT_BLOCK, (void *[]){&watch->buffer}, 0};
+    Launch hold = {watch->hold, 1, 1, (void *[]){&watch->held_address}, 0};
     if (!gpu_queue(gpu, &evict, error) || !gpu_queue(gpu, &hold, error) ||
-        !GPU_CALL(gpu, error, cuEventRecord, watch->start, NULL))
+        !GPU_CALL(gpu, error, cuEventRecord, watch->start, gpu->stream))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!gpu_queue(gpu, &launches[i], error))
             return false;
-    return GPU_CALL(gpu, error, cuEventRecord, watch->stop, NULL);
+    return GPU_CALL(gpu, error, cuEventRecord, watch->stop, gpu->stream);
 }
 
 bool gpu_time(Device *device, const Launch *launches, size_t count, double *microseconds,
               GError **error) {
     Gpu *gpu = (Gpu *)device;
-    if (!gpu_enter(gpu, error) || !gpu_wait(gpu, error))
+    g_autoptr(GpuVisit) visit = gpu_enter(gpu, error);
+    if (!visit || !gpu_wait(gpu, error))
         return false;
     if (!gpu->stopwatch) {
         Stopwatch *fresh = g_new0(Stopwatch, 1);

@@ -17,7 +17,7 @@ struct Prober {
 };
 
 Prober *prober_new(const Lab *lab, const Case *c, Runner *runner, GError **error) {
-    bool fused = c->subject.kind != SUBJECT_PTX;
+    bool fused = subject_is_generated(&c->subject) && subject_output_count(&c->subject) == 1;
     SearchSpecialization specialization;
     memset(&specialization, 0, sizeof specialization);
     subject_copy_formats(&c->subject, specialization.inputs);
@@ -91,7 +91,7 @@ static bool launch(Prober *prober, Kernel *kernel, const SearchProbe *probes, si
     DeviceAddress probes_at = prober->probes + first * sizeof(SearchProbe);
     DeviceAddress findings_at = prober->findings + first * sizeof(SearchFinding);
     void *arguments[] = {&probes_at, &findings_at, &parts, &prober->context};
-    Launch shape = {kernel, (uint32_t)count * parts, BLOCK, arguments};
+    Launch shape = {kernel, (uint32_t)count * parts, BLOCK, arguments, 0};
     return device_launch(prober->device, &shape, error);
 }
 

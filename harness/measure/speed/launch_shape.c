@@ -1,10 +1,8 @@
 #include "harness/measure/speed/launch_shape.h"
 
-const Layout layout_dense = {.strides = {1, 1, 1, 1}};
+#include "harness/measure/subject/generated.h"
 
-static bool is_used(const Elementwise *kernel, uint32_t array) {
-    return array < kernel->arity || array == ELEMENTWISE_OUTPUT;
-}
+const Layout layout_dense = {.strides = {1, 1, 1, 1}};
 
 static const char *reason_for_scalars(const Elementwise *kernel, const Layout *layout,
                                       uint64_t size) {
@@ -12,8 +10,9 @@ static const char *reason_for_scalars(const Elementwise *kernel, const Layout *l
         return NULL;
     if (kernel->strided)
         return "ran as scalars: a strided view cannot be loaded as vectors";
-    for (uint32_t array = 0; array < ELEMENTWISE_ARRAYS; array++)
-        if (is_used(kernel, array) && layout->offsets[array] % elementwise_vector(kernel))
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        if (kernel->bytes[array] &&
+            layout->offsets[layout_place(array)] % elementwise_vector(kernel))
             return "ran as scalars: the offset is not aligned to a vector";
     if (kernel->tail == TAIL_FALLBACK && size % kernel->width)
         return "ran as scalars: the size is no multiple of the width";
@@ -26,18 +25,16 @@ static uint64_t divide_up(uint64_t a, uint64_t b) {
 
 Geometry launch_shape_resolve(const LaunchShape *shape, const Subject *subject,
                               const Layout *layout, uint64_t size) {
-    Elementwise kernel = {
-        .arity = subject->arity,
-        .input_bytes = format_bytes(subject->input),
-        .output_bytes = format_bytes(subject->output),
-        .width = shape->width,
-        .fetch = shape->fetch,
-        .tail = shape->tail,
-        .load = shape->load,
-        .scalars_in_memory = layout->scalars_in_memory,
-    };
-    for (uint32_t array = 0; array < ELEMENTWISE_ARRAYS; array++)
-        kernel.strided |= is_used(&kernel, array) && layout->strides[array] != 1;
+    Elementwise kernel = generated_specialization(subject);
+    kernel.width = shape->width;
+    kernel.fetch = shape->fetch;
+    kernel.tail = shape->tail;
+    kernel.load = shape->load;
+    kernel.scalars_in_memory = layout->scalars_in_memory;
+    for (int i = 0; layout->scalars_in_memory && i < MAX_SCALARS; i++)
+        kernel.scalar_bytes[i] = format_bytes(subject_scalar(subject, i));
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        kernel.strided |= kernel.bytes[array] && layout->strides[layout_place(array)] != 1;
     const char *fallback = reason_for_scalars(&kernel, layout, size);
     if (fallback)
         kernel.width = 1;

@@ -4,14 +4,25 @@
 #include "kernels/abi/elementwise.h"
 #include "kernels/subject.h"
 
+// A layout describes x, y, z and the output. Further arguments lie as z does, and all outputs
+// alike.
+enum { LAYOUT_OUTPUT = MAX_OPERANDS, LAYOUT_ARRAYS };
+
 // Where the elements of each array are: element i is at offset + i * stride.
 typedef struct Layout {
-    uint64_t strides[ELEMENTWISE_ARRAYS], offsets[ELEMENTWISE_ARRAYS];
-    bool in_place; // the output replaces the last argument, and has its stride and offset
+    uint64_t strides[LAYOUT_ARRAYS], offsets[LAYOUT_ARRAYS];
+    bool in_place; // the first output replaces the last argument, and has its stride and offset
     bool scalars_in_memory;
 } Layout;
 
 extern const Layout layout_dense;
+
+// Which of a layout's strides and offsets applies to one of the SubjectArrays.
+static inline int layout_place(int array) {
+    return array >= ARRAY_OUTPUTS  ? LAYOUT_OUTPUT
+           : array < LAYOUT_OUTPUT ? array
+                                   : LAYOUT_OUTPUT - 1;
+}
 
 typedef struct LaunchShape {
     uint32_t block;

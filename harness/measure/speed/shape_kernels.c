@@ -107,7 +107,7 @@ bool shape_kernels_run(const ShapeKernels *kernels, const Geometry *geometry, Op
     operands.whole_slots = elementwise_whole_slots(&geometry->kernel, operands.count);
     Device *device = kernels->lab->device;
     operands.lead = elementwise_lead(&geometry->kernel, device->info.cache_bytes);
-    Launch launch = {compiled->kernel, geometry->groups, geometry->block, (void *[]){&operands}};
+    Launch launch = {compiled->kernel, geometry->groups, geometry->block, (void *[]){&operands}, 0};
     return microseconds ? device_time(device, &launch, 1, microseconds, error)
                         : device_launch(device, &launch, error);
 }

@@ -1,6 +1,7 @@
 #include "harness/measure/speed/speed.h"
 
 #include "harness/measure/speed/arithmetic_cost.h"
+#include "harness/measure/subject/generated.h"
 #include "kernels/ops.h"
 
 #include <inttypes.h>
@@ -22,8 +23,9 @@ typedef struct Contest {
     Runner *runner;
     const UserKernel *user;
     const SpeedPlan *plan;
-    char *title;  // the case, for messages
-    Subject copy; // as many arguments as the subject reads
+    char *title;   // the case, for messages
+    unsigned read; // a bit for each argument that the subject reads
+    Subject copy;  // has just those arguments
     ShapeKernels *kernels;
     bool *unlaunchable; // by shape: whether its notice was given
     Speed *speed;
@@ -61,29 +63,37 @@ void speed_free(Speed *speed) {
 }
 
 // A formula in y alone never loads x.
-static int arguments_read(const Subject *subject) {
+static unsigned arguments_read(const Subject *subject) {
     g_autoptr(Formula) formula =
         subject->kind == SUBJECT_FORMULA
             ? ops_parse_over(subject->formula, subject->argument_names, subject->scalar_names, NULL)
             : NULL;
     if (!formula)
-        return subject->arity;
+        return (1U << subject->arity) - 1;
     unsigned used = 0;
     for (int i = 0; i < formula->count; i++)
         if (formula->nodes[i].kind == NODE_ARGUMENT)
             used |= 1U << formula->nodes[i].index;
-    return __builtin_popcount(used);
+    return used;
+}
+
+static Subject copy_of(const Subject *subject, unsigned read) {
+    Subject copy = *subject;
+    copy.arity = 0;
+    for (int i = 0; i < subject->arity; i++)
+        if (read >> i & 1)
+            copy.own.arguments[copy.arity++] = subject_argument(subject, i);
+    return copy;
 }
 
 static double gb_per_s(const Contest *contest, uint64_t size, const Timing *timing) {
-    const Subject *copy = &contest->copy;
-    size_t bytes = copy->arity * format_bytes(copy->input) + format_bytes(copy->output);
+    size_t bytes = workload_element_bytes(&contest->copy);
     return (double)size * (double)bytes / timing->median_us / 1e3;
 }
 
 static void add_copies(const Contest *contest, uint64_t size, GArray *geometries) {
     const Subject *copy = &contest->copy;
-    size_t widest = MAX(format_bytes(copy->input), format_bytes(copy->output));
+    size_t widest = generated_specialization(copy).widest;
     for (size_t i = 0; i < G_N_ELEMENTS(copy_blocks); i++) {
         for (size_t k = 0; k < G_N_ELEMENTS(copy_bytes); k++) {
             LaunchShape shape = {.block = copy_blocks[i], .width = copy_bytes[k] / widest};
@@ -130,13 +140,12 @@ static bool run(const Heat *heat, const Geometry *geometry, double *microseconds
         return false;
     if (geometry->kernel.body == BODY_COPY)
         return shape_kernels_run(contest->kernels, geometry,
-                                 workload_dense_operands(heat->workload), microseconds, error);
+                                 workload_dense_operands(heat->workload, contest->read),
+                                 microseconds, error);
     Operands operands = workload_operands(heat->workload);
     if (!contest->user)
         return shape_kernels_run(contest->kernels, geometry, operands, microseconds, error);
-    const uint64_t *at = operands.arrays;
-    Arrays arrays = {.arguments = {at[0], at[1], at[2]}, .results = at[ELEMENTWISE_OUTPUT]};
-    return user_kernel_run(contest->user, &arrays, operands.count, microseconds, error);
+    return user_kernel_run(contest->user, &operands.arrays, operands.count, microseconds, error);
 }
 
 // Verifies a shape, then gives it a row and a place in the heat. One that the device refuses to
@@ -255,11 +264,14 @@ static GArray *fitting_sizes(const Contest *contest) {
 static bool check_layout(const Contest *contest, GError **error) {
     const Subject *subject = &contest->c->subject;
     const Layout *layout = &contest->plan->layout;
-    if (layout->in_place && subject->input->width != subject->output->width)
+    const Format *replaced = subject_argument(subject, subject->arity - 1);
+    if (!subject_is_generated(subject) && !contest->user)
+        return error_set(error, ERROR_INPUT, "a function of the caller's cannot be timed");
+    if (layout->in_place && replaced->width != subject_output(subject, 0)->width)
         return error_set(error, ERROR_INPUT, "--in-place cannot put %s results in a %s array",
-                         subject->output->name, subject->input->name);
+                         subject_output(subject, 0)->name, replaced->name);
     bool plain = !layout->scalars_in_memory;
-    for (int array = 0; array < ELEMENTWISE_ARRAYS; array++)
+    for (int array = 0; array < LAYOUT_ARRAYS; array++)
         plain &= layout->strides[array] == 1 && layout->offsets[array] == 0;
     if (contest->user && !plain)
         return error_set(error, ERROR_INPUT,
@@ -301,11 +313,11 @@ Speed *speed_measure(const Lab *lab, const Case *c, Runner *runner, const SpeedP
         .user = runner_user_kernel(runner),
         .plan = plan,
         .title = title,
-        .copy = c->subject,
+        .read = arguments_read(&c->subject),
         .kernels = kernels,
         .unlaunchable = unlaunchable,
         .speed = speed,
     };
-    contest.copy.arity = arguments_read(&c->subject);
+    contest.copy = copy_of(&c->subject, contest.read);
     return measure(&contest, error) ? g_steal_pointer(&speed) : NULL;
 }

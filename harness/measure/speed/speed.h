@@ -4,6 +4,7 @@
 
 #include "harness/measure/speed/timing.h"
 #include "harness/measure/speed/workload.h"
+#include "harness/measure/subject/user_kernel.h"
 
 typedef struct SpeedPlan {
     const uint64_t *sizes;

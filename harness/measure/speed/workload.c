@@ -3,7 +3,7 @@
 #include "harness/measure/inputs/inputs.h"
 
 enum {
-    // At each end of the output: as far as the widest team of slots reaches.
+    // At each end of an output: as far as the widest team of slots reaches.
     GUARD_BYTES = ELEMENTWISE_TEAM * ELEMENTWISE_MAX_WIDTH * 8,
     // Between the elements of an argument's view. It is not the output's guard, so that a stray
     // copy of one shows.
@@ -22,8 +22,8 @@ struct Workload {
     const Case *c;
     const Layout *layout;
     uint64_t size;
-    Arrays dense;                            // the inputs, and the scalar kernel's outputs
-    DeviceAddress views[ELEMENTWISE_ARRAYS]; // 0 for an argument that is read from `dense`
+    SubjectArrays dense;              // the inputs, and the outputs that are expected
+    DeviceAddress views[ARRAY_COUNT]; // 0 for an argument that is read from `dense`
     DeviceAddress extras;
 };
 
@@ -38,29 +38,34 @@ Case workload_case(const Case *c, uint64_t size) {
     return timed;
 }
 
-static const Format *format_of(const Subject *subject, int array) {
-    return array == ELEMENTWISE_OUTPUT ? subject->output : subject->input;
-}
-
 static bool is_overwritten(const Subject *subject, const Layout *layout, int array) {
     return layout->in_place && array == subject->arity - 1;
 }
 
 // 0 for an array that needs no view of its own.
 static double view_bytes(const Subject *subject, const Layout *layout, uint64_t size, int array) {
-    double stride = (double)layout->strides[array], offset = (double)layout->offsets[array];
+    if (!subject_array(subject, array))
+        return 0;
+    double stride = (double)layout->strides[layout_place(array)];
+    double offset = (double)layout->offsets[layout_place(array)];
     double bytes = (offset + (double)(size - 1) * stride + 1) *
-                   (double)format_bytes(format_of(subject, array));
-    if (array == ELEMENTWISE_OUTPUT)
+                   (double)format_bytes(subject_array(subject, array));
+    if (array >= ARRAY_OUTPUTS)
         return bytes + 2 * GUARD_BYTES;
     bool dense = stride == 1 && offset == 0;
-    return dense || array >= subject->arity || is_overwritten(subject, layout, array) ? 0 : bytes;
+    return dense || is_overwritten(subject, layout, array) ? 0 : bytes;
+}
+
+size_t workload_element_bytes(const Subject *subject) {
+    size_t bytes = 0;
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        bytes += subject_array(subject, array) ? format_bytes(subject_array(subject, array)) : 0;
+    return bytes;
 }
 
 double workload_bytes(const Subject *subject, const Layout *layout, uint64_t size) {
-    double bytes = (double)size * (double)(subject->arity * format_bytes(subject->input) +
-                                           format_bytes(subject->output));
-    for (int array = 0; array < ELEMENTWISE_ARRAYS; array++)
+    double bytes = (double)size * (double)workload_element_bytes(subject);
+    for (int array = 0; array < ARRAY_COUNT; array++)
         bytes += view_bytes(subject, layout, size, array);
     return bytes;
 }
@@ -88,7 +93,7 @@ static bool run_helper(const Workload *workload, int array, const char *name, ui
                        void **arguments, GError **error) {
     const Lab *lab = workload->lab;
     Launch launch = {
-        .kernel = find_helper(lab, format_of(&workload->c->subject, array), name, error),
+        .kernel = find_helper(lab, subject_array(&workload->c->subject, array), name, error),
         .groups = (count - 1) / CHECK_BLOCK + 1,
         .block = CHECK_BLOCK,
         .arguments = arguments,
@@ -100,16 +105,18 @@ static bool run_helper(const Workload *workload, int array, const char *name, ui
 static DeviceAddress address_of(const Workload *workload, int array) {
     const Subject *subject = &workload->c->subject;
     if (is_overwritten(subject, workload->layout, array))
-        array = ELEMENTWISE_OUTPUT;
-    if (array != ELEMENTWISE_OUTPUT && !workload->views[array])
-        return workload->dense.arguments[array];
-    return workload->views[array] + (array == ELEMENTWISE_OUTPUT ? GUARD_BYTES : 0) +
-           workload->layout->offsets[array] * format_bytes(format_of(subject, array));
+        array = ARRAY_OUTPUTS;
+    if (array < ARRAY_OUTPUTS && !workload->views[array])
+        return workload->dense.at[array];
+    return workload->views[array] + (array >= ARRAY_OUTPUTS ? GUARD_BYTES : 0) +
+           workload->layout->offsets[layout_place(array)] *
+               format_bytes(subject_array(subject, array));
 }
 
 static bool scatter(const Workload *workload, int array, DeviceAddress from, uint64_t flip,
                     GError **error) {
-    uint64_t view = address_of(workload, array), stride = workload->layout->strides[array];
+    uint64_t view = address_of(workload, array),
+             stride = workload->layout->strides[layout_place(array)];
     uint64_t count = workload->size;
     return run_helper(workload, array, "scatter", count,
                       (void *[]){&view, &stride, &from, &count, &flip}, error);
@@ -117,21 +124,18 @@ static bool scatter(const Workload *workload, int array, DeviceAddress from, uin
 
 static bool make_dense(Workload *workload, Runner *runner, GError **error) {
     const Subject *subject = &workload->c->subject;
-    Device *device = workload->lab->device;
-    // A user's kernel may load whole blocks and mask only its stores.
-    const UserKernel *user = runner_user_kernel(runner);
-    uint64_t room = workload->size + (user ? user_kernel_per_block(user) : 0);
-    for (int i = 0; i < subject->arity; i++)
-        if (!device_allocate(device, room * format_bytes(subject->input),
-                             &workload->dense.arguments[i], error))
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        const Format *format = subject_array(subject, array);
+        if (format && !device_allocate(workload->lab->device, workload->size * format_bytes(format),
+                                       &workload->dense.at[array], error))
             return false;
+    }
+    Arrays arguments = {0};
+    memcpy(arguments.arguments, workload->dense.at, sizeof arguments.arguments);
     Case timed = workload_case(workload->c, workload->size);
     g_autoptr(Inputs) inputs = inputs_new(&timed, error);
-    return inputs &&
-           device_allocate(device, workload->size * format_bytes(subject->output),
-                           &workload->dense.results, error) &&
-           inputs_generate(inputs, workload->lab, 0, workload->size, &workload->dense, error) &&
-           runner_apply(runner, &workload->dense, workload->size, error);
+    return inputs && inputs_generate(inputs, workload->lab, 0, workload->size, &arguments, error) &&
+           runner_apply_all(runner, &workload->dense, workload->size, error);
 }
 
 static bool make_view(Workload *workload, int array, GError **error) {
@@ -142,10 +146,10 @@ static bool make_view(Workload *workload, int array, GError **error) {
         return true;
     if (!device_allocate(device, bytes, &workload->views[array], error))
         return false;
-    if (array == ELEMENTWISE_OUTPUT)
+    if (array >= ARRAY_OUTPUTS)
         return device_fill(device, workload->views[array], VERIFY_GUARD_BYTE, bytes, error);
     return device_fill(device, workload->views[array], GAP_BYTE, bytes, error) &&
-           scatter(workload, array, workload->dense.arguments[array], 0, error);
+           scatter(workload, array, workload->dense.at[array], 0, error);
 }
 
 Workload *workload_new(const Lab *lab, const Case *c, Runner *runner, const Layout *layout,
@@ -157,7 +161,7 @@ Workload *workload_new(const Lab *lab, const Case *c, Runner *runner, const Layo
         !device_upload(lab->device, workload->extras, &extras, sizeof extras, error) ||
         !make_dense(workload, runner, error))
         return NULL;
-    for (int array = 0; array < ELEMENTWISE_ARRAYS; array++)
+    for (int array = 0; array < ARRAY_COUNT; array++)
         if (!make_view(workload, array, error))
             return NULL;
     return g_steal_pointer(&workload);
@@ -167,11 +171,10 @@ void workload_free(Workload *workload) {
     if (!workload)
         return;
     Device *device = workload->lab->device;
-    for (int i = 0; i < MAX_OPERANDS; i++)
-        device_release(device, workload->dense.arguments[i]);
-    for (int i = 0; i < ELEMENTWISE_ARRAYS; i++)
-        device_release(device, workload->views[i]);
-    device_release(device, workload->dense.results);
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        device_release(device, workload->dense.at[array]);
+        device_release(device, workload->views[array]);
+    }
     device_release(device, workload->extras);
     g_free(workload);
 }
@@ -182,45 +185,56 @@ Operands workload_operands(const Workload *workload) {
         operands.scalars_address = workload->extras + offsetof(Extras, scalars);
     else
         operands.scalars = workload->c->reference.scalars;
-    for (int array = 0; array < ELEMENTWISE_ARRAYS; array++) {
-        operands.arrays[array] = address_of(workload, array);
-        operands.strides[array] = workload->layout->strides[array];
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        if (subject_array(&workload->c->subject, array))
+            operands.arrays.at[array] = address_of(workload, array);
+        operands.strides[array] = workload->layout->strides[layout_place(array)];
     }
     return operands;
 }
 
-Operands workload_dense_operands(const Workload *workload) {
+Operands workload_dense_operands(const Workload *workload, unsigned arguments) {
     Operands operands = {.count = workload->size};
-    for (int i = 0; i < MAX_OPERANDS; i++)
-        operands.arrays[i] = workload->dense.arguments[i];
-    operands.arrays[ELEMENTWISE_OUTPUT] = workload->views[ELEMENTWISE_OUTPUT] + GUARD_BYTES;
+    for (int i = 0, place = 0; i < MAX_ARGUMENTS; i++)
+        if (arguments >> i & 1)
+            operands.arrays.at[place++] = workload->dense.at[i];
+    for (int array = ARRAY_OUTPUTS; array < ARRAY_COUNT; array++)
+        operands.arrays.at[array] = workload->views[array] + GUARD_BYTES;
     return operands;
 }
 
 bool workload_restore(Workload *workload, GError **error) {
-    DeviceAddress original = workload->dense.arguments[workload->c->subject.arity - 1];
-    return !workload->layout->in_place || scatter(workload, ELEMENTWISE_OUTPUT, original, 0, error);
+    DeviceAddress original = workload->dense.at[workload->c->subject.arity - 1];
+    return !workload->layout->in_place || scatter(workload, ARRAY_OUTPUTS, original, 0, error);
 }
 
 bool workload_poison(Workload *workload, GError **error) {
-    if (workload->layout->in_place)
-        return workload_restore(workload, error);
-    return scatter(workload, ELEMENTWISE_OUTPUT, workload->dense.results, UINT64_MAX, error);
+    for (int array = ARRAY_OUTPUTS; array < ARRAY_COUNT && workload->views[array]; array++)
+        if (!scatter(workload, array, workload->dense.at[array], UINT64_MAX, error))
+            return false;
+    return workload_restore(workload, error);
+}
+
+static bool check_output(Workload *workload, int array, DeviceAddress found, GError **error) {
+    const Subject *subject = &workload->c->subject;
+    uint64_t view = address_of(workload, array), stride = workload->layout->strides[LAYOUT_OUTPUT];
+    uint64_t everything = (uint64_t)view_bytes(subject, workload->layout, workload->size, array) /
+                          format_bytes(subject_array(subject, array));
+    return run_helper(
+               workload, array, "compare", workload->size,
+               (void *[]){&view, &stride, &workload->dense.at[array], &workload->size, &found},
+               error) &&
+           run_helper(workload, array, "count_strays", everything,
+                      (void *[]){&workload->views[array], &everything, &found}, error);
 }
 
 bool workload_check(Workload *workload, Mismatches *findings, GError **error) {
-    const Subject *subject = &workload->c->subject;
     Device *device = workload->lab->device;
-    const int output = ELEMENTWISE_OUTPUT;
-    uint64_t view = address_of(workload, output), stride = workload->layout->strides[output];
-    uint64_t everything = (uint64_t)view_bytes(subject, workload->layout, workload->size, output) /
-                          format_bytes(subject->output);
     DeviceAddress found = workload->extras + offsetof(Extras, findings);
-    return device_fill(device, found, 0, sizeof *findings, error) &&
-           run_helper(workload, output, "compare", workload->size,
-                      (void *[]){&view, &stride, &workload->dense.results, &workload->size, &found},
-                      error) &&
-           run_helper(workload, output, "count_strays", everything,
-                      (void *[]){&workload->views[output], &everything, &found}, error) &&
-           device_download(device, findings, found, sizeof *findings, error);
+    if (!device_fill(device, found, 0, sizeof *findings, error))
+        return false;
+    for (int array = ARRAY_OUTPUTS; array < ARRAY_COUNT && workload->views[array]; array++)
+        if (!check_output(workload, array, found, error))
+            return false;
+    return device_download(device, findings, found, sizeof *findings, error);
 }

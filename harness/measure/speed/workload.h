@@ -12,6 +12,9 @@ typedef struct Workload Workload;
 // range, unless a distribution was chosen.
 Case workload_case(const Case *c, uint64_t size);
 
+// The bytes of one element of every input and output.
+size_t workload_element_bytes(const Subject *subject);
+
 // The device memory that a workload takes; a double, since a layout may ask for more than 2^64.
 double workload_bytes(const Subject *subject, const Layout *layout, uint64_t size);
 
@@ -24,10 +27,10 @@ Workload *workload_new(const Lab *lab, const Case *c, Runner *runner, const Layo
 void workload_free(Workload *workload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
 
-// The operands of a kernel on the layout's arrays; and on dense arrays, for the copy. A copy spoils
-// the guard zones, so it must come after every check.
+// The operands of a kernel on the layout's arrays; and on dense arrays, for a copy that reads the
+// `arguments` whose bits are set. A copy spoils the guard zones, so it must come after every check.
 Operands workload_operands(const Workload *workload);
-Operands workload_dense_operands(const Workload *workload);
+Operands workload_dense_operands(const Workload *workload, unsigned arguments);
 
 // To check a kernel: poison the output, launch it, then collect the findings.
 bool workload_poison(Workload *workload, GError **error);

@@ -1,135 +1,115 @@
-#include "harness/measure/subject/runner.h"
+#include "harness/measure/inputs/batch.h"
+#include "harness/measure/subject/method.h"
+#include "reference/number/value.h"
 
-#include "kernels/abi/elementwise.h"
+#include <inttypes.h>
+#include <string.h>
 
-enum { SCALAR_BLOCK = 256, EVALUATE_BATCH = 1 << 20 };
+enum { EVALUATE_BATCH = 1 << 20 };
 
-struct Runner {
-    const Lab *lab;
-    const Case *c;
-    char *ptx;
-    UserKernel *user; // or the next two
-    Module *module;
-    Kernel *kernel;
+static const RunnerMethods *const methods_by_kind[] = {
+    [SUBJECT_FORMULA] = &generated_methods, [SUBJECT_IR] = &generated_methods,
+    [SUBJECT_CUDA] = &generated_methods,    [SUBJECT_PTX] = &user_kernel_methods,
+    [SUBJECT_CALLBACK] = &callback_methods,
 };
 
 char *runner_code(Jit *jit, const Subject *subject, bool as_ir, GError **error) {
-    if (subject->kind == SUBJECT_PTX && as_ir) {
-        error_format(error, ERROR_INPUT, "%s is PTX, so it has no IR", subject->path);
-        return NULL;
-    }
-    if (subject->kind == SUBJECT_PTX)
-        return user_kernel_code(subject, error);
-    Elementwise specialization = {
-        .arity = subject->arity,
-        .input_bytes = format_bytes(subject->input),
-        .output_bytes = format_bytes(subject->output),
-    };
-    JitRequest request = {
-        .templates = (const char *[]){"elementwise_scalar", NULL},
-        .kernels = (const char *[]){"apply", NULL},
-        .specialization = &specialization,
-        .specialization_size = sizeof specialization,
-        .subject = subject,
-        .as_ir = as_ir,
-    };
-    return jit_compile(jit, &request, error);
+    return methods_by_kind[subject->kind]->code(jit, subject, as_ir, error);
 }
 
 Runner *runner_new(const Lab *lab, const Case *c, GError **error) {
-    g_autoptr(Runner) runner = g_new(Runner, 1);
-    *runner = (Runner){.lab = lab, .c = c, .ptx = runner_code(lab->jit, &c->subject, false, error)};
-    if (!runner->ptx)
+    const RunnerMethods *methods = methods_by_kind[c->subject.kind];
+    char *code = methods->code(lab->jit, &c->subject, false, error);
+    if (!code)
         return NULL;
-    if (c->subject.kind == SUBJECT_PTX) {
-        runner->user = user_kernel_new(lab, c, runner->ptx, error);
-        return runner->user ? g_steal_pointer(&runner) : NULL;
-    }
-    runner->module = device_load(lab->device, runner->ptx, error);
-    if (runner->module)
-        runner->kernel = device_kernel(lab->device, runner->module, "apply", error);
-    return runner->kernel ? g_steal_pointer(&runner) : NULL;
+    g_autoptr(Runner) runner = g_malloc0(methods->size);
+    *runner = (Runner){.methods = methods, .lab = lab, .c = c, .code = code};
+    return methods->open(runner, error) ? g_steal_pointer(&runner) : NULL;
 }
 
 void runner_free(Runner *runner) {
     if (!runner)
         return;
-    user_kernel_free(runner->user);
-    device_unload(runner->lab->device, runner->module);
-    g_free(runner->ptx);
+    runner->methods->close(runner);
+    g_free(runner->code);
     g_free(runner);
 }
 
 const char *runner_ptx(const Runner *runner) {
-    return runner->ptx;
-}
-
-const UserKernel *runner_user_kernel(const Runner *runner) {
-    return runner->user;
+    return runner->code;
 }
 
 bool runner_check_bounds(Runner *runner, char **fault, GError **error) {
-    return !runner->user ||
-           user_kernel_check_bounds(runner->user, runner->lab, runner->c, fault, error);
+    g_autoptr(GError) found = NULL;
+    if (!runner->methods->check || runner->methods->check(runner, &found))
+        return true;
+    if (found->code != ERROR_FAULT) {
+        g_propagate_error(error, g_steal_pointer(&found));
+        return false;
+    }
+    *fault = g_strdup(found->message);
+    return true;
+}
+
+char *runner_describe_input(const Subject *subject, const Sample *sample) {
+    GString *text = g_string_new(NULL);
+    for (int i = 0; i < subject->arity; i++)
+        g_string_append_printf(text, "%s%s=%s", i ? ", " : "",
+                               formula_argument_name(subject->argument_names, i),
+                               value_text(subject_argument(subject, i), sample->arguments[i]).text);
+    return g_string_free(text, false);
+}
+
+void runner_begin_pass(Runner *runner) {
+    runner->counting = true;
+    runner->unwritten = 0;
+}
+
+bool runner_end_pass(Runner *runner, GError **error) {
+    uint64_t unwritten = runner->unwritten;
+    runner->counting = false;
+    runner->unwritten = 0;
+    if (unwritten == 0)
+        return true;
+    g_autofree char *at = runner_describe_input(&runner->c->subject, &runner->unwritten_example);
+    return error_set(error, ERROR_FAULT, "it leaves %" PRIu64 " output%s unwritten, %s %s",
+                     unwritten, unwritten == 1 ? "" : "s", unwritten == 1 ? "at" : "such as at",
+                     at);
+}
+
+bool runner_apply_all(Runner *runner, const SubjectArrays *arrays, uint64_t count, GError **error) {
+    return (count == 0 || runner->methods->apply_all(runner, arrays, count, error)) &&
+           (runner->counting || runner_end_pass(runner, error));
 }
 
 bool runner_apply(Runner *runner, const Arrays *arrays, uint64_t count, GError **error) {
-    if (count == 0)
-        return true;
-    if (runner->user)
-        return user_kernel_run(runner->user, arrays, count, NULL, error);
-    Arrays at = *arrays;
-    Scalars scalars = runner->c->reference.scalars;
-    Launch launch = {
-        .kernel = runner->kernel,
-        .groups = (count - 1) / ((uint64_t)SCALAR_BLOCK * SCALAR_KERNEL_DEPTH) + 1,
-        .block = SCALAR_BLOCK,
-        .arguments = (void *[]){&at.arguments[0], &at.arguments[1], &at.arguments[2], &at.results,
-                                &count, &scalars},
-    };
-    return device_launch(runner->lab->device, &launch, error);
-}
-
-// `staging` has room for `count` values of any format.
-static bool evaluate_batch(Runner *runner, const Arrays *arrays, void *staging, Sample *samples,
-                           size_t count, GError **error) {
-    const Subject *subject = &runner->c->subject;
-    Device *device = runner->lab->device;
-    for (int argument = 0; argument < subject->arity; argument++) {
-        const Format *input = subject_argument(subject, argument);
-        for (size_t i = 0; i < count; i++)
-            format_store(input, staging, i, samples[i].arguments[argument]);
-        if (!device_upload(device, arrays->arguments[argument], staging,
-                           count * format_bytes(input), error))
-            return false;
-    }
-    if (!runner_apply(runner, arrays, count, error) ||
-        !device_download(device, staging, arrays->results, count * format_bytes(subject->output),
-                         error))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        samples[i].got = format_load(subject->output, staging, i);
-    return true;
+    SubjectArrays all = {0};
+    memcpy(all.at, arrays->arguments, sizeof arrays->arguments);
+    all.at[ARRAY_OUTPUTS + runner->c->subject.outputs.chosen] = arrays->results;
+    return runner_apply_all(runner, &all, count, error);
 }
 
 bool runner_evaluate(Runner *runner, Sample *samples, size_t count, GError **error) {
     if (count == 0)
         return true;
-    int arity = runner->c->subject.arity;
-    // Whole blocks keep each array aligned, and in reach of a kernel that reads past the end.
-    size_t unit = runner->user ? user_kernel_per_block(runner->user) * 32 : SCALAR_BLOCK;
-    size_t batch = (MIN(count, EVALUATE_BATCH) + unit - 1) / unit * unit;
-    size_t array_bytes = batch * sizeof(uint64_t);
-    Arrays arrays = {0};
-    if (!device_allocate(runner->lab->device, (arity + 1) * array_bytes, &arrays.results, error))
+    const Subject *subject = &runner->c->subject;
+    Device *device = runner->lab->device;
+    g_autoptr(Batch) batch =
+        batch_new(device, subject, (uint32_t)MIN(count, EVALUATE_BATCH), error);
+    if (!batch)
         return false;
-    for (int argument = 0; argument < arity; argument++)
-        arrays.arguments[argument] = arrays.results + (argument + 1) * array_bytes;
-    g_autofree void *staging = g_malloc(array_bytes);
-    bool evaluated = true;
-    for (size_t first = 0; evaluated && first < count; first += batch)
-        evaluated = evaluate_batch(runner, &arrays, staging, samples + first,
-                                   MIN(batch, count - first), error);
-    device_release(runner->lab->device, arrays.results);
-    return evaluated;
+    Arrays arguments = batch->arrays;
+    arguments.results = 0;
+    g_autofree uint64_t *results = g_new(uint64_t, batch->capacity);
+    for (size_t first = 0; first < count; first += batch->capacity) {
+        size_t part = MIN(batch->capacity, count - first);
+        if (!batch_upload(device, subject, &arguments, samples + first, part, error) ||
+            !runner_apply(runner, &batch->arrays, part, error) ||
+            !device_download(device, results, batch->arrays.results,
+                             part * format_bytes(subject->output), error))
+            return false;
+        for (size_t i = 0; i < part; i++)
+            samples[first + i].got = format_load(subject->output, results, i);
+    }
+    return true;
 }

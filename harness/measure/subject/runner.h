@@ -1,15 +1,15 @@
-// Runs the function under test over arrays on the device, whatever kind of subject it is.
+// Runs the function under test over arrays on the device, whatever kind of subject it is. A subject
+// that crashes or misuses its arrays gives ERROR_FAULT, which fails its case.
 #pragma once
 
 #include "harness/measure/case.h"
 #include "harness/measure/lab.h"
-#include "harness/measure/subject/user_kernel.h"
 
 typedef struct Runner Runner;
 
 // The subject's code as it is run: the plain scalar kernel, or a user's own PTX. Needs no device.
-// Equal text means equal outputs, and the text does not depend on where the library file is.
-// The caller frees it. Thread-safe.
+// Equal text means equal outputs, and the text does not depend on where the library file is. It is
+// empty for a callback, whose code is unknown. The caller frees it. Thread-safe.
 char *runner_code(Jit *jit, const Subject *subject, bool as_ir, GError **error);
 
 // Compiles and loads. The lab and the case must outlive the runner. Thread-safe.
@@ -20,16 +20,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
 // What runner_code gives.
 const char *runner_ptx(const Runner *runner);
 
-// results[i] = f(arguments[0][i], ...) for i below count.
+// results[i] = f(arguments[0][i], ...) for i below count, of the output that the case measures.
+// The arguments are left as they are, and no result is left over from an earlier call.
 bool runner_apply(Runner *runner, const Arrays *arrays, uint64_t count, GError **error);
+
+// The same for every output whose address is not 0.
+bool runner_apply_all(Runner *runner, const SubjectArrays *arrays, uint64_t count, GError **error);
+
+// A result that is left unwritten is an error of the call that asked for it. Between these two
+// calls it is instead one of runner_end_pass, so that a sweep can say how many there are in all.
+void runner_begin_pass(Runner *runner);
+bool runner_end_pass(Runner *runner, GError **error);
 
 // Fills in `got` of samples on the host.
 bool runner_evaluate(Runner *runner, Sample *samples, size_t count, GError **error);
 
-// The user's own kernel, or NULL for any other subject.
-const UserKernel *runner_user_kernel(const Runner *runner);
-
-// Runs a user's own kernel at awkward sizes between guard zones. If it strays or leaves elements
-// out, sets *fault to a line that says how, which the caller frees; such a kernel is not safe to
-// measure. Does nothing for other subjects.
+// Runs a user's own kernel at awkward sizes. If it strays or leaves elements out, sets *fault to a
+// line that says how, which the caller frees; such a kernel is not safe to measure. Does nothing
+// for other subjects.
 bool runner_check_bounds(Runner *runner, char **fault, GError **error);

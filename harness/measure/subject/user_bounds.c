@@ -44,9 +44,9 @@ static bool write_arguments(GuardedArrays *trial, const Case *c, GError **error)
 }
 
 static bool run(GuardedArrays *trial, uint64_t count, uint8_t fill, GError **error) {
-    Arrays arrays = {.results = trial->memory + trial->guard};
+    SubjectArrays arrays = {.at[ARRAY_OUTPUTS] = trial->memory + trial->guard};
     for (int argument = 0; argument < trial->subject->arity; argument++)
-        arrays.arguments[argument] = arrays.results + (argument + 1) * trial->room;
+        arrays.at[argument] = arrays.at[ARRAY_OUTPUTS] + (argument + 1) * trial->room;
     memset(trial->before, fill, trial->room);
     return device_upload(trial->device, trial->memory, trial->before, trial->bytes, error) &&
            user_kernel_run(trial->kernel, &arrays, count, NULL, error) &&

@@ -1,6 +1,7 @@
 #include "harness/measure/subject/user_kernel.h"
 
 #include "harness/jit/source_file.h"
+#include "harness/measure/subject/method.h"
 #include "harness/measure/subject/user_signature.h"
 
 #include <string.h>
@@ -8,8 +9,7 @@
 enum { MAX_LAUNCH_ELEMENTS = 1 << 30 };
 
 struct UserKernel {
-    const Lab *lab;
-    const Case *c;
+    Runner base;
     KernelSignature signature; // its entry is gone
     Module *module;
     Kernel *kernel;
@@ -33,7 +33,12 @@ static char *read_text(const char *path, GError **error) {
     return NULL;
 }
 
-char *user_kernel_code(const Subject *subject, GError **error) {
+static char *user_kernel_code(Jit *jit G_GNUC_UNUSED, const Subject *subject, bool as_ir,
+                              GError **error) {
+    if (as_ir) {
+        error_format(error, ERROR_INPUT, "%s is PTX, so it has no IR", subject->path);
+        return NULL;
+    }
     g_autofree char *text = read_text(subject->path, error);
     if (!text)
         return NULL;
@@ -62,9 +67,11 @@ static void give_notices(const Observer *observer, const Subject *subject,
                         subject->path, signature->per_block);
 }
 
-UserKernel *user_kernel_new(const Lab *lab, const Case *c, const char *ptx, GError **error) {
-    UserKernel *user = g_new(UserKernel, 1);
-    *user = (UserKernel){.lab = lab, .c = c};
+static bool user_kernel_open(Runner *base, GError **error) {
+    UserKernel *user = (UserKernel *)base;
+    const Lab *lab = base->lab;
+    const Case *c = base->c;
+    const char *ptx = base->code;
     g_autoptr(PtxModule) module = ptx_parse(ptx, error);
     if (module && signature_bind(module, &c->subject, &user->signature, error))
         user->module = device_load(lab->device, ptx, error);
@@ -72,18 +79,19 @@ UserKernel *user_kernel_new(const Lab *lab, const Case *c, const char *ptx, GErr
         user->kernel = device_kernel(lab->device, user->module, user->signature.entry->name, error);
     if (!user->kernel) {
         g_prefix_error(error, "%s: ", c->subject.path);
-        user_kernel_free(user);
-        return NULL;
+        return false;
     }
     give_notices(&lab->observer, &c->subject, &user->signature);
     user->signature.entry = NULL;
-    return user;
+    return true;
 }
 
-void user_kernel_free(UserKernel *kernel) {
-    if (kernel)
-        device_unload(kernel->lab->device, kernel->module);
-    g_free(kernel);
+static void user_kernel_close(Runner *base) {
+    device_unload(base->lab->device, ((UserKernel *)base)->module);
+}
+
+UserKernel *runner_user_kernel(Runner *runner) {
+    return runner->methods == &user_kernel_methods ? (UserKernel *)runner : NULL;
 }
 
 uint32_t user_kernel_block(const UserKernel *kernel) {
@@ -94,14 +102,14 @@ uint64_t user_kernel_per_block(const UserKernel *kernel) {
     return kernel->signature.per_block;
 }
 
-static uint64_t bound_value(const Case *c, const Binding *binding, const Arrays *arrays,
+static uint64_t bound_value(const Case *c, const Binding *binding, const SubjectArrays *arrays,
                             uint64_t first, uint64_t count) {
     const Format *input = c->subject.input;
     switch (binding->kind) {
     case BINDING_ARGUMENT:
-        return arrays->arguments[binding->value] + first * format_bytes(input);
+        return arrays->at[binding->value] + first * format_bytes(input);
     case BINDING_OUTPUT:
-        return arrays->results + first * format_bytes(c->subject.output);
+        return arrays->at[ARRAY_OUTPUTS] + first * format_bytes(c->subject.output);
     case BINDING_COUNT:
         return count;
     case BINDING_SCALAR: {
@@ -116,7 +124,7 @@ static uint64_t bound_value(const Case *c, const Binding *binding, const Arrays 
     return binding->value;
 }
 
-bool user_kernel_run(const UserKernel *kernel, const Arrays *arrays, uint64_t count,
+bool user_kernel_run(const UserKernel *kernel, const SubjectArrays *arrays, uint64_t count,
                      double *microseconds, GError **error) {
     const KernelSignature *signature = &kernel->signature;
     // Whole blocks, and a multiple of 256 elements so that every launch's arrays are aligned.
@@ -129,13 +137,13 @@ bool user_kernel_run(const UserKernel *kernel, const Arrays *arrays, uint64_t co
         uint64_t first = i * most, part = MIN(most, count - first);
         for (size_t k = 0; k < signature->count; k++) {
             parameters[i].values[k] =
-                bound_value(kernel->c, &signature->bindings[k], arrays, first, part);
+                bound_value(kernel->base.c, &signature->bindings[k], arrays, first, part);
             parameters[i].pointers[k] = &parameters[i].values[k];
         }
         launches[i] = (Launch){kernel->kernel, (part - 1) / signature->per_block + 1,
-                               signature->block, parameters[i].pointers};
+                               signature->block, parameters[i].pointers, 0};
     }
-    Device *device = kernel->lab->device;
+    Device *device = kernel->base.lab->device;
     if (microseconds)
         return device_time(device, launches, launch_count, microseconds, error);
     for (size_t i = 0; i < launch_count; i++)
@@ -143,3 +151,41 @@ bool user_kernel_run(const UserKernel *kernel, const Arrays *arrays, uint64_t co
             return false;
     return true;
 }
+
+// The arrays are copies with room for whole blocks, which a kernel may load.
+static bool user_kernel_apply(Runner *base, const SubjectArrays *arrays, uint64_t count,
+                              GError **error) {
+    const UserKernel *user = (UserKernel *)base;
+    Device *device = base->lab->device;
+    SubjectArrays padded = {0};
+    bool done = true;
+    for (int array = 0; done && array < ARRAY_COUNT; array++) {
+        const Format *format = subject_array(&base->c->subject, array);
+        done = !format ||
+               (device_allocate(device, (count + user->signature.per_block) * format_bytes(format),
+                                &padded.at[array], error) &&
+                (array >= ARRAY_OUTPUTS || device_copy(device, padded.at[array], arrays->at[array],
+                                                       count * format_bytes(format), error)));
+    }
+    done = done && user_kernel_run(user, &padded, count, NULL, error) &&
+           device_copy(device, arrays->at[ARRAY_OUTPUTS], padded.at[ARRAY_OUTPUTS],
+                       count * format_bytes(base->c->subject.output), error);
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        device_release(device, padded.at[array]);
+    return done;
+}
+
+static bool user_kernel_check(Runner *base, GError **error) {
+    g_autofree char *fault = NULL;
+    return user_kernel_check_bounds((UserKernel *)base, base->lab, base->c, &fault, error) &&
+           (!fault || error_set(error, ERROR_FAULT, "%s", fault));
+}
+
+const RunnerMethods user_kernel_methods = {
+    .size = sizeof(UserKernel),
+    .code = user_kernel_code,
+    .open = user_kernel_open,
+    .close = user_kernel_close,
+    .apply_all = user_kernel_apply,
+    .check = user_kernel_check,
+};

@@ -116,7 +116,10 @@ static bool score(Sweep *sweep, const Sample *fed, uint64_t total, GError **erro
     for (bool refuted = true; refuted;) {
         g_autoptr(Tally) tally = empty_tally(sweep->c);
         refuted = false;
+        if (sweep->runner)
+            runner_begin_pass(sweep->runner);
         if (!score_once(sweep, fed, total, tally, error) ||
+            (sweep->runner && !runner_end_pass(sweep->runner, error)) ||
             (sweep->screen && !screen_settle(sweep->screen, tally, &refuted, error)))
             return false;
         if (!refuted)
