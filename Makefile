@@ -35,7 +35,7 @@ BITCODE_FLAGS := $(LANGUAGE) -O2 -ffreestanding -fno-math-errno
 DEVICE_FLAGS := $(BITCODE_FLAGS) --target=nvptx64-nvidia-cuda -march=sm_60
 RUNTIME_FLAGS := $(BITCODE_FLAGS) -Wno-psabi
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -o $@ $^
+LINK = $(CC) $(CFLAGS) $(SANITIZERS) -Wl,--build-id $(LDFLAGS) -o $@ $^
 
 OWN_LIBRARIES := -lglib-2.0 -lmpfr -lgmp -lcsv
 SYSTEM_LIBRARIES := -lm -ldl -pthread
@@ -47,10 +47,12 @@ STATIC_LIBRARIES = -Wl,-Bstatic $(call llvm,--link-static --ldflags --libs $(LLV
 
 DEVICE_SOURCES := $(wildcard kernels/device/*.c)
 RUNTIME_SOURCES := $(wildcard harness/device/cpu/runtime/*.c)
-HOST_SOURCES := $(filter-out $(DEVICE_SOURCES) $(RUNTIME_SOURCES) harness/cli/main.c, \
+LAUNCHER := $(BUILD)/support/worker/launcher/main
+HOST_SOURCES := $(filter-out $(DEVICE_SOURCES) $(RUNTIME_SOURCES) %/main.c, \
 	$(shell find support reference kernels harness -name '*.c'))
 BITCODE := $(patsubst %.c,$(BUILD)/%.bc,$(DEVICE_SOURCES) $(RUNTIME_SOURCES))
-EMBEDDED := $(BITCODE) $(wildcard scripts/charts/* kernels/*.csv harness/cli/*.roff harness/cli/*.bash)
+EMBEDDED := $(BITCODE) $(LAUNCHER) \
+	$(wildcard scripts/charts/* kernels/*.csv harness/cli/*.roff harness/cli/*.bash)
 OBJECTS := $(HOST_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded_files.o
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/support/% tests/fuzz/%,$(wildcard tests/*/*.c)))
@@ -94,6 +96,9 @@ $(BUILD)/kernels/device/%.bc: kernels/device/%.c $(CONFIGURED)
 $(BUILD)/harness/device/cpu/runtime/%.bc: harness/device/cpu/runtime/%.c $(CONFIGURED)
 	@mkdir -p $(@D)
 	$(CLANG) $(WARNINGS) $(RUNTIME_FLAGS) -MMD -MP -emit-llvm -c -o $@ $<
+
+$(LAUNCHER): $(LAUNCHER).o
+	$(LINK) -s -ldl
 
 $(BUILD)/embedded_files.o: $(CONFIGURED) scripts/embed $(EMBEDDED)
 	@mkdir -p $(@D)

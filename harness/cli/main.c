@@ -15,8 +15,8 @@ static bool run_command(const Command *command, const char *const *words, Outcom
     g_autoptr(Options) options = options_parse(command, words, error);
     if (!options)
         return false;
-    g_autoptr(Jit) jit = jit_start(error);
-    return jit && command->run(options, jit, outcome, error);
+    g_autoptr(Jit) jit = jit_new(NULL);
+    return command->run(options, jit, outcome, error);
 }
 
 static bool run(const char *const *words, Outcome *outcome, GError **error) {

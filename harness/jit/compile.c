@@ -6,11 +6,11 @@
 #include "harness/jit/library.h"
 #include "harness/jit/nan_guards.h"
 #include "harness/jit/opaque.h"
-#include "harness/jit/worker.h"
 #include "kernels/lower/enclose.h"
 #include "kernels/lower/lower.h"
 #include "kernels/ops.h"
 #include "support/embedded.h"
+#include "support/worker/worker.h"
 
 #include <llvm-c/ErrorHandling.h>
 #include <string.h>

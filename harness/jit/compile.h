@@ -4,7 +4,7 @@
 
 #include "harness/jit/jit.h"
 
-// Once, before any worker is forked.
+// Sets LLVM up, before either of the others.
 void compile_prepare(void);
 
 char *compile_request(const JitRequest *request, GError **error);

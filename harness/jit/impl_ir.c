@@ -2,8 +2,8 @@
 #include "harness/jit/host_math.h"
 #include "harness/jit/impl.h"
 #include "harness/jit/source_file.h"
-#include "harness/jit/worker.h"
 #include "kernels/lower/emit.h"
+#include "support/worker/worker.h"
 
 #include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>

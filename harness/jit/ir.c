@@ -1,6 +1,6 @@
 #include "harness/jit/ir.h"
 
-#include "harness/jit/worker.h"
+#include "support/worker/worker.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>

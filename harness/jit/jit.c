@@ -1,12 +1,24 @@
 #include "harness/jit/jit.h"
 
 #include "harness/jit/compile.h"
-#include "harness/jit/worker.h"
+#include "harness/jit/source_file.h"
+#include "support/cache.h"
+#include "support/worker/worker.h"
 
 #include <llvm-c/Core.h>
+#include <pthread.h>
+
+// A file that has been hashed. Comparing its contents is much quicker than hashing them again.
+typedef struct HashedFile {
+    GBytes *contents;
+    char *hash;
+} HashedFile;
 
 struct Jit {
-    WorkerServer *server;
+    Workers *workers;
+    Cache *cache;
+    pthread_mutex_t lock; // guards `files`
+    GHashTable *files;    // from a path to its HashedFile
 };
 
 // Text travels as bytes, since neither a path nor a formula need be UTF-8. NULL travels as "".
@@ -106,31 +118,96 @@ static char *compile_packed(GVariant *packed, GError **error) {
     return compile_request(&request, error);
 }
 
-static char *run_task(GVariant *request, GError **error) {
-    if (g_variant_is_of_type(request, G_VARIANT_TYPE_BYTESTRING))
-        return compile_list_symbols(g_variant_get_bytestring(request), error);
-    return compile_packed(request, error);
+static GVariant *pack_text(const char *text) {
+    return text ? g_variant_new_bytestring(text) : NULL;
 }
 
-Jit *jit_start(GError **error) {
-    WorkerServer *server = worker_server_start(compile_prepare, run_task, error);
-    return server ? g_memdup2(&(Jit){server}, sizeof(Jit)) : NULL;
+static GVariant *compile_task(GVariant *request, GError **error) {
+    compile_prepare();
+    return pack_text(compile_packed(request, error));
 }
 
-void jit_stop(Jit *jit) {
+static GVariant *list_symbols_task(GVariant *library, GError **error) {
+    compile_prepare();
+    return pack_text(compile_list_symbols(g_variant_get_bytestring(library), error));
+}
+
+static void hashed_file_free(void *data) {
+    HashedFile *file = data;
+    g_bytes_unref(file->contents);
+    g_free(file->hash);
+    g_free(file);
+}
+
+Jit *jit_new(const Observer *observer) {
+    Jit *jit = g_new(Jit, 1);
+    *jit = (Jit){.workers = workers_new(observer),
+                 .cache = cache_new(LLVMContextCreate),
+                 .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, hashed_file_free)};
+    pthread_mutex_init(&jit->lock, NULL);
+    return jit;
+}
+
+void jit_free(Jit *jit) {
     if (!jit)
         return;
-    worker_server_stop(jit->server);
+    workers_free(jit->workers);
+    cache_free(jit->cache);
+    g_hash_table_unref(jit->files);
+    pthread_mutex_destroy(&jit->lock);
     g_free(jit);
 }
 
+// A file that cannot be read adds nothing. The worker reports it if it is needed.
+static void append_hash(Jit *jit, const char *path, GString *hashes) {
+    g_autoptr(GBytes) contents = path ? source_file_read(path, "", NULL) : NULL;
+    g_string_append_c(hashes, ' ');
+    if (!contents)
+        return;
+    pthread_mutex_lock(&jit->lock);
+    HashedFile *file = g_hash_table_lookup(jit->files, path);
+    if (!file || !g_bytes_equal(file->contents, contents)) {
+        file = g_new(HashedFile, 1);
+        *file = (HashedFile){g_bytes_ref(contents),
+                             g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, contents)};
+        g_hash_table_insert(jit->files, g_strdup(path), file);
+    }
+    g_string_append(hashes, file->hash);
+    pthread_mutex_unlock(&jit->lock);
+}
+
+// The request, with the contents of the files that it names.
+static char *request_key(Jit *jit, const JitRequest *request, GVariant *packed) {
+    g_autoptr(GString) hashes = g_string_new("");
+    append_hash(jit, request->library, hashes);
+    if (request->subject) {
+        append_hash(jit, request->subject->library, hashes);
+        append_hash(jit, request->subject->path, hashes);
+    }
+    g_autoptr(GVariant) question = g_variant_ref_sink(g_variant_new("(sv)", hashes->str, packed));
+    return cache_key(jit->cache, question);
+}
+
 char *jit_compile(Jit *jit, const JitRequest *request, GError **error) {
-    return worker_run(jit->server, pack_request(request), error);
+    g_autoptr(GVariant) packed = g_variant_ref_sink(pack_request(request));
+    g_autofree char *key = request_key(jit, request, packed);
+    g_autoptr(GVariant) text = cache_find(jit->cache, key);
+    if (text)
+        return g_variant_dup_bytestring(text, NULL);
+    text = workers_run(jit->workers, compile_task, packed, error);
+    if (!text)
+        return NULL;
+    // A file may have changed meanwhile, and CUDA source depends on the files that it includes.
+    g_autofree char *key_now = request_key(jit, request, packed);
+    if (g_str_equal(key, key_now) && !(request->subject && request->subject->kind == SUBJECT_CUDA))
+        cache_store(jit->cache, key, text);
+    return g_variant_dup_bytestring(text, NULL);
 }
 
 char **jit_library_symbols(Jit *jit, const char *library, GError **error) {
-    g_autofree char *lines = worker_run(jit->server, g_variant_new_bytestring(library), error);
-    return lines ? g_strsplit(lines, "\n", -1) : NULL;
+    g_autoptr(GVariant) lines =
+        workers_run(jit->workers, list_symbols_task, g_variant_new_bytestring(library), error);
+    return lines ? g_strsplit(g_variant_get_bytestring(lines), "\n", -1) : NULL;
 }
 
 char *jit_llvm_version(void) {

@@ -1,15 +1,18 @@
 // Turns a device template and a function into PTX. LLVM runs in worker processes, so that neither
-// an abort nor a corrupt file can take the program down.
+// an abort nor a corrupt file can take the program down, and results are kept in the disk cache.
 #pragma once
 
 #include "kernels/subject.h"
+#include "support/observer.h"
 
 typedef struct Jit Jit;
 
-// Call before any thread is started and before the CUDA driver is opened.
-Jit *jit_start(GError **error);
-void jit_stop(Jit *jit);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Jit, jit_stop)
+// Starts no process until one is needed. An interrupted observer ends a compilation; it may be
+// NULL.
+Jit *jit_new(const Observer *observer);
+// Takes NULL.
+void jit_free(Jit *jit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Jit, jit_free)
 
 typedef struct JitRequest {
     // Names of files in kernels/device/ without ".c", linked together. Ends with NULL.

@@ -2,7 +2,7 @@
 
 #include "harness/jit/arithmetic.h"
 #include "harness/jit/source_file.h"
-#include "harness/jit/worker.h"
+#include "support/worker/worker.h"
 
 LLVMModuleRef library_read(const Target *target, const char *path, GError **error) {
     GBytes *bytes = source_file_read_bitcode(path, "libdevice", error);

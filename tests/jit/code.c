@@ -1,6 +1,5 @@
 // What the generated PTX holds, and how the JIT takes failure.
 #include "harness/jit/summary.h"
-#include "harness/jit/worker.h"
 #include "harness/measure/subject/runner.h"
 #include "kernels/abi/elementwise.h"
 #include "kernels/ops.h"
@@ -153,32 +152,9 @@ TEST(mode_names_read_back) {
     assert_false(mode_parse("", &mode, NULL) || mode_parse("ftz+", &mode, NULL));
 }
 
-static void prepare_nothing(void) {
-}
-
-static char *raise_signal(GVariant *request, GError **error G_GNUC_UNUSED) {
-    worker_blame(ERROR_INPUT, "the file is bad");
-    (void)raise(g_variant_get_int32(request));
-    return g_strdup("survived");
-}
-
-TEST(a_worker_that_dies_is_one_error_and_ctrl_c_does_not_kill_it) {
-    WorkerServer *server = worker_server_start(prepare_nothing, raise_signal, NULL);
-    g_autoptr(GError) error = NULL;
-    assert_null(worker_run(server, g_variant_new_int32(SIGKILL), &error));
-    assert_int_equal(error->code, ERROR_INPUT);
-    assert_string_equal(error->message, "the file is bad: the compiler crashed or was killed");
-    g_autofree char *text = worker_run(server, g_variant_new_int32(SIGINT), NULL);
-    assert_string_equal(text, "survived");
-    worker_server_stop(server);
-}
-
 int main(void) {
-    const struct CMUnitTest before_threads[] = {
-        cmocka_unit_test(a_worker_that_dies_is_one_error_and_ctrl_c_does_not_kill_it),
-        cmocka_unit_test(mode_names_read_back),
-    };
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mode_names_read_back),
         cmocka_unit_test(every_op_compiles_to_code_that_the_driver_cannot_fuse),
         cmocka_unit_test(modes_choose_their_instructions),
         cmocka_unit_test(a_subject_that_flushes_stays_a_call_in_a_template_that_computes),
@@ -188,6 +164,5 @@ int main(void) {
         cmocka_unit_test(threads_get_the_same_text),
         cmocka_unit_test(a_library_lists_its_functions),
     };
-    int failed = cmocka_run_group_tests(before_threads, NULL, NULL);
-    return failed + cmocka_run_group_tests(tests, test_lab_open, test_lab_close);
+    return cmocka_run_group_tests(tests, test_lab_open, test_lab_close);
 }

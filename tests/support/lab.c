@@ -15,8 +15,7 @@ int test_lab_open(void **state) {
     TestLab *test = g_new0(TestLab, 1);
     Lab *lab = &test->lab;
     lab->jobs = 2;
-    lab->jit = jit_start(&error);
-    assert_succeeds(lab->jit, error);
+    lab->jit = jit_new(NULL);
     test->library = libdevice_find(&lab->observer, &error);
     assert_succeeds(test->library, error);
     DeviceOptions options = {.jobs = lab->jobs, .timeout_seconds = 600};
@@ -39,7 +38,7 @@ int test_lab_close(void **state) {
     g_ptr_array_unref(test->cases);
     lab_end(&test->lab);
     device_close(test->lab.device);
-    jit_stop(test->lab.jit);
+    jit_free(test->lab.jit);
     libdevice_free(test->library);
     g_free(test);
     return 0;

@@ -1,53 +1,49 @@
-// Each kernel is compiled to an object in an LLVM context of its own, so that threads do not wait
-// for each other. Only ORC's linking is done under a lock.
+// A kernel is translated here, in an LLVM context of its own so that threads do not wait for each
+// other. Its object file comes from the disk cache or from a worker, and ORC links it under a lock.
 #include "harness/device/cpu/compiler.h"
 
-#include <llvm-c/Analysis.h>
+#include "harness/device/cpu/machine_code.h"
+#include "support/cache.h"
+#include "support/worker/worker.h"
+
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
+#include <unistd.h>
 
-// PTX is already optimised. These passes only clear away what the translation adds.
-static const char PASSES[] = "always-inline,globaldce,"
-                             "function(sroa,sccp,simplifycfg,early-cse,"
-                             "instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+#define KERNEL_SYMBOL "kernel"
 
-// The time that LLVM takes to optimise grows with the square of a kernel's size. A large kernel is
-// compiled as it stands, and then keeps most of its values on the stack.
-static const char LARGE_PASSES[] = "always-inline,globaldce";
-enum { LARGE_INSTRUCTIONS = 40000, STACK_BYTES_PER_INSTRUCTION = 128 };
+enum { COMPILE_SECONDS = 600 };
 
 struct Compiler {
     Routines *routines;
-    LLVMTargetRef target;
     char *triple, *processor, *features;
-    atomic_uint compiled; // numbers the kernels' symbols
-    pthread_mutex_t lock; // guards `jit`
+    Workers *workers;
+    Cache *cache;
+    pthread_mutex_t lock; // guards the rest
+    GQueue idle_workers;
     LLVMOrcLLJITRef jit;
+    // Every kernel has the same symbols, and so an ORC library of its own. Those cannot be deleted.
+    GQueue empty_libraries;
+    unsigned library_count;
 };
 
-static bool fail(const char *message, GError **error) {
-    return error_set(error, ERROR_ENVIRONMENT, "the CPU device cannot compile: %.*s",
-                     (int)strcspn(message, "\n"), message);
-}
-
-// The two ways in which LLVM reports a failure.
 static bool check(LLVMErrorRef failure, GError **error) {
     if (!failure)
         return true;
     char *message = LLVMGetErrorMessage(failure);
-    fail(message, error);
+    error_format(error, ERROR_ENVIRONMENT, "the CPU device cannot compile: %.*s",
+                 (int)strcspn(message, "\n"), message);
     LLVMDisposeErrorMessage(message);
     return false;
 }
 
-static bool check_message(bool failed, char **message, GError **error) {
-    if (failed)
-        fail(*message, error);
-    g_clear_pointer(message, LLVMDisposeMessage);
-    return !failed;
+// ORC would print it. The look-up that caused it fails too.
+static void drop_error(void *context G_GNUC_UNUSED, LLVMErrorRef failure) {
+    LLVMConsumeError(failure);
 }
 
 static char *take_message(char *message) {
@@ -80,16 +76,17 @@ static bool start(Compiler *compiler, GError **error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialize_llvm);
     compiler->routines = routines_new(error);
-    if (!compiler->routines || !check(LLVMOrcCreateLLJIT(&compiler->jit, NULL), error) ||
-        !choose_processor(compiler, error))
+    if (!compiler->routines || !check(LLVMOrcCreateLLJIT(&compiler->jit, NULL), error))
         return false;
-    char *message = NULL;
-    return check_message(LLVMGetTargetFromTriple(compiler->triple, &compiler->target, &message),
-                         &message, error);
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(compiler->jit),
+                                            drop_error, NULL);
+    return choose_processor(compiler, error);
 }
 
-Compiler *compiler_new(GError **error) {
+Compiler *compiler_new(const Observer *observer, GError **error) {
     Compiler *compiler = g_new0(Compiler, 1);
+    compiler->workers = workers_new(observer);
+    compiler->cache = cache_new(LLVMContextCreate);
     pthread_mutex_init(&compiler->lock, NULL);
     if (!start(compiler, error))
         compiler_free(g_steal_pointer(&compiler));
@@ -101,6 +98,10 @@ void compiler_free(Compiler *compiler) {
         return;
     if (compiler->jit)
         check(LLVMOrcDisposeLLJIT(compiler->jit), NULL);
+    g_queue_clear(&compiler->empty_libraries);
+    g_queue_clear_full(&compiler->idle_workers, (GDestroyNotify)worker_stop);
+    workers_free(compiler->workers);
+    cache_free(compiler->cache);
     routines_free(compiler->routines);
     g_free(compiler->triple);
     g_free(compiler->processor);
@@ -113,69 +114,114 @@ const char *compiler_processor(const Compiler *compiler) {
     return compiler->processor;
 }
 
-static bool verify(LLVMModuleRef module, GError **error) {
-    char *message = NULL;
-    return check_message(LLVMVerifyModule(module, LLVMReturnStatusAction, &message), &message,
-                         error);
+static GVariant *pack_request(const Compiler *compiler, LLVMModuleRef module) {
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+    GVariant *bytes = g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, LLVMGetBufferStart(bitcode),
+                                                LLVMGetBufferSize(bitcode), 1);
+    LLVMDisposeMemoryBuffer(bitcode);
+    return g_variant_ref_sink(g_variant_new(MACHINE_CODE_REQUEST, compiler->triple,
+                                            compiler->processor, compiler->features, bytes));
 }
 
-static size_t count_instructions(LLVMModuleRef module) {
-    size_t count = 0;
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-         function = LLVMGetNextFunction(function))
-        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-             block = LLVMGetNextBasicBlock(block))
-            for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
-                 at = LLVMGetNextInstruction(at))
-                count++;
-    return count;
-}
-
-static bool optimize(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine,
-                     GError **error) {
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    bool done = check(LLVMRunPasses(module, passes, machine, options), error);
-    LLVMDisposePassBuilderOptions(options);
-    return done;
-}
-
-static bool generate(LLVMModuleRef module, LLVMTargetMachineRef machine,
-                     LLVMMemoryBufferRef *object, GError **error) {
-    char *message = NULL;
-    return check_message(
-        LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, object),
-        &message, error);
-}
-
-static bool load(Compiler *compiler, LLVMMemoryBufferRef object, const char *symbol,
-                 CompiledKernel *kernel, GError **error) {
-    LLVMOrcExecutorAddress address = 0;
+// Workers are used again, since a fresh one takes as long to warm up as a small kernel to compile.
+static GVariant *ask_worker(Compiler *compiler, GVariant *request, GError **error) {
     pthread_mutex_lock(&compiler->lock);
-    LLVMOrcLLJITRef jit = compiler->jit;
-    kernel->tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit));
-    bool done = check(LLVMOrcLLJITAddObjectFileWithRT(jit, kernel->tracker, object), error) &&
-                check(LLVMOrcLLJITLookup(jit, &address, symbol), error);
+    g_autoptr(Worker) worker = g_queue_pop_head(&compiler->idle_workers);
     pthread_mutex_unlock(&compiler->lock);
-    kernel->code = (WarpFunction *)address;
-    return done;
+    if (!worker)
+        worker = worker_start(compiler->workers, -1, error);
+    GVariant *code =
+        worker ? worker_call(worker, machine_code_task, request, COMPILE_SECONDS, error) : NULL;
+    if (code) {
+        pthread_mutex_lock(&compiler->lock);
+        g_queue_push_head(&compiler->idle_workers, g_steal_pointer(&worker));
+        pthread_mutex_unlock(&compiler->lock);
+    }
+    return code;
 }
 
-static LLVMTargetMachineRef new_machine(const Compiler *compiler, LLVMCodeGenOptLevel level) {
-    return LLVMCreateTargetMachine(compiler->target, compiler->triple, compiler->processor,
-                                   compiler->features, level, LLVMRelocPIC, LLVMCodeModelSmall);
+// A MACHINE_CODE_RESULT.
+static GVariant *get_machine_code(Compiler *compiler, LLVMModuleRef module, GError **error) {
+    g_autoptr(GVariant) request = pack_request(compiler, module);
+    g_autofree char *key = cache_key(compiler->cache, request);
+    GVariant *code = cache_find(compiler->cache, key);
+    if (code)
+        return code;
+    code = ask_worker(compiler, request, error);
+    if (code)
+        cache_store(compiler->cache, key, code);
+    return code;
 }
 
-static bool make_object(const Compiler *compiler, LLVMModuleRef module, Layout *layout,
-                        LLVMMemoryBufferRef *object, GError **error) {
-    bool is_large = count_instructions(module) > LARGE_INSTRUCTIONS;
-    LLVMTargetMachineRef machine =
-        new_machine(compiler, is_large ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess);
-    bool done = routines_link(compiler->routines, module, error) &&
-                optimize(module, is_large ? LARGE_PASSES : PASSES, machine, error);
-    if (is_large)
-        layout->stack_bytes = count_instructions(module) * STACK_BYTES_PER_INSTRUCTION;
-    done = done && generate(module, machine, object, error);
-    LLVMDisposeTargetMachine(machine);
+// It finds what the code calls, such as memcpy, in this process.
+static LLVMOrcJITDylibRef take_library(Compiler *compiler, GError **error) {
+    if (compiler->empty_libraries.length > 0)
+        return g_queue_pop_head(&compiler->empty_libraries);
+    LLVMOrcDefinitionGeneratorRef process;
+    if (!check(LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(&process, 0, NULL, NULL),
+               error))
+        return NULL;
+    g_autofree char *name = g_strdup_printf("kernel %u", compiler->library_count++);
+    LLVMOrcJITDylibRef library = LLVMOrcExecutionSessionCreateBareJITDylib(
+        LLVMOrcLLJITGetExecutionSession(compiler->jit), name);
+    LLVMOrcJITDylibAddGenerator(library, process);
+    return library;
+}
+
+// The symbols that are looked up in a kernel's library, and what ORC answers.
+typedef struct Lookup {
+    LLVMOrcSymbolStringPoolEntryRef code_name;
+    LLVMOrcExecutorAddress code, host_table;
+    LLVMErrorRef failure;
+    sem_t answered;
+} Lookup;
+
+static void receive_symbols(LLVMErrorRef failure, LLVMOrcCSymbolMapPairs symbols, size_t count,
+                            void *context) {
+    Lookup *lookup = context;
+    lookup->failure = failure;
+    for (size_t i = 0; i < count; i++)
+        *(symbols[i].Name == lookup->code_name ? &lookup->code : &lookup->host_table) =
+            symbols[i].Sym.Address;
+    sem_post(&lookup->answered);
+}
+
+static bool link_kernel(LLVMOrcLLJITRef jit, CompiledKernel *kernel, GError **error) {
+    LLVMOrcCLookupSetElement names[] = {
+        {LLVMOrcLLJITMangleAndIntern(jit, KERNEL_SYMBOL), LLVMOrcSymbolLookupFlagsRequiredSymbol},
+        {LLVMOrcLLJITMangleAndIntern(jit, TRANSLATE_HOST_TABLE),
+         LLVMOrcSymbolLookupFlagsRequiredSymbol},
+    };
+    LLVMOrcCJITDylibSearchOrderElement place = {kernel->library,
+                                                LLVMOrcJITDylibLookupFlagsMatchAllSymbols};
+    Lookup lookup = {.code_name = names[0].Name};
+    sem_init(&lookup.answered, 0, 0);
+    LLVMOrcExecutionSessionLookup(LLVMOrcLLJITGetExecutionSession(jit), LLVMOrcLookupKindStatic,
+                                  &place, 1, names, G_N_ELEMENTS(names), receive_symbols, &lookup);
+    TEMP_FAILURE_RETRY(sem_wait(&lookup.answered));
+    sem_destroy(&lookup.answered);
+    if (!check(lookup.failure, error))
+        return false;
+    kernel->code = (WarpFunction *)lookup.code;
+    *(void ***)lookup.host_table = kernel->layout.host_pointers->pdata;
+    return true;
+}
+
+static bool load(Compiler *compiler, GVariant *code, CompiledKernel *kernel, GError **error) {
+    guint64 stack_bytes;
+    g_autoptr(GVariant) object = NULL;
+    g_variant_get(code, MACHINE_CODE_RESULT, &stack_bytes, &object);
+    kernel->layout.stack_bytes = stack_bytes;
+    pthread_mutex_lock(&compiler->lock);
+    kernel->library = take_library(compiler, error);
+    bool done = kernel->library &&
+                check(LLVMOrcLLJITAddObjectFile(
+                          compiler->jit, kernel->library,
+                          LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                              g_variant_get_data(object), g_variant_get_size(object), "kernel")),
+                      error) &&
+                link_kernel(compiler->jit, kernel, error);
+    pthread_mutex_unlock(&compiler->lock);
     return done;
 }
 
@@ -191,27 +237,22 @@ static LLVMModuleRef new_module(const Compiler *compiler) {
 CompiledKernel *compiler_compile(Compiler *compiler, const PtxFunction *entry,
                                  const Globals *globals, GError **error) {
     LLVMModuleRef module = new_module(compiler);
-    g_autofree char *symbol = g_strdup_printf("kernel_%u", ++compiler->compiled);
     CompiledKernel *kernel = g_new0(CompiledKernel, 1);
-    LLVMMemoryBufferRef object = NULL;
-
-    bool done = translate_kernel(module, symbol, entry, globals, compiler->routines,
-                                 &kernel->layout, error) &&
-                verify(module, error) &&
-                make_object(compiler, module, &kernel->layout, &object, error) &&
-                load(compiler, object, symbol, kernel, error);
-
+    g_autoptr(GVariant) code = NULL;
+    if (translate_kernel(module, KERNEL_SYMBOL, entry, globals, compiler->routines, &kernel->layout,
+                         error))
+        code = get_machine_code(compiler, module, error);
     LLVMContextDispose(LLVMGetModuleContext(module));
-    if (!done)
+    if (!code || !load(compiler, code, kernel, error))
         compiler_release(compiler, g_steal_pointer(&kernel));
     return kernel;
 }
 
 void compiler_release(Compiler *compiler, CompiledKernel *kernel) {
-    if (kernel->tracker) {
+    if (kernel->library) {
         pthread_mutex_lock(&compiler->lock);
-        check(LLVMOrcResourceTrackerRemove(kernel->tracker), NULL);
-        LLVMOrcReleaseResourceTracker(kernel->tracker);
+        if (check(LLVMOrcJITDylibClear(kernel->library), NULL))
+            g_queue_push_head(&compiler->empty_libraries, kernel->library);
         pthread_mutex_unlock(&compiler->lock);
     }
     translate_clear_layout(&kernel->layout);

@@ -2,16 +2,18 @@
 #pragma once
 
 #include "harness/device/cpu/translate.h"
+#include "support/observer.h"
 
 typedef struct Compiler Compiler;
 
 typedef struct CompiledKernel {
     Layout layout;
     WarpFunction *code;
-    struct LLVMOrcOpaqueResourceTracker *tracker; // owns the code
+    struct LLVMOrcOpaqueJITDylib *library; // owns the code
 } CompiledKernel;
 
-Compiler *compiler_new(GError **error);
+// An interrupted observer ends a compilation.
+Compiler *compiler_new(const Observer *observer, GError **error);
 // Takes NULL. Its kernels must have been released.
 void compiler_free(Compiler *compiler);
 

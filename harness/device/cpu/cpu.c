@@ -22,6 +22,7 @@ typedef struct CpuDevice {
 
 typedef struct CpuModule {
     PtxModule *ptx;
+    guint text_hash;
     Globals globals;
     GArray *allocations;  // of DeviceAddress
     pthread_mutex_t lock; // guards `kernels`
@@ -63,7 +64,8 @@ static bool place(Memory *memory, CpuModule *module, const PtxVariable *const *v
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++)
         offsets[i] = ptx_append_variable(&bytes, variables[i]);
-    if (!memory_allocate(memory, bytes, region, error))
+    // Addresses are part of the compiled code, which is found in the cache only if they repeat.
+    if (!memory_allocate_seeded(memory, bytes, module->text_hash, region, error))
         return false;
     g_array_append_val(module->allocations, *region);
     uint8_t *start = memset(memory_find(memory, *region, bytes, NULL), 0, bytes);
@@ -104,6 +106,7 @@ static Module *load(Device *device, const char *text, GError **error) {
         return NULL;
     CpuModule *module = g_new(CpuModule, 1);
     *module = (CpuModule){.ptx = ptx,
+                          .text_hash = g_str_hash(text),
                           .globals.addresses = g_hash_table_new(NULL, NULL),
                           .allocations = g_array_new(false, false, sizeof(DeviceAddress)),
                           .kernels = g_hash_table_new(NULL, NULL)};
@@ -217,7 +220,7 @@ Device *cpu_open(const DeviceOptions *options, GError **error) {
     own.jobs = MAX(own.jobs, 1);
     CpuDevice *cpu = g_new0(CpuDevice, 1);
     cpu->memory = memory_new();
-    cpu->compiler = compiler_new(error);
+    cpu->compiler = compiler_new(&own.observer, error);
     cpu->runner = cpu->compiler ? grid_runner_new(cpu->memory, &own, error) : NULL;
     if (!cpu->runner) {
         close_device(&cpu->base);

@@ -37,19 +37,20 @@ size_t memory_free_bytes(Memory *memory) {
 }
 
 // 0 if every region is taken.
-static size_t next_free_region(Memory *memory) {
+static size_t next_free_region(const Memory *memory, size_t *last) {
     for (size_t tried = 0; tried < REGION_COUNT; tried++) {
-        size_t number = memory->last = (memory->last + 1) % (REGION_COUNT - 1);
+        size_t number = *last = (*last + 1) % (REGION_COUNT - 1);
         if (number >= REGION_FIRST_FREE && !memory->regions[number].start)
             return number;
     }
     return 0;
 }
 
-bool memory_allocate(Memory *memory, size_t bytes, uint64_t *address, GError **error) {
+static bool allocate_after(Memory *memory, size_t *last, size_t bytes, uint64_t *address,
+                           GError **error) {
     pthread_mutex_lock(&memory->lock);
     size_t free_bytes = memory->total_bytes - memory->used_bytes;
-    size_t number = next_free_region(memory);
+    size_t number = next_free_region(memory, last);
     void *start = NULL;
     bool done = number && bytes <= free_bytes && !posix_memalign(&start, ALIGNMENT, MAX(bytes, 1));
     if (done) {
@@ -63,6 +64,15 @@ bool memory_allocate(Memory *memory, size_t bytes, uint64_t *address, GError **e
     return done || error_set(error, ERROR_ENVIRONMENT,
                              "the CPU device is out of memory: %zu bytes wanted, %zu free", bytes,
                              free_bytes);
+}
+
+bool memory_allocate(Memory *memory, size_t bytes, uint64_t *address, GError **error) {
+    return allocate_after(memory, &memory->last, bytes, address, error);
+}
+
+bool memory_allocate_seeded(Memory *memory, size_t bytes, size_t seed, uint64_t *address,
+                            GError **error) {
+    return allocate_after(memory, &seed, bytes, address, error);
 }
 
 void memory_release(Memory *memory, uint64_t address) {

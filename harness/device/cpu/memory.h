@@ -19,6 +19,9 @@ void memory_free(Memory *memory);
 
 size_t memory_free_bytes(Memory *memory);
 bool memory_allocate(Memory *memory, size_t bytes, uint64_t *address, GError **error);
+// The same, but at an address that only `seed` decides, unless that is taken.
+bool memory_allocate_seeded(Memory *memory, size_t bytes, size_t seed, uint64_t *address,
+                            GError **error);
 void memory_release(Memory *memory, uint64_t address);
 // The host's view of a range. NULL, with an error, unless it lies within one allocation.
 uint8_t *memory_find(Memory *memory, uint64_t address, size_t bytes, GError **error);

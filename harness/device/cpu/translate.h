@@ -15,10 +15,14 @@ typedef struct Layout {
     const PtxFunction *entry;
     size_t *parameter_offsets;
     size_t parameter_bytes;
-    size_t local_bytes;  // of one thread
-    size_t stack_bytes;  // of the host; 0 where any thread's stack will do
-    GPtrArray *accesses; // of Access, which the code points to
+    size_t local_bytes;       // of one thread
+    size_t stack_bytes;       // of the host; 0 where any thread's stack will do
+    GPtrArray *accesses;      // of Access, which the code points to
+    GPtrArray *host_pointers; // every address of the host that the code uses
 } Layout;
+
+// The module's variable that must point to the array of `host_pointers` before its code runs.
+#define TRANSLATE_HOST_TABLE "host_table"
 
 // Adds a WarpFunction called `symbol` to `module`. What cannot be translated is ERROR_INPUT, with
 // its line. The caller clears `layout` either way.

@@ -80,10 +80,16 @@ static void declare(Emitter *emitter, const PtxFunction *source, const char *sym
 bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunction *entry,
                       const Globals *globals, const Routines *routines, Layout *layout,
                       GError **error) {
-    *layout = (Layout){.entry = entry, .accesses = g_ptr_array_new_with_free_func(g_free)};
+    *layout = (Layout){.entry = entry,
+                       .accesses = g_ptr_array_new_with_free_func(g_free),
+                       .host_pointers = g_ptr_array_new()};
     LLVMContextRef context = LLVMGetModuleContext(module);
-    Simd simd = {
-        .module = module, .context = context, .builder = LLVMCreateBuilderInContext(context)};
+    Simd simd = {.module = module,
+                 .context = context,
+                 .builder = LLVMCreateBuilderInContext(context),
+                 .host_pointers = layout->host_pointers};
+    simd.host_table = LLVMAddGlobal(module, simd_pointer_type(&simd), TRANSLATE_HOST_TABLE);
+    LLVMSetInitializer(simd.host_table, LLVMConstNull(simd_pointer_type(&simd)));
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) heights = g_hash_table_new(NULL, NULL);
@@ -114,4 +120,5 @@ bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunctio
 void translate_clear_layout(Layout *layout) {
     g_free(layout->parameter_offsets);
     g_ptr_array_unref(layout->accesses);
+    g_ptr_array_unref(layout->host_pointers);
 }

@@ -232,7 +232,15 @@ Value simd_variable(const Simd *simd, LLVMTypeRef type) {
 }
 
 Value simd_host_pointer(const Simd *simd, uintptr_t address) {
-    return LLVMConstIntToPtr(simd_constant(simd, 64, address), simd_pointer_type(simd));
+    guint index = 0;
+    if (!g_ptr_array_find(simd->host_pointers, (void *)address, &index)) {
+        index = simd->host_pointers->len;
+        g_ptr_array_add(simd->host_pointers, (void *)address);
+    }
+    LLVMTypeRef type = simd_pointer_type(simd);
+    Value table = LLVMBuildLoad2(simd->builder, type, simd->host_table, "");
+    return simd_load(simd, type,
+                     simd_offset(simd, table, simd_constant(simd, 64, index * sizeof(void *))));
 }
 
 Value simd_call(const Simd *simd, LLVMTypeRef result, Value callee, Value *arguments,

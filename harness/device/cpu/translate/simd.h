@@ -4,6 +4,7 @@
 
 #include "harness/device/cpu/runtime/lanes.h"
 
+#include <glib.h>
 #include <llvm-c/Core.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,6 +15,8 @@ typedef struct Simd {
     LLVMModuleRef module;
     LLVMContextRef context;
     LLVMBuilderRef builder;
+    GPtrArray *host_pointers;
+    Value host_table; // the variable that will point to their array
 } Simd;
 
 LLVMTypeRef simd_integer_type(const Simd *simd, unsigned bits);
@@ -71,6 +74,7 @@ void simd_prefetch(const Simd *simd, Value pointer);
 Value simd_load_invariant(const Simd *simd, LLVMTypeRef type, Value pointer, size_t offset);
 // A stack slot of the function being built.
 Value simd_variable(const Simd *simd, LLVMTypeRef type);
+// Loads the address from a table, so that the code is the same in every process and can be cached.
 Value simd_host_pointer(const Simd *simd, uintptr_t address);
 Value simd_call(const Simd *simd, LLVMTypeRef result, Value callee, Value *arguments,
                 unsigned count);

@@ -1,0 +1,29 @@
+// Keeps compiled code on disk between runs, in $ULPBENCH_CACHE or else ~/.cache/ulpbench/code.
+// ULPBENCH_CACHE=off keeps nothing.
+//
+// An answer is filed under a hash of its question, of this build and of the compiler's. Any number
+// of threads and processes may share the folder. Nothing here fails: an entry that is missing,
+// damaged or cannot be written is compiled again. Past CACHE_BYTES, the least recently used go.
+#pragma once
+
+#include <glib.h>
+
+enum { CACHE_BYTES = 256 << 20 };
+
+typedef struct Cache Cache;
+
+// `compiler` is any function of the library that computes the answers.
+Cache *cache_new(const void *compiler);
+// Takes NULL.
+void cache_free(Cache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cache, cache_free)
+
+// The folder, or NULL if nothing is kept.
+const char *cache_folder(const Cache *cache);
+
+// `question` must hold all that decides the answer. The caller frees the key.
+char *cache_key(const Cache *cache, GVariant *question);
+
+// The answer, which the caller frees, or NULL.
+GVariant *cache_find(Cache *cache, const char *key);
+void cache_store(Cache *cache, const char *key, GVariant *answer);
