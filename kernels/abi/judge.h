@@ -13,6 +13,7 @@ typedef struct JudgeShape {
     Format inputs[MAX_ARGUMENTS], output;
     int arity;
     int flush;
+    int may_keep_nan; // reference_may_keep_nan
 } JudgeShape;
 
 // A thread counts in 10 bits.

@@ -30,6 +30,8 @@ static inline double greater_of(double a, double b) {
 
 // How many ULP of a value of this magnitude make 1.
 static inline double ulps_in_one(const Format *format, double magnitude) {
+    if (!format->is_float)
+        return 1;
     int exponent = (int)(double_bits(magnitude) >> 52) - 1023;
     exponent = exponent < format->emin ? format->emin : exponent;
     exponent = exponent > format->emax ? format->emax : exponent;
@@ -40,7 +42,7 @@ static inline double ulps_in_one(const Format *format, double magnitude) {
 // also bound the double that MPFR gives.
 static inline void judgement_bound(Judgement *judgement, const Format *format, Interval exact,
                                    double got) {
-    double edge = power_of_two(format->emax + 1);
+    double edge = power_of_two(format->is_float ? format->emax + 1 : format->width);
     double value = greater_of(-edge, lesser_of(got, edge));
     double above = value - greater_of(-edge, lesser_of(exact.high, edge));
     double below = greater_of(-edge, lesser_of(exact.low, edge)) - value;
@@ -52,13 +54,31 @@ static inline void judgement_bound(Judgement *judgement, const Format *format, I
         __builtin_fabs(lesser_of(above, below)) * ulps_in_one(format, lesser_of(a, b));
 }
 
+// Where a format has nothing but its last value for all that lies beyond, that value is exact.
+static inline Interval judgement_within_format(const Format *format, Interval exact) {
+    double lowest = format_lowest(format), highest = format_highest(format);
+    if (format->saturates && exact.low >= highest && exact.low <= exact.high)
+        return interval_of(highest);
+    bool stops_below = format->powers_only ? exact.low >= 0 && exact.high > 0 : format->saturates;
+    return stops_below && exact.high <= lowest && exact.low <= exact.high ? interval_of(lowest)
+                                                                          : exact;
+}
+
 // For a format of 32 bits or fewer.
 static inline Judgement judgement_of(const Format *format, Interval exact, uint64_t got) {
+    if (format_lacks(format, exact.high) || (format->powers_only && exact.low < 0))
+        return (Judgement){.decided =
+                               format_lacks(format, exact.high) && !interval_is_unknown(exact),
+                           .absolute = -1};
+    exact = judgement_within_format(format, exact);
     uint64_t want = 0;
     Judgement judgement = {.decided = interval_round(exact, format, &want), .absolute = -1};
-    bool want_nan = exact.low != exact.low, got_nan = format_is_nan(format, got);
+    bool overflows = format_overflows_to_nan(format);
+    bool want_nan = overflows ? format_is_nan(format, want) : exact.low != exact.low;
+    bool got_nan = format_is_nan(format, got);
     if (want_nan || got_nan) {
-        judgement.decided = !interval_is_unknown(exact);
+        judgement.decided = overflows ? judgement.decided && !interval_spans_zero(exact)
+                                      : !interval_is_unknown(exact);
         judgement.misrounded = !want_nan;
         judgement.faults = (uint32_t)(want_nan != got_nan) << FAULT_WRONG_NAN;
         return judgement;
@@ -96,7 +116,9 @@ static inline Judgement judgement_of_ordinary(const Format *format, Interval exa
     decided &= exponent >= format->emin && exponent < format->emax;
     decided &= exact.low <= exact.high;
     decided &= want == (uint32_t)format_from_double(format, exact.high);
-    decided &= (got ^ sign) < (uint32_t)format_infinity(format);
+    decided &= (got ^ sign) <= (uint32_t)format_largest(format);
+    if (!format_has_infinity(format))
+        decided &= format->is_float && format->is_signed && !format_is_nan(format, got);
     return (Judgement){.decided = decided,
                        .scored = true,
                        .misrounded = got != want,
@@ -111,10 +133,13 @@ static inline Judgement judgement_of_ordinary(const Format *format, Interval exa
 // huge: right, with an error far below the resolution.
 static inline bool judgement_is_faultless(const Format *format, Interval exact, uint64_t got) {
     double value = format_to_double(format, got), edge = power_of_two(format->emax + 1);
+    exact = judgement_within_format(format, exact);
+    if (!format->is_float || format->rounding != ROUND_NEAREST)
+        return exact.low == value && exact.high == value && (value != 0 || !format->is_float);
     if (format_is_infinite(format, got))
         return exact.low <= exact.high && (value > 0 ? exact.low : -exact.high) >= edge;
     uint64_t sign = double_bits(value);
-    if (format_magnitude(format, got) == 0 &&
+    if (format_is_zero(format, got) && format->specials != SPECIALS_SIGNED_NAN &&
         ((double_bits(exact.low) ^ sign) | (double_bits(exact.high) ^ sign)) >> 63)
         return false;
     double gap = (__builtin_fabs(value) + power_of_two(format->emin)) *
@@ -126,7 +151,7 @@ static inline bool judgement_is_faultless(const Format *format, Interval exact, 
 static inline bool judgement_may_be_flushed(const Format *format, Interval exact, uint64_t got) {
     Interval inside = interval_inside(exact);
     double a = __builtin_fabs(inside.low), b = __builtin_fabs(inside.high);
-    return format_magnitude(format, got) == 0 && !interval_is_unknown(exact) &&
+    return format->is_float && format_is_zero(format, got) && !interval_is_unknown(exact) &&
            lesser_of(a, b) < 0x1p-126 && a != 0;
 }
 

@@ -49,10 +49,9 @@ static inline int patch_cell_shift(const Format *input) {
 // well share a wrong special case with the function under test.
 static inline bool stand_in_abstains(const Format *inputs, int arity, const Sample *sample) {
     bool special = false;
-    FOR_EACH_ARGUMENT (i, arity) {
-        uint64_t magnitude = format_magnitude(&inputs[i], sample->arguments[i]);
-        special |= magnitude == 0 || magnitude == format_infinity(&inputs[i]);
-    }
+    FOR_EACH_ARGUMENT (i, arity)
+        special |= format_is_zero(&inputs[i], sample->arguments[i]) ||
+                   format_is_infinite(&inputs[i], sample->arguments[i]);
     return special;
 }
 

@@ -10,7 +10,7 @@ extern const JudgeShape specialization;
 
 // A thread packs its counters into words, so that they stay in a few registers.
 enum { FIELD_BITS = 10, FIELDS_A_WORD = 3, HISTOGRAM_WORDS = HISTOGRAM_BINS / FIELDS_A_WORD };
-enum { NO_EXACT_KIND = 2 };
+enum { NO_EXACT_KIND = 3 };
 
 // A thread's figures for consecutive results in one binade.
 typedef struct ThreadTally {
@@ -52,9 +52,16 @@ INLINE bool has_one_bin(const Judgement *judgement) {
 }
 
 INLINE void apply_limit(const JudgeJob *job, const Sample *sample, Judgement *judgement) {
-    if (!judgement->scored || is_within_any_limit(job, judgement))
+    bool within = !judgement->scored || is_within_any_limit(job, judgement);
+    if (within && !(judgement->faults && limit_is_partial(&job->limit)))
         return;
     Allowance allowance = limit_allowance(&job->limit, INPUT, sample);
+    if (limit_counts_fault(&job->limit, &allowance,
+                           judgement->faults & (1 << FAULT_WRONG_NAN | 1 << FAULT_WRONG_INF),
+                           judgement->faults & 1 << FAULT_WRONG_ZERO_SIGN))
+        judgement->faults |= 1 << FAULT_OVER_LIMIT;
+    if (within)
+        return;
     double x = limit_argument(INPUT, sample, 0), steps = judgement->steps;
     bool may_pass = allowance_covers(&allowance, x, judgement->least, steps, judgement->absolute,
                                      judgement->want);
@@ -70,6 +77,9 @@ INLINE bool is_flushable(const Sample *sample) {
 
 // Decided only if every figure but the maxima of `ulp` is.
 INLINE Judgement judge(const JudgeJob *job, const Sample *sample, Interval exact, uint32_t index) {
+    if (specialization.may_keep_nan && format_is_nan(OUTPUT, sample->got) &&
+        sample_has_signalling_nan(INPUT, &specialization.inputs[1], sample))
+        return (Judgement){.decided = true, .absolute = -1};
     Judgement judgement = judgement_of(OUTPUT, exact, sample->got);
     // Elsewhere the two scores are one, which their bounds would not show.
     bool flushable = is_flushable(sample);
@@ -158,8 +168,7 @@ INLINE void track_extremes(ThreadTally *tally, Interval exact, uint32_t index) {
 
 // Zeros, infinities and other numbers each bear on maxima of their own.
 INLINE uint32_t kind_of(uint32_t got) {
-    uint32_t magnitude = (uint32_t)format_magnitude(OUTPUT, got);
-    return magnitude == 0 || format_is_infinite(OUTPUT, got) ? magnitude : 1;
+    return format_is_zero(OUTPUT, got) ? 0 : format_is_infinite(OUTPUT, got) ? 1 : 2;
 }
 
 INLINE void count_result(const JudgeJob *job, ThreadTally *tally, const Sample *sample,

@@ -1,6 +1,7 @@
 #include "reference/exact/exact.h"
 
 #include "reference/exact/term.h"
+#include "reference/functions/recipes.h"
 #include "reference/number/real.h"
 
 #include <stdlib.h>
@@ -35,9 +36,20 @@ struct Evaluator {
     int bits, negligible;
     mpfr_prec_t precision;
     bool last; // no pass follows this one
+    bool chose_a_zero;
 };
 
 typedef enum Truth { TRUTH_NO, TRUTH_YES, TRUTH_UNKNOWN } Truth;
+
+static bool is_extreme(const Function *function) {
+    return function->binary == recipe_fmin || function->binary == recipe_fmax;
+}
+
+bool reference_may_keep_nan(const Reference *reference) {
+    const Function *function = formula_single_call(reference->formula);
+    return function &&
+           (is_extreme(function) || function->binary == mpfr_pow || function->binary == mpfr_hypot);
+}
 
 const Function *reference_on_bits(const Reference *reference) {
     const Function *function = formula_single_call(reference->formula);
@@ -101,6 +113,10 @@ void evaluator_free(Evaluator *evaluator) {
 
 const Reference *evaluator_reference(const Evaluator *evaluator) {
     return &evaluator->reference;
+}
+
+bool evaluator_chose_a_zero(const Evaluator *evaluator) {
+    return evaluator->chose_a_zero;
 }
 
 static const Term *evaluate(Evaluator *evaluator, int index);
@@ -186,6 +202,9 @@ static void call(Evaluator *evaluator, int index) {
         return;
     }
     bracket_apply(result, function, operands);
+    evaluator->chose_a_zero |= is_extreme(function) && bracket_is_zero(operands[0]) &&
+                               bracket_is_zero(operands[1]) &&
+                               !mpfr_signbit(operands[0]->low) != !mpfr_signbit(operands[1]->low);
     if (!is_proving(evaluator))
         return;
     term_use_identities(evaluator->formula, evaluator->terms, index);
@@ -277,6 +296,7 @@ static void start(Evaluator *evaluator, int bits, int negligible) {
         MAX(bits + (evaluator->single_call ? 2 : FORMULA_GUARD_BITS), LEAST_PRECISION);
     evaluator->step = 0;
     evaluator->last = false;
+    evaluator->chose_a_zero = false;
 }
 
 void evaluator_start(Evaluator *evaluator, const Sample *sample, int bits, int negligible) {

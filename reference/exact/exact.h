@@ -50,6 +50,13 @@ bool evaluator_next(Evaluator *evaluator, Enclosure *enclosure);
 
 const Reference *evaluator_reference(const Evaluator *evaluator);
 
+// Whether, since evaluator_start, fmin or fmax has chosen between zeros of both signs.
+bool evaluator_chose_a_zero(const Evaluator *evaluator);
+
+// Whether the reference is one of C's functions that can give a number for a NaN, as fmin(NaN, 1)
+// does. C promises that only for a quiet NaN, so for a signalling one NaN is right too.
+bool reference_may_keep_nan(const Reference *reference);
+
 // The function, if the whole reference is one that is defined on bits; else NULL.
 const Function *reference_on_bits(const Reference *reference);
 

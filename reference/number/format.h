@@ -163,6 +163,11 @@ static inline bool format_lacks(const Format *format, double value) {
     return value != value ? format->specials == SPECIALS_NONE : format->powers_only && value <= 0;
 }
 
+// Whether rounding can make NaN of a number.
+static inline bool format_overflows_to_nan(const Format *format) {
+    return !format->saturates && !format_has_infinity(format);
+}
+
 // Whether f32 arithmetic that flushes to zero would flush this value.
 static inline bool format_is_flushable(const Format *format, uint64_t bits) {
     return format->is_float && format->emin == -126 &&
@@ -245,6 +250,17 @@ static inline double format_to_double(const Format *format, uint64_t bits) {
             ? (double)(uint32_t)magnitude * power_of_two(format->emin - format->precision + 1)
             : double_from_bits(aligned + ((uint64_t)(1022 + format->emin) << 52));
     return double_from_bits(sign | double_bits(value));
+}
+
+// The least and the greatest finite value.
+static inline double format_lowest(const Format *format) {
+    if (format->is_float && format->is_signed)
+        return -format_to_double(format, format_largest(format));
+    return format_to_double(format, format_from_rank(format, 0));
+}
+
+static inline double format_highest(const Format *format) {
+    return format_to_double(format, format_largest(format));
 }
 
 // For an inexact number of this sign: 1 if the format's rounding always takes it away from zero, -1

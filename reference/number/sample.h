@@ -37,6 +37,12 @@ typedef struct OwnFormats {
     const Format *arguments[MAX_ARGUMENTS], *scalars[MAX_SCALARS];
 } OwnFormats;
 
+static inline bool sample_has_signalling_nan(const Format *x, const Format *y,
+                                             const Sample *sample) {
+    return format_is_signalling_nan(x, sample->arguments[0]) ||
+           format_is_signalling_nan(y, sample->arguments[1]);
+}
+
 // The SplitMix64 finaliser.
 static inline uint64_t digest_mix(uint64_t h) {
     h = (h ^ (h >> 30)) * 0xbf58476d1ce4e5b9;

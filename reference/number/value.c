@@ -76,8 +76,7 @@ static const char *misfit(const Format *format, mpfr_srcptr number, int side, ui
         return mpfr_nan_p(number) ? "the type has no NaN" : "the type has only positive values";
     if (format_has_infinity(format) || mpfr_nan_p(number))
         return NULL;
-    double end = format_to_double(format, format_largest(format)) +
-                 power_of_two(format->emax - format->precision);
+    double end = format_highest(format) + power_of_two(format->emax - format->precision);
     return fabs(mpfr_get_d(number, MPFR_RNDN)) > end ? "it is past the type's largest value" : NULL;
 }
 

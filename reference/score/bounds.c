@@ -37,6 +37,7 @@ static bool read_number(const char **at, double *value) {
 static bool read_term(const char **at, Allowance *allowance) {
     if (read_word(at, "any")) {
         allowance->ulp = INFINITY;
+        allowance->anything = true;
         return true;
     }
     double amount, growth = 0;

@@ -106,6 +106,25 @@ static bool is_op(const BoundQuery *query, const char *name) {
     return g_str_equal(query->op, name);
 }
 
+// What a bound in f32 implies once the result has been rounded to a narrower format. A few steps of
+// f32 are less than one of those. Where an absolute error spans a whole step, the two roundings at
+// most double it. The intrinsics' other bounds imply nothing worth stating.
+static const char *narrowed(const char *words, const BoundQuery *query) {
+    static const char *const special[][2] = {
+        {BESSEL_F32, "1 step for |x| in [0, 8); else 1 step or 4.4e-6 abs"},
+        {LGAMMA_F32, "1 step for x outside [-10.001, -2.264]; else any"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(special); i++)
+        if (g_str_equal(words, special[i][0]))
+            return special[i][1];
+    if (g_str_has_prefix(query->op, "fast_"))
+        return NULL;
+    // A second rounding is harmless, except that f32's subnormals are too short for tf32.
+    bool rounds_twice = query->format == &format_tf32 &&
+                        (is_op(query, "mul") || is_op(query, "div") || is_op(query, "rcp"));
+    return g_str_equal(words, EXACT) && !rounds_twice ? EXACT : "1 step";
+}
+
 static const char *cuda_words(const Published *row, const BoundQuery *query) {
     if (query->format == &format_f64)
         return row->cuda[1];
@@ -113,8 +132,15 @@ static const char *cuda_words(const Published *row, const BoundQuery *query) {
                         : query->approx_div && is_op(query, "rcp")   ? "1 step"
                         : query->approx_sqrt && is_op(query, "sqrt") ? "1 step"
                                                                      : row->cuda[0];
-    // f16 and bf16 round the f32 result, and a correctly rounded one survives that.
-    return query->format == &format_f32 || g_str_equal(words, EXACT) ? words : "1 step";
+    return query->format == &format_f32 ? words : narrowed(words, query);
+}
+
+static const char *opencl_words(const Published *row, const Format *format) {
+    const Format *const columns[] = {&format_f16, &format_f32, &format_f64};
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        if (format == columns[i])
+            return row->opencl[i];
+    return NULL;
 }
 
 static const char *published_words(BoundSet set, const BoundQuery *query) {
@@ -122,13 +148,9 @@ static const char *published_words(BoundSet set, const BoundQuery *query) {
         return EXACT;
     if (is_op(query, "native_tanh"))
         return set == BOUNDS_CUDA ? "1 step" : NULL;
-    for (const Published *row = published; row < published + G_N_ELEMENTS(published); row++) {
-        if (!is_op(query, row->op))
-            continue;
-        if (set == BOUNDS_CUDA)
-            return cuda_words(row, query);
-        return query->format == &format_bf16 ? NULL : row->opencl[query->format->width / 32];
-    }
+    for (const Published *row = published; row < published + G_N_ELEMENTS(published); row++)
+        if (is_op(query, row->op))
+            return set == BOUNDS_CUDA ? cuda_words(row, query) : opencl_words(row, query->format);
     return NULL;
 }
 

@@ -14,6 +14,7 @@ typedef struct Allowance {
     double steps;       // a result may be steps + floor(|steps_per_x * x|) steps off
     double steps_per_x; // 0 unless the bound grows with x
     double absolute, relative;
+    bool anything; // nothing is promised here, so even a wrong NaN passes
 } Allowance;
 
 #define ALLOWANCE_NONE ((Allowance){.ulp = -1, .steps = -1, .absolute = -1, .relative = -1})
@@ -41,6 +42,18 @@ static inline Allowance limit_allowance(const Limit *limit, const Format *input,
     double value = limit_argument(input, sample, limit->argument);
     value = limit->of_magnitude ? __builtin_fabs(value) : value;
     return value >= limit->low && value <= limit->high ? limit->inside : limit->outside;
+}
+
+// Under a limit that promises nothing for some arguments, a wrong NaN, infinity or sign of zero
+// does not fail a case by itself. It counts as over the limit where something is promised.
+static inline bool limit_is_partial(const Limit *limit) {
+    return limit->inside.anything || limit->outside.anything;
+}
+
+static inline bool limit_counts_fault(const Limit *limit, const Allowance *allowance,
+                                      bool wrong_nan_or_inf, bool wrong_zero_sign) {
+    return limit_is_partial(limit) && !allowance->anything &&
+           (wrong_nan_or_inf || (wrong_zero_sign && limit->zero_sign));
 }
 
 // Whether a scored result passes. `absolute` is |got - want|, or negative unless both are finite.

@@ -14,6 +14,7 @@ typedef struct EnclosedScore {
     bool infinite; // the exact value is, and not only `want`
     bool flushes;  // it is below 2^-126 in magnitude, and not 0
     bool signless; // `want` is a zero whose sign is not known
+    bool lacked;   // the format has nothing to stand for the exact value, so any result is right
     bool finite;   // the exact value is; the only member that is set where `want` is not found
     double ulp;
 } EnclosedScore;
@@ -34,6 +35,10 @@ static void set_past_largest(mpfr_ptr number, const Format *format, bool negativ
 
 static EndError end_error(const Format *format, mpfr_srcptr got, mpfr_srcptr end, int side) {
     MPFR_DECL_INIT(difference, 64);
+    if (!format->is_float) {
+        mpfr_sub(difference, end, got, MPFR_RNDN);
+        return (EndError){saturate(mpfr_get_d(difference, MPFR_RNDN)), 0};
+    }
     mpfr_exp_t binade = mpfr_zero_p(end)  ? format->emin
                         : mpfr_inf_p(end) ? format->emax + 1
                                           : real_binade(end, side);
@@ -68,18 +73,43 @@ static bool is_below_flush(mpfr_srcptr end, int side) {
                             : mpfr_regular_p(end) && real_binade(end, side) < FLUSH_EXPONENT;
 }
 
+// Where a format has nothing but its last value for all that lies beyond, that value is exact.
+// `end` is room for it.
+static Enclosure within_format(const Format *format, const Enclosure *enclosure, mpfr_ptr end) {
+    if (format->saturates) {
+        real_from_bits(end, format, format_largest(format));
+        if (mpfr_greaterequal_p(enclosure->low, end))
+            return (Enclosure){end, end};
+    }
+    if (format->saturates || format->powers_only) {
+        mpfr_set_d(end, format_lowest(format), MPFR_RNDN);
+        if (mpfr_less_p(enclosure->low, end) && mpfr_lessequal_p(enclosure->high, end))
+            return (Enclosure){end, end};
+    }
+    return *enclosure;
+}
+
 // False if the enclosure is too wide to tell.
-static bool examine(const Reference *reference, uint64_t got, const Enclosure *enclosure,
+static bool examine(const Reference *reference, uint64_t got, const Enclosure *exact,
                     EnclosedScore *finding) {
     const Format *format = reference->output;
+    if (format_lacks(format, mpfr_nan_p(exact->high) ? NAN : (double)mpfr_sgn(exact->high))) {
+        *finding = (EnclosedScore){.want = got, .lacked = true};
+        return true;
+    }
+    if (format->powers_only && !mpfr_nan_p(exact->low) && mpfr_signbit(exact->low))
+        return false;
+    MPFR_DECL_INIT(end, 64);
+    Enclosure clamped = within_format(format, exact, end);
+    const Enclosure *enclosure = &clamped;
     int side = enclosure->low != enclosure->high;
     uint64_t low = real_round(format, enclosure->low, side);
     uint64_t high = real_round(format, enclosure->high, -side);
-    if (format_steps(format, low, high) != 0)
+    if (low != high && !(format_is_zero(format, low) && format_is_zero(format, high)))
         return false;
     *finding = (EnclosedScore){
         .want = high, .infinite = !side && mpfr_inf_p(enclosure->low), .signless = low != high};
-    if (reference->flush && format_magnitude(format, got) == 0) {
+    if (reference->flush && format->is_float && format_is_zero(format, got)) {
         finding->flushes = is_below_flush(enclosure->low, side);
         if (finding->flushes != is_below_flush(enclosure->high, -side))
             return false;
@@ -96,32 +126,49 @@ static EnclosedScore find_on_bits(const Reference *reference, const Function *fu
     uint64_t want = function->on_bits(reference->input, sample->arguments);
     return (EnclosedScore){.want = want,
                            .infinite = format_is_infinite(format, want),
-                           .flushes = format->is_float &&
-                                      format_magnitude(format, sample->got) == 0 &&
+                           .flushes = format_is_zero(format, sample->got) &&
                                       format_is_flushable(format, want),
                            .ulp = (double)format_steps(format, sample->got, want)};
+}
+
+static bool has_zero_argument(const Reference *reference, const Sample *sample) {
+    for (int k = 0; k < reference->formula->arity; k++)
+        if (format_is_zero(reference_argument(reference, k), sample->arguments[k]))
+            return true;
+    return false;
+}
+
+static bool keeps_nan(const Reference *reference, const Sample *sample) {
+    return format_is_nan(reference->output, sample->got) && reference_may_keep_nan(reference) &&
+           sample_has_signalling_nan(reference->input, reference_argument(reference, 1), sample);
 }
 
 static bool find(Evaluator *evaluator, const Sample *sample, EnclosedScore *finding) {
     const Reference *reference = evaluator_reference(evaluator);
     const Format *format = reference->output;
     const Function *on_bits = reference_on_bits(reference);
-    if (on_bits)
-        *finding = find_on_bits(reference, on_bits, sample);
-    if (on_bits || !format->is_float)
-        return on_bits != NULL;
-    evaluator_start(evaluator, sample, format->precision + ULP_BITS,
+    if (on_bits || keeps_nan(reference, sample)) {
+        *finding = on_bits ? find_on_bits(reference, on_bits, sample)
+                           : (EnclosedScore){.want = sample->got};
+        return true;
+    }
+    evaluator_start(evaluator, sample,
+                    (format->is_float ? format->precision : format->width) + ULP_BITS,
                     format->emin - format->precision - ULP_BITS);
     bool found = false;
     Enclosure enclosure;
     while ((!found || finding->signless) && evaluator_next(evaluator, &enclosure)) {
         EnclosedScore tighter;
-        finding->finite |= enclosure.low != enclosure.high;
+        finding->finite |= enclosure.low != enclosure.high && !format_overflows_to_nan(format) &&
+                           !format->powers_only;
         if (examine(reference, sample->got, &enclosure, &tighter)) {
             *finding = tighter;
             found = true;
         }
     }
+    // The screen leaves zero arguments to MPFR, so this holds with and without it.
+    finding->signless |= found && format_is_zero(format, finding->want) &&
+                         evaluator_chose_a_zero(evaluator) && has_zero_argument(reference, sample);
     return found;
 }
 
@@ -142,15 +189,14 @@ static void set_differences(Score *score, const Format *format, uint64_t got_bit
 }
 
 static Score score_finding(const Format *format, uint64_t got, const EnclosedScore *finding) {
-    bool got_zero = format->is_float && format_magnitude(format, got) == 0;
-    uint64_t want = finding->signless && got_zero ? got : finding->want;
+    uint64_t want = finding->signless && format_is_zero(format, got) ? got : finding->want;
     Score score = {.settled = true, .want = want, .absolute = -1, .relative = -1};
     bool want_nan = format_is_nan(format, want), got_nan = format_is_nan(format, got);
     uint64_t steps = format_steps(format, got, want);
-    score.misrounded = !want_nan && steps != 0;
+    score.misrounded = !want_nan && (got_nan || steps != 0);
     score.wrong_nan = want_nan != got_nan;
-    score.wrong_inf = finding->infinite && !got_nan && steps != 0;
-    if (want_nan || got_nan || score.wrong_inf)
+    score.wrong_inf = finding->infinite && !want_nan && !got_nan && steps != 0;
+    if (want_nan || got_nan || score.wrong_inf || finding->lacked)
         return score;
     score.scored = true;
     score.ulp = finding->ulp;

@@ -30,5 +30,9 @@ static inline bool score_counts(const Score *score) {
 // Where a formula cancels to less than any precision can tell from 0, a zero of either sign is
 // right.
 //
-// For an integer result, and for a function on bits, `ulp` is `steps`.
+// So it is where fmin or fmax chose between the zeros, and an argument is one of them.
+//
+// A result is neither scored nor wrong where its format lacks the exact value (format_lacks). In a
+// format that saturates, an exact value past the end counts as the end. The ULP of an integer is 1,
+// and for a function on bits `ulp` is `steps`.
 Score score_sample(Evaluator *evaluator, const Sample *sample);

@@ -46,9 +46,14 @@ static void keep_worst(Witness *kept, const Sample *sample, const Score *score) 
 }
 
 static bool is_over_limit(const Tally *tally, const Sample *sample, const Score *score) {
-    if (!tally->limit.given || !score->scored)
+    if (!tally->limit.given)
         return false;
     Allowance allowance = limit_allowance(&tally->limit, tally->input, sample);
+    if (limit_counts_fault(&tally->limit, &allowance, score->wrong_nan || score->wrong_inf,
+                           score->wrong_zero_sign))
+        return true;
+    if (!score->scored)
+        return false;
     double want = tally->output->is_float ? format_to_double(tally->output, score->want) : 0;
     return !allowance_covers(&allowance, limit_argument(tally->input, sample, 0), score->ulp,
                              (double)score->steps, score->absolute, want);
@@ -159,9 +164,10 @@ Figures tally_total(const Tally *tally) {
 Verdict tally_verdict(const Tally *tally) {
     Figures total = tally_total(tally);
     const Fault *faults = total.faults;
-    if (tally->limit.given && (faults[FAULT_WRONG_NAN].count || faults[FAULT_WRONG_INF].count ||
-                               faults[FAULT_OVER_LIMIT].count ||
-                               (tally->limit.zero_sign && faults[FAULT_WRONG_ZERO_SIGN].count)))
+    bool wrong_kind = faults[FAULT_WRONG_NAN].count || faults[FAULT_WRONG_INF].count ||
+                      (tally->limit.zero_sign && faults[FAULT_WRONG_ZERO_SIGN].count);
+    if (tally->limit.given &&
+        (faults[FAULT_OVER_LIMIT].count || (wrong_kind && !limit_is_partial(&tally->limit))))
         return VERDICT_FAIL;
     if (total.unsettled || total.inputs == 0)
         return VERDICT_SKIPPED;

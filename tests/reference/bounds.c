@@ -62,6 +62,27 @@ TEST(ranges_end_where_they_are_published_to) {
     assert_true(passes(exp, -10, 13, 1) && !passes(exp, 10, 14, 1));
 }
 
+TEST(the_library_passes_what_the_bounds_imply) {
+    g_autoptr(BenchRun) bessel = bench_run("accuracy --op y1 --dtype f16 --range 3000:3100 --csv");
+    assert_status(bessel, 0);
+    assert_true(g_ascii_strtod(bench_cell(bessel, 0, "max_steps"), NULL) > 1);
+    g_autoptr(BenchRun) quotient = bench_run("accuracy --op fast_div --samples 8192 --csv");
+    assert_status(quotient, 0);
+    assert_string_not_equal(bench_cell(quotient, 0, "wrong_nan"), "0");
+}
+
+TEST(a_wrong_nan_fails_only_where_something_is_promised) {
+    g_autofree char *path =
+        scratch_file("any.csv", "op,dtype,bound\nm,f16,\"0 steps for x in [0, 2]; else any\"\n");
+    static const char *const screens[] = {"", "--no-screen"};
+    for (int i = 0; i < 4; i++) {
+        g_autoptr(BenchRun) run =
+            bench_run("accuracy --expr 'm:=x > %d ? nan : x' --ref x --dtype f16 --bounds %s %s",
+                      2 - i % 2, path, screens[i / 2]);
+        assert_status(run, i % 2);
+    }
+}
+
 TEST(added_limits_apply_everywhere_and_read_back) {
     Bound bound = cuda("j0", &format_f32), again, own = {0};
     bound_allow(&bound, 20, -1, 1e-3);
@@ -129,6 +150,8 @@ int main(void) {
         cmocka_unit_test(each_set_keeps_its_own_unit),
         cmocka_unit_test(cuda_bounds_every_op_but_three),
         cmocka_unit_test(ranges_end_where_they_are_published_to),
+        cmocka_unit_test(the_library_passes_what_the_bounds_imply),
+        cmocka_unit_test(a_wrong_nan_fails_only_where_something_is_promised),
         cmocka_unit_test(added_limits_apply_everywhere_and_read_back),
         cmocka_unit_test(other_words_are_refused),
         cmocka_unit_test(a_file_gives_each_case_its_bound),

@@ -252,6 +252,27 @@ TEST(an_enclosure_is_as_tight_as_asked) {
 }
 
 // The workarounds differ from their functions by design, but only a little.
+TEST(fmin_and_fmax_may_give_either_zero) {
+    assert_false(score(F32, "fmin(x, y)", "0,-0", "0").wrong_zero_sign);
+    assert_false(score(F32, "fmin(x, y)", "0,-0", "-0").wrong_zero_sign);
+    assert_false(score(F64, "fmax(x, 0)", "-0", "-0").wrong_zero_sign);
+    assert_true(score(F32, "fmin(x, y)", "-0,-0", "0").wrong_zero_sign);
+    assert_true(score(F32, "fmax(x, 0)", "-1", "-0").wrong_zero_sign);
+}
+
+TEST(only_a_signalling_nan_may_stay_a_nan) {
+    assert_false(score(F32, "fmax(x, y)", "1,bits:7fa00000", "nan").wrong_nan);
+    assert_false(score(F32, "fmax(x, y)", "1,bits:7fa00000", "1").misrounded);
+    assert_false(score(F32, "pow(x, y)", "bits:ff800001,0", "nan").wrong_nan);
+    assert_true(score(F32, "fmax(x, y)", "1,bits:7fc00000", "nan").wrong_nan);
+    assert_true(score(F32, "copysign(x, y)", "1,bits:7fa00000", "nan").wrong_nan);
+}
+
+TEST(a_literal_with_f_is_the_float) {
+    assert_true(score(F32, "x - 0.1f", "0.1", "0").ulp == 0);
+    assert_int_equal(score(F64, "0.1f", "0", "0").want, double_bits(0.1f));
+}
+
 TEST(named_formulas_are_their_references) {
     static const char *const inputs[] = {"-30", "-3", "-1e-6", "0", "0.75", "25", "50", "inf"};
     for (const NamedFormula *named = named_formulas; named < named_formulas + named_formula_count;
@@ -276,6 +297,9 @@ int main(void) {
         cmocka_unit_test(flushing_excuses_only_what_it_explains),
         cmocka_unit_test(random_results_score_as_defined),
         cmocka_unit_test(an_enclosure_is_as_tight_as_asked),
+        cmocka_unit_test(fmin_and_fmax_may_give_either_zero),
+        cmocka_unit_test(only_a_signalling_nan_may_stay_a_nan),
+        cmocka_unit_test(a_literal_with_f_is_the_float),
         cmocka_unit_test(named_formulas_are_their_references),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

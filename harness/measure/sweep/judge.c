@@ -35,8 +35,10 @@ static size_t ledger_bytes(const Judge *judge) {
 }
 
 Judge *judge_new(const Lab *lab, const Case *c, GError **error) {
-    JudgeShape shape = {
-        .output = *c->subject.output, .arity = c->subject.arity, .flush = c->reference.flush};
+    JudgeShape shape = {.output = *c->reference.output,
+                        .arity = c->subject.arity,
+                        .flush = c->reference.flush,
+                        .may_keep_nan = reference_may_keep_nan(&c->reference)};
     subject_copy_formats(&c->subject, shape.inputs);
     JitRequest request = {.templates = (const char *[]){"judge", NULL},
                           .kernels = kernels,
