@@ -17,6 +17,7 @@ extern const size_t named_formula_count;
 // NULL for an unknown name.
 const NamedFormula *named_find(const char *name);
 
-// What a call of this name stands for in a formula. NULL unless it names a formula of x alone.
-const char *named_formula(const char *name);
-const char *named_reference(const char *name);
+// The same, among those that a formula can call: the ones without scalars.
+const NamedFormula *named_find_callable(const char *name);
+
+int named_arity(const NamedFormula *named);

@@ -226,6 +226,16 @@ const Op ops[] = {
     {{"bitcast", 1, .on_bits = recipe_bitcast},
      OP_FLOATS | OP_INTEGERS, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}}},
 };
+
+// True functions that libdevice lacks. The named formula of the same name is what runs.
+static const Op truths[] = {
+    {{"digamma", 1, .unary = mpfr_digamma},
+     OP_FLOATS, .typical = {{0.1, 10}}, .stand_in = {.point = "point_digamma", .relative = 2 * CLOSE}},
+    {{"i0e", 1, .unary = recipe_bessel_i0e, .shape = SHAPE_PEAK},
+     OP_FLOATS, .typical = {{-10, 10}}, .stand_in = {.point = "point_bessel_i0e", .relative = LOOSE}},
+    {{"i1e", 1, .unary = recipe_bessel_i1e},
+     OP_FLOATS, .typical = {{-10, 10}}, .stand_in = {.point = "point_bessel_i1e", .relative = LOOSE}},
+};
 // clang-format on
 
 const size_t op_count = G_N_ELEMENTS(ops);
@@ -258,13 +268,33 @@ char *op_formula(const Op *op) {
     return g_strdup_printf("%s(%s)", op->function.name, arguments[op->function.arity]);
 }
 
+static const Op *find_truth(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(truths); i++)
+        if (g_str_equal(truths[i].function.name, name))
+            return &truths[i];
+    return NULL;
+}
+
+static Definition true_definition(const char *name) {
+    const NamedFormula *named = named_find_callable(name);
+    return named && !find_truth(name) ? (Definition){named->reference, named_arity(named)}
+                                      : (Definition){0};
+}
+
+static Definition running_definition(const char *name) {
+    const NamedFormula *named = named_find_callable(name);
+    return named ? (Definition){named->formula, named_arity(named)} : (Definition){0};
+}
+
 static const Function *find_function(const char *name, GError **error) {
-    const Op *op = op_find(name);
+    const Op *op = op_find(name) ? op_find(name) : find_truth(name);
     if (op)
         return &op->function;
-    const char *names[G_N_ELEMENTS(ops) + 1] = {0};
+    g_autofree const char **names = g_new0(const char *, op_count + named_formula_count + 1);
     for (size_t i = 0; i < op_count; i++)
         names[i] = ops[i].function.name;
+    for (size_t i = 0; i < named_formula_count; i++)
+        names[op_count + i] = named_formulas[i].name;
     const char *nearest = nearest_name(name, names);
     if (nearest)
         error_format(error, ERROR_INPUT, "unknown function '%s'; did you mean %s?", name, nearest);
@@ -275,7 +305,7 @@ static const Function *find_function(const char *name, GError **error) {
 
 Formula *ops_parse_over(const char *text, const char *const *arguments, const char *const *scalars,
                         GError **error) {
-    return formula_parse(text, &(Vocabulary){find_function, named_reference, scalars, arguments},
+    return formula_parse(text, &(Vocabulary){find_function, true_definition, scalars, arguments},
                          error);
 }
 
@@ -285,6 +315,6 @@ Formula *ops_parse(const char *text, const char *const *scalars, GError **error)
 
 Formula *ops_parse_to_run(const char *text, const char *const *arguments,
                           const char *const *scalars, GError **error) {
-    return formula_parse(text, &(Vocabulary){find_function, named_formula, scalars, arguments},
+    return formula_parse(text, &(Vocabulary){find_function, running_definition, scalars, arguments},
                          error);
 }

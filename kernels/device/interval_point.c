@@ -6,7 +6,8 @@
 
 double __nv_cos(double), __nv_sin(double), __nv_lgamma(double), __nv_cyl_bessel_i1(double);
 double __nv_j0(double), __nv_j1(double), __nv_y0(double), __nv_y1(double);
-double __nv_ldexp(double, int);
+double __nv_exp(double), __nv_log(double), __nv_cospi(double), __nv_sinpi(double);
+double __nv_cyl_bessel_i0(double), __nv_ldexp(double, int);
 
 // f64 results lose their relative accuracy near the ends of its range.
 #define TINY 0x1p-1000
@@ -86,6 +87,68 @@ INLINE Interval beside_half(Interval otherwise, double x, double sign) {
 
 void point_bessel_i1(Interval *result, const FunctionFacts *facts, double x) {
     *result = beside_half(widen(facts, __nv_cyl_bessel_i1(x), 0, x, x), x, 1);
+}
+
+// From 512 up, the first term left out of the asymptotic series is below 2^-62.
+enum { SCALED_SERIES_FROM = 512, SCALED_SERIES_TERMS = 6 };
+
+// I0 or I1 times e^-|x|, for x >= 0. Each term of the series is the one before it times
+// ((2k - 1)^2 - 4 order^2) / (8 k x).
+INLINE double scaled_bessel(double x, int order) {
+    if (x < SCALED_SERIES_FROM)
+        return __nv_exp(-x) * (order == 0 ? __nv_cyl_bessel_i0(x) : __nv_cyl_bessel_i1(x));
+    double inverse = 1 / x, series = 1;
+#pragma unroll
+    for (int k = SCALED_SERIES_TERMS; k >= 1; k--)
+        series = 1 + series * inverse * (((2.0 * k - 1) * (2.0 * k - 1) - 4 * order) / (8 * k));
+    return series * __builtin_sqrt(inverse) * 0x1.9884533d43651p-2; // 1/sqrt(2 pi)
+}
+
+void point_bessel_i0e(Interval *result, const FunctionFacts *facts, double x) {
+    *result = widen(facts, scaled_bessel(__builtin_fabs(x), 0), 0, x, x);
+}
+
+// It starts as x/2 (1 - |x|).
+void point_bessel_i1e(Interval *result, const FunctionFacts *facts, double x) {
+    double size = __builtin_fabs(x);
+    *result = widen(facts, __builtin_copysign(scaled_bessel(size, 1), x), 0, x, x);
+    if (size < 0x1p-53)
+        *result = beside_half(*result, x, -1);
+}
+
+enum { DIGAMMA_SERIES_FROM = 10 };
+
+// digamma(x) is digamma(1 - x) - pi cot(pi x), and digamma(x + 1) - 1/x. From 10 up it is
+// log x - 1/(2x) minus the sum of B(2k) / (2k x^2k), to within 2^-54 after 7 terms. These parts
+// cancel near the roots, so the error is in proportion to their sizes.
+void point_digamma(Interval *result, const FunctionFacts *facts, double x) {
+    static const double terms[] = {1.0 / 12,  -1.0 / 120,     1.0 / 252, -1.0 / 240,
+                                   1.0 / 132, -691.0 / 32760, 1.0 / 12};
+    double shifted = x > 0 ? x : 1 - x, steps = 0, cotangent = 0;
+    if (shifted < DIGAMMA_SERIES_FROM) {
+        // The sum of 1/(x + k) is the derivative of their product, over the product.
+        double product = shifted, derivative = 1;
+#pragma unroll
+        for (int k = 1; k < DIGAMMA_SERIES_FROM; k++) {
+            derivative = __builtin_fma(derivative, shifted + k, product);
+            product *= shifted + k;
+        }
+        steps = derivative / product;
+        shifted += DIGAMMA_SERIES_FROM;
+    }
+    if (x < 0)
+        cotangent = 0x1.921fb54442d18p+1 * __nv_cospi(x) / __nv_sinpi(x);
+    double inverse = 1 / shifted, series = 0, logarithm = __nv_log(shifted);
+#pragma unroll
+    for (int k = 6; k >= 0; k--)
+        series = (series + terms[k]) * (inverse * inverse);
+    double sizes = logarithm + steps + __builtin_fabs(cotangent);
+    *result = widen(facts, logarithm - inverse / 2 - series - steps - cotangent,
+                    sizes * facts->relative, x, x);
+    if (x != x || (x < 0 && x == __builtin_floor(x)))
+        *result = interval_of(__builtin_nan(""));
+    else if (!(sizes < HUGE) || x == 0)
+        *result = INTERVAL_UNKNOWN;
 }
 
 // The first term left out of Hankel's expansion is below 2^-48 from 16 up, and 2^-76 from 32 up.

@@ -95,7 +95,8 @@ static LLVMValueRef facts_of(const Encloser *e, const Op *op) {
     facts.absolute = op->stand_in.absolute;
     facts.overflows = op->stand_in.overflows;
     facts.underflows = op->stand_in.underflows;
-    facts.monotonic = shape == SHAPE_RISING || shape == SHAPE_FALLING || shape == SHAPE_VALLEY;
+    facts.monotonic = shape == SHAPE_RISING || shape == SHAPE_FALLING || shape == SHAPE_VALLEY ||
+                      shape == SHAPE_PEAK;
     facts.is_power = function->binary == mpfr_pow;
     facts.curvature = shape == SHAPE_WAVE ? function->slope * function->slope : 0;
     facts.at_zero = function->unary ? exact_value(function, 0) : NAN;

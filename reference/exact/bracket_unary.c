@@ -27,12 +27,15 @@ static void monotonic(Bracket *result, const Function *function, const Bracket *
             result->kind = BRACKET_UNKNOWN;
 }
 
-static void valley(Bracket *result, const Function *function, const Bracket *a) {
+static void valley_or_peak(Bracket *result, const Function *function, const Bracket *a) {
     bracket_corners(result, function, a, NULL);
     if (bracket_sign(a) == 0) {
         MPFR_DECL_INIT(zero, 2);
         mpfr_set_zero(zero, 1);
-        function->unary(result->low, zero, MPFR_RNDD);
+        if (function->shape == SHAPE_PEAK)
+            function->unary(result->high, zero, MPFR_RNDU);
+        else
+            function->unary(result->low, zero, MPFR_RNDD);
         bracket_close(result);
     }
 }
@@ -109,10 +112,15 @@ static void tangent(Bracket *result, const Function *function, const Bracket *a)
         bracket_open(result);
 }
 
+// The gamma function's relatives have poles at 0 and the negative integers.
+static bool touches_pole(const Bracket *a) {
+    return mpfr_signbit(a->low) &&
+           (bracket_straddles_integer(a) || mpfr_integer_p(a->low) || mpfr_integer_p(a->high));
+}
+
 // Between poles, log |gamma| is convex, so it is monotonic where digamma keeps its sign.
 static void gamma_like(Bracket *result, const Function *function, const Bracket *a) {
-    if (mpfr_signbit(a->low) &&
-        (bracket_straddles_integer(a) || mpfr_integer_p(a->low) || mpfr_integer_p(a->high)))
+    if (touches_pole(a))
         return;
     // On the positive side, digamma's one zero is 1.4616.
     if (mpfr_signbit(a->low) || (mpfr_cmp_d(a->low, 1.47) < 0 && mpfr_cmp_d(a->high, 1.46) > 0)) {
@@ -138,6 +146,20 @@ static void bessel_y(Bracket *result, const Function *function, const Bracket *a
         lipschitz(result, function, a, slope);
 }
 
+static bool overlaps(const Bracket *a, double low, double high) {
+    return mpfr_cmp_d(a->low, high) < 0 && mpfr_cmp_d(a->high, low) > 0;
+}
+
+// I1 e^-|x| turns only at +-1.545, and its slope is at most 1/2.
+static void scaled_bessel_i1(Bracket *result, const Function *function, const Bracket *a) {
+    MPFR_DECL_INIT(slope, 2);
+    mpfr_set_d(slope, 0.5, MPFR_RNDN);
+    if (!overlaps(a, 1.5, 1.6) && !overlaps(a, -1.6, -1.5))
+        bracket_corners(result, function, a, NULL);
+    else if (is_narrow(a))
+        lipschitz(result, function, a, slope);
+}
+
 void bracket_apply_unary(Bracket *result, const Function *function, const Bracket *a) {
     UnaryRecipe *recipe = function->unary;
     if (recipe == mpfr_abs) {
@@ -146,6 +168,11 @@ void bracket_apply_unary(Bracket *result, const Function *function, const Bracke
         tangent(result, function, a);
     } else if (recipe == mpfr_gamma || recipe == recipe_lgamma) {
         gamma_like(result, function, a);
+    } else if (recipe == mpfr_digamma) {
+        if (!touches_pole(a))
+            bracket_corners(result, function, a, NULL);
+    } else if (recipe == recipe_bessel_i1e) {
+        scaled_bessel_i1(result, function, a);
     } else if (recipe == mpfr_y0 || recipe == mpfr_y1) {
         bessel_y(result, function, a);
     } else if (recipe == recipe_rcp || recipe == recipe_rcbrt) {
@@ -158,8 +185,8 @@ void bracket_apply_unary(Bracket *result, const Function *function, const Bracke
             steps(result, function, a);
     } else if (function->shape == SHAPE_RISING || function->shape == SHAPE_FALLING) {
         monotonic(result, function, a);
-    } else if (function->shape == SHAPE_VALLEY) {
-        valley(result, function, a);
+    } else if (function->shape == SHAPE_VALLEY || function->shape == SHAPE_PEAK) {
+        valley_or_peak(result, function, a);
     } else if (function->shape == SHAPE_WAVE) {
         wave(result, function, a);
     } else if (function->shape == SHAPE_STEPS) {

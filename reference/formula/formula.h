@@ -49,12 +49,17 @@ typedef struct Formula {
     int arity; // counts up to the last argument that it uses, and is at least 1
 } Formula;
 
+// A formula in x, y and z that a call stands for.
+typedef struct Definition {
+    const char *text; // NULL: there is none
+    int arity;
+} Definition;
+
 // The names a formula may use. kernels/ops.h has the catalog's.
 typedef struct Vocabulary {
     // NULL, with an error that suggests the nearest name, for an unknown function.
     const Function *(*function)(const char *name, GError **error);
-    // A formula in x that a call of this name stands for, or NULL.
-    const char *(*definition)(const char *name);
+    Definition (*definition)(const char *name);
     const char *const *scalars;   // ends with NULL; may be NULL
     const char *const *arguments; // their names in order, then NULL; NULL for x, y, z
 } Vocabulary;

@@ -144,15 +144,18 @@ static int intern_operation(Parser *parser, Node node, const char *function) {
 static int parse_expression(Parser *parser);
 static int parse_statements(Parser *parser);
 
-static const char *find_definition(const Parser *parser, const char *name) {
+static Definition find_definition(const Parser *parser, const char *name) {
     const char *predicate = names_predicate(name);
-    return predicate ? predicate : parser->vocabulary->definition(name);
+    return predicate ? (Definition){predicate, 1} : parser->vocabulary->definition(name);
 }
 
-// Adds a definition's nodes, with `operand` for its x. Only the number of nodes can stop that.
-static int expand(const Parser *parser, const char *definition, int operand) {
+// Adds a definition's nodes, with the call's operands for x, y and z. Only the number of nodes can
+// stop that.
+static int expand(const Parser *parser, const char *definition, const Node *call) {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_hash_table_insert(names, g_strdup("x"), GINT_TO_POINTER(operand));
+    for (int k = 0; k < call->operand_count; k++)
+        g_hash_table_insert(names, g_strdup(formula_argument_name(NULL, k)),
+                            GINT_TO_POINTER(call->operands[k]));
     Parser inner = {.text = definition,
                     .at = definition,
                     .vocabulary = parser->vocabulary,
@@ -188,15 +191,15 @@ static int parse_call(Parser *parser, const char *name, const char *where) {
     Node node = {.kind = NODE_CAST, .format = formula_cast_format(name)};
     if (node.format && !node.format->is_float)
         return fail(parser, where, "a cast is to f16, bf16, f32 or f64");
-    const char *definition = find_definition(parser, name);
-    if (!node.format && !definition) {
+    Definition definition = find_definition(parser, name);
+    if (!node.format && !definition.text) {
         node = (Node){.kind = NODE_CALL, .function = find_function(parser, name, where)};
         if (!node.function)
             return FAILED;
         if (node.function->arity == 1 && !node.function->unary)
             parser->on_bits = where;
     }
-    int arity = node.function ? node.function->arity : 1, count = 0;
+    int arity = node.function ? node.function->arity : MAX(definition.arity, 1), count = 0;
     if (!accept(parser, ')')) {
         do {
             int operand = parse_expression(parser);
@@ -211,7 +214,7 @@ static int parse_call(Parser *parser, const char *name, const char *where) {
     if (count != arity)
         return fail(parser, where, "%s takes %d argument%s, not %d", name, arity,
                     arity == 1 ? "" : "s", count);
-    return definition ? expand(parser, definition, node.operands[0]) : intern(parser, node);
+    return definition.text ? expand(parser, definition.text, &node) : intern(parser, node);
 }
 
 static int parse_variable(Parser *parser, const char *name, const char *where) {
@@ -236,7 +239,7 @@ static int parse_variable(Parser *parser, const char *name, const char *where) {
         g_strv_contains((const char *[]){"f32", "f64", "f16", "const", "auto", "return", NULL},
                         plain))
         return fail(parser, where, "leave out '%s', as in t = x*x; t + 1", name);
-    if (format_find(plain) || find_definition(parser, name) ||
+    if (format_find(plain) || find_definition(parser, name).text ||
         parser->vocabulary->function(plain, NULL))
         return fail(parser, where, "%s is a function; write %s(x)", name, name);
     return fail(parser, where,

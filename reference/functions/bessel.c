@@ -1,4 +1,4 @@
-// The modified Bessel functions I0 and I1.
+// The modified Bessel functions I0 and I1, plain and scaled by e^-|x|.
 #include "reference/functions/recipes.h"
 #include "reference/functions/ziv.h"
 
@@ -7,6 +7,7 @@
 typedef struct Bessel {
     mpfr_srcptr x; // positive
     unsigned long order;
+    bool scaled;
 } Bessel;
 
 // (x/2)^n times the sum of (x^2/4)^k / (k! (k + n)!). Every term is positive and rounded down, so
@@ -58,7 +59,7 @@ static unsigned long asymptotic_series(mpfr_ptr sum, const Bessel *bessel) {
     mpfr_mul(sum, sum, factor, MPFR_RNDN);
     // e^x in two halves, since it overflows a little before the result does.
     mpfr_set_prec(factor, mpfr_get_prec(bessel->x));
-    mpfr_div_2ui(factor, bessel->x, 1, MPFR_RNDN);
+    mpfr_mul_d(factor, bessel->x, bessel->scaled ? 0 : 0.5, MPFR_RNDN);
     mpfr_exp(term, factor, MPFR_RNDN);
     if (mpfr_inf_p(term))
         mpfr_set_inf(sum, 1);
@@ -68,6 +69,27 @@ static unsigned long asymptotic_series(mpfr_ptr sum, const Bessel *bessel) {
     return (unsigned long)k;
 }
 
+// Scaled, the functions start as 1 - x and x/2 (1 - x): less than a last place below 1 and x/2.
+static void enclose_tiny_scaled(mpfr_ptr low, mpfr_ptr high, const Bessel *bessel) {
+    if (bessel->order == 0) {
+        mpfr_set_ui(low, 1, MPFR_RNDN);
+        mpfr_set_ui(high, 1, MPFR_RNDN);
+    } else {
+        mpfr_div_2ui(low, bessel->x, 1, MPFR_RNDD);
+        mpfr_div_2ui(high, bessel->x, 1, MPFR_RNDU);
+    }
+    if (!mpfr_zero_p(low))
+        mpfr_nextbelow(low);
+}
+
+static void scale(mpfr_ptr end, mpfr_srcptr x, mpfr_rnd_t rounding) {
+    mpfr_t growth;
+    mpfr_init2(growth, mpfr_get_prec(end));
+    mpfr_exp(growth, x, rounding == MPFR_RNDD ? MPFR_RNDU : MPFR_RNDD);
+    mpfr_div(end, end, growth, rounding);
+    mpfr_clear(growth);
+}
+
 // Either series loses at most 16 last places a term.
 static void enclose(mpfr_ptr low, mpfr_ptr high, const void *context) {
     const Bessel *bessel = context;
@@ -75,28 +97,47 @@ static void enclose(mpfr_ptr low, mpfr_ptr high, const void *context) {
         ziv_widen(low, high, (int)g_bit_storage(16 * asymptotic_series(low, bessel)));
         return;
     }
+    if (bessel->scaled && mpfr_get_exp(bessel->x) < -mpfr_get_prec(low) - 2) {
+        enclose_tiny_scaled(low, high, bessel);
+        return;
+    }
     unsigned long terms = power_series(low, bessel);
     MPFR_DECL_INIT(error, 2);
     mpfr_mul_2si(error, low, (long)g_bit_storage(16 * terms) - mpfr_get_prec(low), MPFR_RNDU);
     mpfr_add(high, low, error, MPFR_RNDU);
+    if (bessel->scaled) {
+        scale(low, bessel->x, MPFR_RNDD);
+        scale(high, bessel->x, MPFR_RNDU);
+    }
 }
 
-static int bessel_i(mpfr_ptr result, mpfr_srcptr x, unsigned long order, mpfr_rnd_t rounding) {
-    if (!mpfr_regular_p(x))
-        return (order == 0 ? mpfr_cosh : mpfr_sinh)(result, x, rounding); // the same at 0 and inf
+static int bessel_i(mpfr_ptr result, mpfr_srcptr x, Bessel bessel, mpfr_rnd_t rounding) {
+    bool negative = bessel.order == 1 && mpfr_signbit(x);
+    if (bessel.scaled && mpfr_inf_p(x))
+        return mpfr_set_d(result, negative ? -0.0 : 0.0, rounding);
+    if (!mpfr_regular_p(x)) // cosh and sinh are the same at 0 and inf
+        return (bessel.order == 0 ? mpfr_cosh : mpfr_sinh)(result, x, rounding);
     mpfr_t magnitude;
     mpfr_init2(magnitude, mpfr_get_prec(x));
     mpfr_abs(magnitude, x, MPFR_RNDN);
-    int ternary = ziv_round(result, enclose, &(Bessel){magnitude, order},
-                            order == 1 && mpfr_signbit(x), rounding);
+    bessel.x = magnitude;
+    int ternary = ziv_round(result, enclose, &bessel, negative, rounding);
     mpfr_clear(magnitude);
     return ternary;
 }
 
 int recipe_bessel_i0(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
-    return bessel_i(result, x, 0, rounding);
+    return bessel_i(result, x, (Bessel){.order = 0}, rounding);
 }
 
 int recipe_bessel_i1(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
-    return bessel_i(result, x, 1, rounding);
+    return bessel_i(result, x, (Bessel){.order = 1}, rounding);
+}
+
+int recipe_bessel_i0e(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
+    return bessel_i(result, x, (Bessel){.order = 0, .scaled = true}, rounding);
+}
+
+int recipe_bessel_i1e(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
+    return bessel_i(result, x, (Bessel){.order = 1, .scaled = true}, rounding);
 }

@@ -12,6 +12,7 @@ typedef enum Shape {
     SHAPE_RISING,
     SHAPE_FALLING,
     SHAPE_VALLEY, // even, and rising with |x|
+    SHAPE_PEAK,   // even, and falling with |x|
     SHAPE_WAVE,   // |f'| is at most `slope`
     SHAPE_STEPS,  // rising, and constant between jumps
 } Shape;

@@ -15,6 +15,9 @@ int recipe_lgamma(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding);
 int recipe_j1(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding); // -0 at -inf
 int recipe_bessel_i0(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding);
 int recipe_bessel_i1(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding);
+// The same times e^-|x|.
+int recipe_bessel_i0e(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding);
+int recipe_bessel_i1e(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding);
 
 int recipe_erfcx(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding);
 int recipe_normcdf(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding);

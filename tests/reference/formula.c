@@ -79,7 +79,7 @@ TEST(equal_parts_are_one_node_and_unused_ones_go) {
     assert_ptr_equal(formula_single_call(call), &op_find("pow")->function);
     assert_null(formula_single_call(swapped));
     g_autoptr(Formula) called = parse("gelu_tanh(x)");
-    g_autoptr(Formula) written = parse(named_reference("gelu_tanh"));
+    g_autoptr(Formula) written = parse(named_find("gelu_tanh")->reference);
     assert_int_equal(called->count, written->count);
 }
 

@@ -1,21 +1,47 @@
 // The functions that MPFR lacks: against mpmath's values, and against MPFR's contract.
 #include "reference/functions/recipes.h"
 #include "harness/files/table.h"
+#include "kernels/named.h"
 #include "kernels/ops.h"
+#include "reference/exact/exact.h"
 #include "reference/number/real.h"
 #include "tests/support/random_bits.h"
 #include "tests/support/test.h"
 
 #include <math.h>
 
+// NULL unless the name's true function is a single recipe.
+static const Function *function_of(const char *name) {
+    if (op_find(name))
+        return &op_find(name)->function;
+    g_autoptr(Formula) formula = ops_parse(named_find(name)->reference, NULL, NULL);
+    return formula_single_call(formula);
+}
+
 static int call(const char *name, mpfr_ptr result, double x, double y, mpfr_rnd_t rounding) {
     MPFR_DECL_INIT(first, 53);
     MPFR_DECL_INIT(second, 53);
     real_from_bits(first, &format_f64, double_bits(x));
     real_from_bits(second, &format_f64, double_bits(y));
-    const Function *function = &op_find(name)->function;
+    const Function *function = function_of(name);
     return function->unary ? function->unary(result, first, rounding)
                            : function->binary(result, first, second, rounding);
+}
+
+// Rounds a named formula's true function, from an enclosure that is far more precise.
+static void evaluate_named(const char *name, mpfr_ptr result, double x, double y) {
+    g_autoptr(Formula) formula = ops_parse(named_find(name)->reference, NULL, NULL);
+    g_autoptr(Evaluator) evaluator =
+        evaluator_new(&(Reference){formula, .input = &format_f64, .output = &format_f64});
+    MPFR_DECL_INIT(first, 53);
+    MPFR_DECL_INIT(second, 53);
+    mpfr_set_d(first, x, MPFR_RNDN);
+    mpfr_set_d(second, y, MPFR_RNDN);
+    Enclosure enclosure;
+    require(
+        evaluator_enclose(evaluator, (mpfr_srcptr[]){first, second}, 260, -(1 << 30), &enclosure),
+        "%s(%g) is not settled", name, x);
+    mpfr_set(result, enclosure.low, MPFR_RNDN);
 }
 
 TEST(values_agree_with_mpmath) {
@@ -31,7 +57,11 @@ TEST(values_agree_with_mpmath) {
             const Row *row = table_row(table, i);
             mpfr_set_prec(got, precisions[k]);
             mpfr_set_prec(want, precisions[k]);
-            call(row_get(row, "op"), got, row_number_or(row, "x", NAN), 4, MPFR_RNDN);
+            const char *name = row_get(row, "op");
+            if (function_of(name))
+                call(name, got, row_number_or(row, "x", NAN), 4, MPFR_RNDN);
+            else
+                evaluate_named(name, got, row_number_or(row, "x", NAN), 4);
             mpfr_set_str(want, row_get(row, "value"), 10, MPFR_RNDN);
             require(mpfr_equal_p(got, want), "%s at %ld bits", row_origin(row), precisions[k]);
         }
@@ -40,14 +70,15 @@ TEST(values_agree_with_mpmath) {
 
 // An error bound that is too small would show as a result that a more precise one contradicts.
 TEST(every_rounding_is_that_of_a_more_precise_result) {
-    static const char *const names[] = {"cyl_bessel_i0", "cyl_bessel_i1", "erfcx",      "normcdf",
-                                        "erfinv",        "erfcinv",       "normcdfinv", "rhypot"};
+    static const char *const names[] = {
+        "cyl_bessel_i0", "cyl_bessel_i1", "erfcx",  "normcdf", "erfinv",
+        "erfcinv",       "normcdfinv",    "rhypot", "i0e",     "i1e"};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     MPFR_DECL_INIT(precise, 300);
     mpfr_t got, want;
     mpfr_inits2(2, got, want, NULL);
     for (int i = 0; i < 6400; i++) {
-        const char *name = names[i % 8];
+        const char *name = names[i / 32 % 10];
         double x = i & 8 ? ldexp(g_rand_double_range(random, -1, 2), i & 16 ? 0 : i % 7)
                          : double_from_bits(random_bits(random, &format_f64));
         // Rounding to odd keeps all that a coarser rounding needs.

@@ -274,16 +274,69 @@ TEST(a_literal_with_f_is_the_float) {
 }
 
 TEST(named_formulas_are_their_references) {
-    static const char *const inputs[] = {"-30", "-3", "-1e-6", "0", "0.75", "25", "50", "inf"};
+    static const char *const inputs[] = {"-30", "-3.5", "-1e-6", "0", "0.75", "25", "50", "90.5"};
     for (const NamedFormula *named = named_formulas; named < named_formulas + named_formula_count;
          named++)
         for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
-            g_autofree char *formula = g_strconcat("a = 2.5; y = 1;", named->formula, NULL);
-            g_autofree char *reference = g_strconcat("a = 2.5; y = 1;", named->reference, NULL);
+            static const char others[] = "a = 2.5; y = 2; z = 30;";
+            g_autofree char *formula = g_strconcat(others, named->formula, NULL);
+            g_autofree char *reference = g_strconcat(others, named->reference, NULL);
             Score truth = score(F32, reference, inputs[i], "1");
             Score s = score(F32, formula, inputs[i], value_text(F32, truth.want).text);
-            require(truth.settled && s.scored && s.steps == 0, "%s at %s", named->name, inputs[i]);
+            require(truth.settled && s.settled && !s.misrounded && !s.wrong_nan, "%s at %s",
+                    named->name, inputs[i]);
         }
+}
+
+TEST(named_references_have_their_limits_and_poles) {
+    static const char *const cases[][3] = {
+        {"digamma(x)", "0", "-inf"},
+        {"digamma(x)", "-0", "inf"},
+        {"digamma(x)", "-3", "nan"},
+        {"digamma(x)", "inf", "inf"},
+        {"digamma(x)", "-inf", "nan"},
+        {"i0e(x)", "-inf", "0"},
+        {"i0e(x)", "0", "1"},
+        {"i0e(exp(x))", "-1e15", "1"},
+        {"i1e(x)", "-inf", "-0"},
+        {"i1e(x)", "0x3p-149", "0x1p-149"},
+        {"i1e(x/3)", "3e38", "3.9894228e-20"},
+        {"log_ndtr(x)", "-inf", "-inf"},
+        {"log_ndtr(x)", "3e38", "-0"},
+        {"log_ndtr(x)", "-3e38", "-inf"},
+        {"logit(x)", "-0", "-inf"},
+        {"logit(x)", "1", "inf"},
+        {"logit(x)", "0.5", "0"},
+        {"logit(x)", "1.5", "nan"},
+        {"logit(x)", "-inf", "nan"},
+        {"sinc(x)", "inf", "0"},
+        {"sinc(x)", "-0", "1"},
+        {"sinc(x)", "-3e38", "0"},
+        {"mish(x)", "-inf", "-0"},
+        {"mish(x)", "-3e38", "-0"},
+        {"mish(x)", "inf", "inf"},
+        {"elu(x)", "-inf", "-1"},
+        {"selu(x)", "-inf", "-1.7580993"},
+        {"hardswish(x)", "-inf", "-0"},
+        {"hardswish(x)", "3e38", "3e38"},
+        {"quick_gelu(x)", "-inf", "-0"},
+        {"quick_gelu(x)", "3e38", "3e38"},
+        {"logaddexp(x, y)", "-inf,-inf", "-inf"},
+        {"logaddexp(x, y)", "inf,-inf", "inf"},
+        {"logaddexp(x, y)", "1,nan", "nan"},
+        {"logaddexp(y, x)", "-3e38,3e38", "3e38"},
+        {"xlogy(x, y)", "0,0", "0"},
+        {"xlogy(x, y)", "0,nan", "nan"},
+        {"xlogy(x, y)", "2,0", "-inf"},
+        {"clamp(x, y, z)", "nan,0,1", "nan"},
+        {"clamp(x, y, z)", "-inf,0,1", "0"},
+        {"clamp(x, y, z)", "0,2,1", "1"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Score s = score(F32, cases[i][0], cases[i][1], cases[i][2]);
+        require(s.settled && !s.misrounded && !s.wrong_nan && !s.wrong_zero_sign, "%s at %s is %s",
+                cases[i][0], cases[i][1], value_decimal(F32, s.want).text);
+    }
     assert_int_equal(score(F32, named_find("gelu")->reference, "-inf", "0").want, 0x80000000);
 }
 
@@ -300,6 +353,7 @@ int main(void) {
         cmocka_unit_test(fmin_and_fmax_may_give_either_zero),
         cmocka_unit_test(only_a_signalling_nan_may_stay_a_nan),
         cmocka_unit_test(a_literal_with_f_is_the_float),
+        cmocka_unit_test(named_references_have_their_limits_and_poles),
         cmocka_unit_test(named_formulas_are_their_references),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
