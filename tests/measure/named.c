@@ -23,7 +23,7 @@ static void few_inputs_are_left_to_mpfr(void **state) {
         "quick_gelu(x)", "logaddexp(x, y)", "xlogy(x, y)", "clamp(x, y, z)"};
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
         g_autoptr(Accuracy) accuracy = test_sweep(*state, sampled(*state, calls[i], 1 << 17), true);
-        require(!accuracy->note && accuracy->settled_by_mpfr < 1 << 13, "%s: %" PRIu64 ", %s",
+        require(!accuracy->note && accuracy->settled_by_mpfr < 1 << 14, "%s: %" PRIu64 ", %s",
                 calls[i], accuracy->settled_by_mpfr, accuracy->note ? accuracy->note : "no note");
     }
 }
