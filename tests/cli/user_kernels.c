@@ -109,9 +109,12 @@ TEST(a_wrong_signature_is_named) {
         {"", "axpy(pointer, u64, u64, u32, f32, u64) does not fit --args x,y,out,n: parameter 5"},
         {":saxpy", "no kernel 'saxpy', only: axpy"},
         {" --args x,y,n,out,a", "out needs a pointer"},
-        {" --args x,y,out,a,n", "a needs a number"},
+        {" --args x,y,out,a,n", "n needs a 32-bit or 64-bit integer"},
         {" --args x,y,out,n,b", "'b' is none of x, y, out, n"},
-        {" --args x,y,out,7,a", "n is missing"},
+        {" --args x,y,_,n,a", "out is missing"},
+        {" --args x,y,out,2.5,a", "2.5 is no integer of 32 bits"},
+        {" --args x,x,out,n,a", "y is not passed"},
+        {" --args 'x,y,out,{n,a}'", "do not make up a struct of 4 bytes"},
         {" --args x,y,out,n,a,0,0", "it has only 6 parameters"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {

@@ -21,7 +21,8 @@ typedef struct Contest {
     const Lab *lab;
     const Case *c;
     Runner *runner;
-    const UserKernel *user;
+    UserKernel *user;
+    UserKernelShape user_shape;
     const SpeedPlan *plan;
     char *title;   // the case, for messages
     unsigned read; // a bit for each argument that the subject reads
@@ -86,8 +87,7 @@ static Subject copy_of(const Subject *subject, unsigned read) {
     return copy;
 }
 
-static double gb_per_s(const Contest *contest, uint64_t size, const Timing *timing) {
-    size_t bytes = workload_element_bytes(&contest->copy);
+static double gb_per_s(size_t bytes, uint64_t size, const Timing *timing) {
     return (double)size * (double)bytes / timing->median_us / 1e3;
 }
 
@@ -155,7 +155,7 @@ static bool enter(Heat *heat, size_t shape, uint64_t size, GError **error) {
     SpeedRow row = {.size = size};
     Geometry geometry = {0};
     if (contest->user) {
-        row.shape.block = user_kernel_block(contest->user);
+        row.shape.block = contest->user_shape.block;
     } else {
         geometry = resolve(contest, shape, size);
         row.shape = contest->plan->shapes[shape];
@@ -207,14 +207,15 @@ static void rank(SpeedRow *rows, size_t count) {
 // Completes the heat's rows, which are the speed's last.
 static void conclude(const Heat *heat, uint64_t size, const Timing *timings) {
     const Contest *contest = heat->contest;
+    size_t bytes = workload_element_bytes(&contest->copy);
     double ceiling = 0;
     for (size_t i = heat->row_count; i < heat->geometries->len; i++)
-        ceiling = MAX(ceiling, gb_per_s(contest, size, &timings[i]));
+        ceiling = MAX(ceiling, gb_per_s(bytes, size, &timings[i]));
     GArray *all = contest->speed->rows;
     SpeedRow *rows = &g_array_index(all, SpeedRow, all->len - heat->row_count);
     for (size_t i = 0; i < heat->row_count; i++) {
         rows[i].timing = timings[i];
-        rows[i].gb_per_s = gb_per_s(contest, size, &timings[i]);
+        rows[i].gb_per_s = gb_per_s(bytes + contest->user_shape.spare_bytes, size, &timings[i]);
         rows[i].copy_gb_per_s = ceiling;
         rows[i].memory_bound = rows[i].gb_per_s >= at_the_ceiling * ceiling;
         rows[i].throttled = heat->throttled;
@@ -243,20 +244,33 @@ static bool time_size(Contest *contest, uint64_t size, GError **error) {
     return true;
 }
 
+// The nearest size that a whole kernel was promised: its only one, or else the next multiple.
+static uint64_t promised_size(const Contest *contest, uint64_t size) {
+    const UserKernelShape *shape = &contest->user_shape;
+    if (!contest->user)
+        return size;
+    return shape->count ? shape->count
+                        : (size + shape->multiple - 1) / shape->multiple * shape->multiple;
+}
+
 // The plan's sizes that fit in memory, of uint64_t.
 static GArray *fitting_sizes(const Contest *contest) {
     const SpeedPlan *plan = contest->plan;
     double usable = usable_memory * (double)device_free_bytes(contest->lab->device);
     GArray *sizes = g_array_new(false, false, sizeof(uint64_t));
     for (size_t i = 0; i < plan->size_count; i++) {
-        double needed = workload_bytes(&contest->c->subject, &plan->layout, plan->sizes[i]);
+        uint64_t size = promised_size(contest, plan->sizes[i]);
+        if (sizes->len && size == g_array_index(sizes, uint64_t, sizes->len - 1))
+            continue;
+        double needed = workload_bytes(&contest->c->subject, &plan->layout, size) +
+                        (double)size * (double)contest->user_shape.spare_bytes;
         if (needed <= usable)
-            g_array_append_val(sizes, plan->sizes[i]);
+            g_array_append_val(sizes, size);
         else
             observer_notice(&contest->lab->observer,
                             "%s: size %" PRIu64
                             " is left out: it needs %.3g GB of memory and %.3g GB can be had",
-                            contest->title, plan->sizes[i], needed / 1e9, usable / 1e9);
+                            contest->title, size, needed / 1e9, usable / 1e9);
     }
     return sizes;
 }
@@ -280,7 +294,8 @@ static bool check_layout(const Contest *contest, GError **error) {
 }
 
 static bool measure(Contest *contest, GError **error) {
-    if (!check_layout(contest, error))
+    if (!check_layout(contest, error) ||
+        (contest->user && !user_kernel_shape(contest->user, &contest->user_shape, error)))
         return false;
     g_autoptr(GArray) sizes = fitting_sizes(contest);
     if (sizes->len == 0)

@@ -72,7 +72,7 @@ bool runner_end_pass(Runner *runner, GError **error) {
     if (unwritten == 0)
         return true;
     g_autofree char *at = runner_describe_input(&runner->c->subject, &runner->unwritten_example);
-    return error_set(error, ERROR_FAULT, "it leaves %" PRIu64 " output%s unwritten, %s %s",
+    return error_set(error, ERROR_FAULT, "the kernel leaves %" PRIu64 " output%s unwritten, %s %s",
                      unwritten, unwritten == 1 ? "" : "s", unwritten == 1 ? "at" : "such as at",
                      at);
 }

@@ -1,25 +1,31 @@
 #include "harness/measure/subject/user_kernel.h"
 
 #include "harness/jit/source_file.h"
-#include "harness/measure/subject/method.h"
-#include "harness/measure/subject/user_signature.h"
+#include "harness/measure/subject/user_inspect.h"
+#include "harness/measure/subject/user_staging.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-enum { MAX_LAUNCH_ELEMENTS = 1 << 30 };
+enum {
+    MAX_LAUNCH_ELEMENTS = 1 << 30, // so that 32-bit counts and indices are enough
+    ALIGNED_ELEMENTS = 256,
+    PROBE_TIMEOUT_SECONDS = 60,
+};
 
 struct UserKernel {
     Runner base;
-    KernelSignature signature; // its entry is gone
-    Module *module;
-    Kernel *kernel;
+    PtxModule *module;
+    KernelUse use;
+    LoadedKernel loaded; // on the lab's device
+    LoadedKernel on_cpu; // for the probe, where the lab's device is another
+    Probe probe;
+    bool examined;
+    GError *refusal; // what the examination ended in
+    Staging staging;
+    SubjectArrays spares; // for timing: the outputs that nobody scores
+    uint64_t spare_count;
 };
-
-// The parameters of one launch. A narrower one is read from the low bytes of its value.
-typedef struct Parameters {
-    uint64_t values[SIGNATURE_MAX_PARAMETERS];
-    void *pointers[SIGNATURE_MAX_PARAMETERS];
-} Parameters;
 
 static char *read_text(const char *path, GError **error) {
     g_autoptr(GBytes) bytes = source_file_read(path, "PTX file", error);
@@ -33,152 +39,178 @@ static char *read_text(const char *path, GError **error) {
     return NULL;
 }
 
+static PtxModule *parse_and_bind(const char *ptx, const Subject *subject,
+                                 KernelSignature *signature, GError **error) {
+    g_autoptr(PtxModule) module = ptx_parse(ptx, error);
+    if (module && signature_bind(module, subject, signature, error))
+        return g_steal_pointer(&module);
+    g_prefix_error(error, "%s: ", subject->path);
+    return NULL;
+}
+
+bool user_kernel_scalar_formats(Jit *jit G_GNUC_UNUSED, const Subject *subject, OwnFormats *own,
+                                GError **error) {
+    g_autofree char *text = read_text(subject->path, error);
+    KernelSignature signature;
+    g_autoptr(PtxModule) module = text ? parse_and_bind(text, subject, &signature, error) : NULL;
+    for (size_t i = 0; module && i < signature.binding_count; i++)
+        if (signature.bindings[i].kind == BINDING_SCALAR)
+            own->scalars[signature.bindings[i].value] = signature.bindings[i].format;
+    return module;
+}
+
+// The file's text, then a comment that says how it is launched, so that this counts as code too.
 static char *user_kernel_code(Jit *jit G_GNUC_UNUSED, const Subject *subject, bool as_ir,
                               GError **error) {
     if (as_ir) {
-        error_format(error, ERROR_INPUT, "%s is PTX, so it has no IR", subject->path);
+        error_format(error, ERROR_INPUT, "%s is a whole kernel, so it has no IR", subject->path);
         return NULL;
     }
     g_autofree char *text = read_text(subject->path, error);
-    if (!text)
-        return NULL;
-    g_autoptr(PtxModule) module = ptx_parse(text, error);
     KernelSignature signature;
-    if (!module || !signature_bind(module, subject, &signature, error)) {
-        g_prefix_error(error, "%s: ", subject->path);
+    g_autoptr(PtxModule) module = text ? parse_and_bind(text, subject, &signature, error) : NULL;
+    if (!module)
         return NULL;
-    }
     g_autofree char *arguments = signature_arguments(subject);
     return g_strdup_printf("%s\n// Launched as %s(%s), %u threads and %u elements a block.\n", text,
                            signature.entry->name, g_strdelimit(arguments, "\n\r", ' '),
-                           signature.block, signature.per_block);
+                           signature.block,
+                           subject->per_block ? subject->per_block : signature.block);
+}
+
+static bool check_passed(const KernelUse *use, GError **error) {
+    const Formula *reference = use->c->reference.formula;
+    for (int i = 0; reference && i < reference->count; i++) {
+        const Node *node = &reference->nodes[i];
+        if (node->kind != NODE_ARGUMENT || use->signature.passed >> node->index & 1)
+            continue;
+        const char *name = signature_array_name(&use->c->subject, node->index);
+        return error_set(error, ERROR_INPUT,
+                         "%s is not passed to the kernel, but the reference uses it: name it in "
+                         "--args, as %s=out "
+                         "if the kernel overwrites it; or, " SIGNATURE_USE_PYTHON,
+                         name, name);
+    }
+    return true;
+}
+
+// Until the probe has seen it written, an output that nobody scores has the widest format.
+static void list_formats(KernelUse *use) {
+    const Subject *subject = &use->c->subject;
+    for (size_t i = 0; i < use->signature.binding_count; i++) {
+        if (use->signature.bindings[i].kind != BINDING_ARRAY)
+            continue;
+        int array = (int)use->signature.bindings[i].value, source = kernel_use_source(use, array);
+        use->formats[array] = subject_array(subject, array) ? subject_array(subject, array)
+                              : source >= 0                 ? subject_argument(subject, source)
+                                                            : &format_u64;
+    }
 }
 
 static void give_notices(const Observer *observer, const Subject *subject,
-                         const KernelSignature *signature) {
-    const PtxInstruction *fusable = ptx_find_fusable(signature->entry);
+                         const PtxFunction *entry) {
+    const PtxInstruction *fusable = ptx_find_fusable(entry);
     if (fusable)
         observer_notice(observer,
                         "%s, line %d: this %s has no .rn, so a GPU's driver may fuse it with an "
                         "add; the CPU device never does, and their results may differ",
                         subject->path, fusable->line, fusable->name);
-    if (signature->entry->required_block && !subject->per_block)
-        observer_notice(observer, "%s: assuming %u elements a block; --per-block says otherwise",
-                        subject->path, signature->per_block);
+}
+
+// On a GPU a read past an array goes unseen, and a crash ends all use of it in this process. So the
+// probe runs on the CPU device if that can run the kernel.
+static void choose_probe_device(UserKernel *user) {
+    const Lab *lab = user->base.lab;
+    user->probe = (Probe){.loaded = &user->loaded, .checks_addresses = !lab->device->info.is_cuda};
+    if (user->probe.checks_addresses)
+        return;
+    g_autoptr(GError) reason = NULL;
+    DeviceOptions options = {lab->jobs, PROBE_TIMEOUT_SECONDS, lab->observer};
+    user->on_cpu =
+        (LoadedKernel){.use = &user->use, .device = device_open("cpu", &options, &reason)};
+    if (user->on_cpu.device && loaded_kernel_open(&user->on_cpu, user->base.code, &reason))
+        user->probe = (Probe){.loaded = &user->on_cpu, .checks_addresses = true};
+    else
+        observer_notice(&lab->observer,
+                        "%s: reads past the end of an array are not looked for, since that takes "
+                        "the CPU device: %s",
+                        user->base.c->subject.path, reason->message);
 }
 
 static bool user_kernel_open(Runner *base, GError **error) {
     UserKernel *user = (UserKernel *)base;
-    const Lab *lab = base->lab;
-    const Case *c = base->c;
-    const char *ptx = base->code;
-    g_autoptr(PtxModule) module = ptx_parse(ptx, error);
-    if (module && signature_bind(module, &c->subject, &user->signature, error))
-        user->module = device_load(lab->device, ptx, error);
-    if (user->module)
-        user->kernel = device_kernel(lab->device, user->module, user->signature.entry->name, error);
-    if (!user->kernel) {
-        g_prefix_error(error, "%s: ", c->subject.path);
+    const Subject *subject = &base->c->subject;
+    KernelUse *use = &user->use;
+    *use = (KernelUse){.c = base->c, .count = subject->count};
+    user->loaded = (LoadedKernel){.use = use, .device = base->lab->device};
+    user->staging = (Staging){.runner = base, .loaded = &user->loaded};
+    user->module = parse_and_bind(base->code, subject, &use->signature, error);
+    if (!user->module)
+        return false;
+    use->per_block = subject->per_block ? subject->per_block : use->signature.block;
+    list_formats(use);
+    if (use->count % use->signature.vector)
+        return error_set(error, ERROR_INPUT,
+                         "--count %" PRIu64 " is no whole number of vectors of %" PRIu64,
+                         use->count, use->signature.vector);
+    if (!check_passed(use, error) || !loaded_kernel_open(&user->loaded, base->code, error)) {
+        g_prefix_error(error, "%s: ", subject->path);
         return false;
     }
-    give_notices(&lab->observer, &c->subject, &user->signature);
-    user->signature.entry = NULL;
+    give_notices(&base->lab->observer, subject, use->signature.entry);
+    choose_probe_device(user);
     return true;
+}
+
+static void release_spares(UserKernel *user) {
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        device_release(user->loaded.device, user->spares.at[array]);
+    user->spares = (SubjectArrays){0};
+    user->spare_count = 0;
 }
 
 static void user_kernel_close(Runner *base) {
-    device_unload(base->lab->device, ((UserKernel *)base)->module);
+    UserKernel *user = (UserKernel *)base;
+    release_spares(user);
+    staging_clear(&user->staging);
+    probe_clear(&user->probe);
+    device_unload(user->loaded.device, user->loaded.module);
+    device_unload(user->on_cpu.device, user->on_cpu.module);
+    device_close(user->on_cpu.device);
+    ptx_free(user->module);
+    g_clear_error(&user->refusal);
 }
 
-UserKernel *runner_user_kernel(Runner *runner) {
-    return runner->methods == &user_kernel_methods ? (UserKernel *)runner : NULL;
+// It uses the lab's device, which `open` may not, so it waits for the first use.
+static bool examine(UserKernel *user, GError **error) {
+    if (!user->examined)
+        probe_examine(&user->probe, &user->refusal);
+    user->examined = true;
+    if (user->refusal)
+        g_propagate_error(error, g_error_copy(user->refusal));
+    return !user->refusal;
 }
 
-uint32_t user_kernel_block(const UserKernel *kernel) {
-    return kernel->signature.block;
-}
-
-uint64_t user_kernel_per_block(const UserKernel *kernel) {
-    return kernel->signature.per_block;
-}
-
-static uint64_t bound_value(const Case *c, const Binding *binding, const SubjectArrays *arrays,
-                            uint64_t first, uint64_t count) {
-    const Format *input = c->subject.input;
-    switch (binding->kind) {
-    case BINDING_ARGUMENT:
-        return arrays->at[binding->value] + first * format_bytes(input);
-    case BINDING_OUTPUT:
-        return arrays->at[ARRAY_OUTPUTS] + first * format_bytes(c->subject.output);
-    case BINDING_COUNT:
-        return count;
-    case BINDING_SCALAR: {
-        uint64_t bits = c->reference.scalars.bits[binding->value];
-        return binding->format == input
-                   ? bits
-                   : format_from_double(binding->format, format_to_double(input, bits));
-    }
-    case BINDING_CONSTANT:
-        break;
-    }
-    return binding->value;
-}
-
-bool user_kernel_run(const UserKernel *kernel, const SubjectArrays *arrays, uint64_t count,
-                     double *microseconds, GError **error) {
-    const KernelSignature *signature = &kernel->signature;
-    // Whole blocks, and a multiple of 256 elements so that every launch's arrays are aligned.
-    uint64_t unit = (uint64_t)signature->per_block * 256;
-    uint64_t most = MAX_LAUNCH_ELEMENTS / unit * unit;
-    size_t launch_count = (count - 1) / most + 1;
-    g_autofree Launch *launches = g_new(Launch, launch_count);
-    g_autofree Parameters *parameters = g_new(Parameters, launch_count);
-    for (size_t i = 0; i < launch_count; i++) {
-        uint64_t first = i * most, part = MIN(most, count - first);
-        for (size_t k = 0; k < signature->count; k++) {
-            parameters[i].values[k] =
-                bound_value(kernel->base.c, &signature->bindings[k], arrays, first, part);
-            parameters[i].pointers[k] = &parameters[i].values[k];
-        }
-        launches[i] = (Launch){kernel->kernel, (part - 1) / signature->per_block + 1,
-                               signature->block, parameters[i].pointers, 0};
-    }
-    Device *device = kernel->base.lab->device;
-    if (microseconds)
-        return device_time(device, launches, launch_count, microseconds, error);
-    for (size_t i = 0; i < launch_count; i++)
-        if (!device_launch(device, &launches[i], error))
-            return false;
-    return true;
-}
-
-// The arrays are copies with room for whole blocks, which a kernel may load.
 static bool user_kernel_apply(Runner *base, const SubjectArrays *arrays, uint64_t count,
                               GError **error) {
-    const UserKernel *user = (UserKernel *)base;
-    Device *device = base->lab->device;
-    SubjectArrays padded = {0};
-    bool done = true;
-    for (int array = 0; done && array < ARRAY_COUNT; array++) {
-        const Format *format = subject_array(&base->c->subject, array);
-        done = !format ||
-               (device_allocate(device, (count + user->signature.per_block) * format_bytes(format),
-                                &padded.at[array], error) &&
-                (array >= ARRAY_OUTPUTS || device_copy(device, padded.at[array], arrays->at[array],
-                                                       count * format_bytes(format), error)));
-    }
-    done = done && user_kernel_run(user, &padded, count, NULL, error) &&
-           device_copy(device, arrays->at[ARRAY_OUTPUTS], padded.at[ARRAY_OUTPUTS],
-                       count * format_bytes(base->c->subject.output), error);
-    for (int array = 0; array < ARRAY_COUNT; array++)
-        device_release(device, padded.at[array]);
-    return done;
+    UserKernel *user = (UserKernel *)base;
+    return examine(user, error) && staging_apply(&user->staging, arrays, count, error);
 }
 
+// The large launches are compared with results from the same device, whose bits may be its own.
 static bool user_kernel_check(Runner *base, GError **error) {
-    g_autofree char *fault = NULL;
-    return user_kernel_check_bounds((UserKernel *)base, base->lab, base->c, &fault, error) &&
-           (!fault || error_set(error, ERROR_FAULT, "%s", fault));
+    UserKernel *user = (UserKernel *)base;
+    if (!examine(user, error) || !probe_check_ends(&user->probe, error))
+        return false;
+    if (user->probe.loaded == &user->loaded)
+        return inspect_large_sizes(base->lab, &user->loaded, &user->probe, error);
+    const KernelUse *use = &user->use;
+    Probe here = user->probe;
+    here.loaded = &user->loaded;
+    ProbeLaunch launch = {.call = {use->count ? use->count : use->chunk, use->chunk},
+                          .elements = use->chunk};
+    g_autoptr(Observation) seen = here.expected = probe_observe(&here, &launch, error);
+    return seen && inspect_large_sizes(base->lab, &user->loaded, &here, error);
 }
 
 const RunnerMethods user_kernel_methods = {
@@ -189,3 +221,56 @@ const RunnerMethods user_kernel_methods = {
     .apply_all = user_kernel_apply,
     .check = user_kernel_check,
 };
+
+UserKernel *runner_user_kernel(Runner *runner) {
+    return runner->methods == &user_kernel_methods ? (UserKernel *)runner : NULL;
+}
+
+static bool is_spare(const KernelUse *use, int array) {
+    return use->formats[array] && !subject_array(&use->c->subject, array);
+}
+
+bool user_kernel_shape(UserKernel *kernel, UserKernelShape *shape, GError **error) {
+    if (!examine(kernel, error))
+        return false;
+    const KernelUse *use = &kernel->use;
+    *shape = (UserKernelShape){.block = use->signature.block,
+                               .count = use->count,
+                               .multiple = kernel_use_multiple(use, use->c->subject.multiple)};
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        shape->spare_bytes += is_spare(use, array) ? format_bytes(use->formats[array]) : 0;
+    return true;
+}
+
+static bool reserve_spares(UserKernel *user, uint64_t count, GError **error) {
+    if (user->spare_count == count)
+        return true;
+    release_spares(user);
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        if (is_spare(&user->use, array) &&
+            !device_allocate(user->loaded.device, count * format_bytes(user->use.formats[array]),
+                             &user->spares.at[array], error))
+            return false;
+    user->spare_count = count;
+    return true;
+}
+
+bool user_kernel_run(UserKernel *kernel, const SubjectArrays *arrays, uint64_t count,
+                     double *microseconds, GError **error) {
+    const KernelUse *use = &kernel->use;
+    if (!examine(kernel, error) || !reserve_spares(kernel, count, error))
+        return false;
+    SubjectArrays all = *arrays;
+    for (int array = ARRAY_OUTPUTS; array < ARRAY_OUTPUTS + use->signature.outputs; array++) {
+        all.at[array] = is_spare(use, array) ? kernel->spares.at[array] : all.at[array];
+        int source = kernel_use_source(use, array);
+        if (source >= 0 && all.at[source] != all.at[array] &&
+            !device_copy(kernel->loaded.device, all.at[array], all.at[source],
+                         count * format_bytes(use->formats[array]), error))
+            return false;
+    }
+    uint64_t unit = use->unit * ALIGNED_ELEMENTS;
+    uint64_t each = use->count ? count : MIN(count, MAX(MAX_LAUNCH_ELEMENTS / unit, 1) * unit);
+    return loaded_kernel_run(&kernel->loaded, &all, count, (KernelCall){each, each}, microseconds,
+                             error);
+}

@@ -1,23 +1,30 @@
-// A whole elementwise kernel in a user's own PTX, from nvcc, Triton or elsewhere: finding it,
-// binding its parameters as --args says, and launching it over arrays.
+// A whole elementwise kernel of the user's, from nvcc, Triton or elsewhere. Before its first use it
+// is probed (user_probe.h); batches then pass through copies (user_staging.h). This header has what
+// planning and timing need beyond a Runner.
 #pragma once
 
 #include "harness/measure/subject/runner.h"
 
 typedef struct UserKernel UserKernel;
 
+// Sets the format of each scalar that the kernel takes to that of its parameter. Needs no device.
+bool user_kernel_scalar_formats(Jit *jit, const Subject *subject, OwnFormats *own, GError **error);
+
 // NULL unless the runner's subject is a whole kernel.
 UserKernel *runner_user_kernel(Runner *runner);
 
-// Threads in a block, and the elements that a block takes.
-uint32_t user_kernel_block(const UserKernel *kernel);
-uint64_t user_kernel_per_block(const UserKernel *kernel);
+// How a kernel is timed.
+typedef struct UserKernelShape {
+    uint32_t block;     // threads
+    uint64_t count;     // the one size that it takes, or 0
+    uint64_t multiple;  // of any size that it takes
+    size_t spare_bytes; // what it writes for each element to the outputs that nobody scores
+} UserKernelShape;
 
-// Runs it over `count` elements, at least 1, and times it unless `microseconds` is NULL. No launch
-// covers more than 2^30 elements, so 32-bit counts and indices are enough.
-bool user_kernel_run(const UserKernel *kernel, const SubjectArrays *arrays, uint64_t count,
+bool user_kernel_shape(UserKernel *kernel, UserKernelShape *shape, GError **error);
+
+// Runs it on the arrays themselves, at a size that it takes, and times it unless `microseconds` is
+// NULL. An argument that it overwrites is first copied to the output, untimed. No launch covers
+// more than 2^30 elements, unless the kernel was built for more.
+bool user_kernel_run(UserKernel *kernel, const SubjectArrays *arrays, uint64_t count,
                      double *microseconds, GError **error);
-
-// As runner_check_bounds.
-bool user_kernel_check_bounds(const UserKernel *kernel, const Lab *lab, const Case *c, char **fault,
-                              GError **error);
