@@ -102,22 +102,36 @@ static const Format *call_format(const Walk *walk, const Node *node) {
     return dtype(walk);
 }
 
+// The format that a node is stored in, if it is a result that nothing else uses; else NULL.
+static const Format *output_of(const Walk *walk, const Node *node) {
+    const Formula *formula = walk->formula;
+    int index = (int)(node - formula->nodes);
+    for (const Node *user = node; user < formula->nodes + formula->count; user++)
+        for (int k = 0; k < user->operand_count; k++)
+            if (user->operands[k] == index)
+                return NULL;
+    for (int k = 0; k < subject_output_count(walk->subject); k++)
+        if (formula_result(formula, k) == index)
+            return subject_output(walk->subject, k);
+    return NULL;
+}
+
 static bool lower_call(const Walk *walk, const Node *node, Number *result, GError **error) {
     const Subject *subject = walk->subject;
-    bool is_last = node == &walk->formula->nodes[walk->formula->count - 1];
+    const Format *output = output_of(walk, node);
     OpCall call = {
         .op = op_of(node->function),
         .dtype = call_format(walk, node),
-        .rounds_to_half = subject->mode.round_each || (is_last && emit_is_half(subject->output)),
+        .rounds_to_half = subject->mode.round_each || (output && emit_is_half(output)),
     };
     for (int i = 0; i < node->operand_count; i++)
         call.operands[i] = operand_number(walk, node, i);
     if (!lower_op(walk->emitter, &call, result, error))
         return false;
     if (op_output(call.op, call.dtype) != call.dtype)
-        return is_last || error_set(error, ERROR_INPUT,
-                                    "%s changes the type, so it can only be a formula's last step",
-                                    node->function->name);
+        return output || error_set(error, ERROR_INPUT,
+                                   "%s changes the type, so it can only be a formula's last step",
+                                   node->function->name);
     if (subject->mode.round_each)
         *result = emit_convert(walk->emitter, *result, dtype(walk));
     return true;
@@ -180,7 +194,7 @@ static bool can_be_wide_constant(const Walk *walk, const Node *node) {
 }
 
 static bool emit_formula(const Emitter *emitter, const Subject *subject, const BodyInputs *inputs,
-                         const void *context, Number *result, GError **error) {
+                         const void *context, Number *results, GError **error) {
     const Formula *formula = context;
     g_autofree Number *numbers = g_new0(Number, formula->count);
     g_autofree Number *constants = NULL;
@@ -197,7 +211,8 @@ static bool emit_formula(const Emitter *emitter, const Subject *subject, const B
         if (can_be_wide_constant(&walk, node) && !lower_node(&walk, node, &constants[i], error))
             return false;
     }
-    *result = numbers[formula->count - 1];
+    for (int k = 0; k < subject_output_count(subject); k++)
+        results[k] = numbers[formula_result(formula, k)];
     return true;
 }
 

@@ -53,14 +53,50 @@ static Number lower_library(const Emitter *emitter, const OpCall *call) {
     return call_library(emitter, call, operands);
 }
 
+// Whether two values are one, or the same conversion of one. Converting takes a few instructions.
+static bool is_same_number(LLVMValueRef a, LLVMValueRef b, int depth) {
+    if (a == b)
+        return true;
+    if (depth == 0 || !LLVMIsAInstruction(a) || !LLVMIsAInstruction(b) || LLVMIsACmpInst(a) ||
+        LLVMIsALoadInst(a) || LLVMGetInstructionOpcode(a) != LLVMGetInstructionOpcode(b) ||
+        LLVMTypeOf(a) != LLVMTypeOf(b) || LLVMGetNumOperands(a) != LLVMGetNumOperands(b))
+        return false;
+    for (int i = 0; i < LLVMGetNumOperands(a); i++)
+        if (!is_same_number(LLVMGetOperand(a, i), LLVMGetOperand(b, i), depth - 1))
+            return false;
+    return true;
+}
+
+// Calls a library function whose operands are followed by `pointers` pointers to further results.
+// The ops for its several results share one call.
+static LLVMValueRef call_with_pointers(const Emitter *emitter, const OpCall *call,
+                                       LLVMTypeRef result, LLVMTypeRef pointee, int pointers) {
+    enum { CONVERSION_DEPTH = 4, MAX_POINTERS = 2 };
+    int arity = call->op->function.arity;
+    LLVMValueRef operands[MAX_OPERANDS + MAX_POINTERS];
+    for (int i = 0; i < arity; i++)
+        operands[i] = operand(emitter, call, i);
+    g_autofree char *symbol = lower_op_symbol(call->op, working_format(call));
+    LLVMValueRef function = LLVMGetNamedFunction(emitter->module, symbol);
+    for (LLVMUseRef use = function ? LLVMGetFirstUse(function) : NULL; use;
+         use = LLVMGetNextUse(use)) {
+        bool same = true;
+        for (int i = 0; i < arity; i++)
+            same &=
+                is_same_number(LLVMGetOperand(LLVMGetUser(use), i), operands[i], CONVERSION_DEPTH);
+        if (same)
+            return LLVMGetUser(use);
+    }
+    for (int i = 0; i < pointers; i++)
+        operands[arity + i] = LLVMBuildAlloca(emitter->builder, pointee, "");
+    return emit_call(emitter, symbol, result, operands, arity + pointers);
+}
+
 static Number lower_sine_or_cosine(const Emitter *emitter, const OpCall *call) {
     LLVMTypeRef type = emit_type(emitter, working_format(call));
-    LLVMValueRef sine = LLVMBuildAlloca(emitter->builder, type, "");
-    LLVMValueRef cosine = LLVMBuildAlloca(emitter->builder, type, "");
-    g_autofree char *symbol = lower_op_symbol(call->op, working_format(call));
-    emit_call(emitter, symbol, LLVMVoidTypeInContext(emitter->context),
-              (LLVMValueRef[]){operand(emitter, call, 0), sine, cosine}, 3);
-    LLVMValueRef wanted = call->op->lowering == LOWER_SINE ? sine : cosine;
+    LLVMValueRef both =
+        call_with_pointers(emitter, call, LLVMVoidTypeInContext(emitter->context), type, 2);
+    LLVMValueRef wanted = LLVMGetOperand(both, call->op->lowering == LOWER_SINE ? 1 : 2);
     return computed(call, LLVMBuildLoad2(emitter->builder, type, wanted, ""));
 }
 

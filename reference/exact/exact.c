@@ -64,6 +64,10 @@ const Function *reference_on_bits(const Reference *reference) {
 }
 
 bool reference_check(const Reference *reference, GError **error) {
+    if (reference->formula->result_count)
+        return error_set(
+            error, ERROR_INPUT,
+            "a reference has one result; give each output its own, as in --ref 'NAME:=FORMULA'");
     if (reference->output->is_float || reference_on_bits(reference))
         return true;
     return error_set(error, ERROR_INPUT,

@@ -11,6 +11,8 @@ void formula_free(Formula *formula) {
         return;
     for (int i = 0; i < formula->count; i++)
         g_free(formula->nodes[i].literal);
+    for (int k = 0; k < formula->result_count; k++)
+        g_free(formula->parts[k]);
     g_free(formula->nodes);
     g_free(formula->text);
     g_free(formula);
@@ -20,7 +22,9 @@ void formula_prune(Formula *formula, int result) {
     g_autofree bool *used = g_new0(bool, formula->count);
     g_autofree int *place = g_new0(int, formula->count);
     used[result] = true;
-    for (int i = result; i >= 0; i--)
+    for (int k = 0; k < formula->result_count; k++)
+        used[formula->results[k]] = true;
+    for (int i = formula->count - 1; i >= 0; i--)
         for (int k = 0; used[i] && k < formula->nodes[i].operand_count; k++)
             used[formula->nodes[i].operands[k]] = true;
 
@@ -40,6 +44,12 @@ void formula_prune(Formula *formula, int result) {
         formula->nodes[kept++] = node;
     }
     formula->count = kept;
+    for (int k = 0; k < formula->result_count; k++)
+        formula->results[k] = place[formula->results[k]];
+}
+
+int formula_result(const Formula *formula, int index) {
+    return formula->result_count ? formula->results[index] : formula->count - 1;
 }
 
 const char *formula_argument_name(const char *const *arguments, int index) {
@@ -78,7 +88,7 @@ void formula_drop_casts(Formula *formula) {
 
 const Function *formula_single_call(const Formula *formula) {
     const Node *call = &formula->nodes[formula->count - 1];
-    if (call->kind != NODE_CALL)
+    if (call->kind != NODE_CALL || formula->result_count)
         return NULL;
     for (int k = 0; k < call->operand_count; k++) {
         const Node *operand = &formula->nodes[call->operands[k]];

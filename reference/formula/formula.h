@@ -46,6 +46,10 @@ typedef struct Formula {
     char *text;
     Node *nodes;
     int count;
+    // A formula to run may end in several results, as in `t = exp(x); t + 1, t - 1`. These are
+    // their nodes, and each as a formula of its own. Otherwise the count is 0.
+    int result_count, results[MAX_OUTPUTS];
+    char *parts[MAX_OUTPUTS];
     int arity; // counts up to the last argument that it uses, and is at least 1
 } Formula;
 
@@ -72,7 +76,7 @@ Formula *formula_parse(const char *text, const Vocabulary *vocabulary, GError **
 void formula_free(Formula *formula);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Formula, formula_free)
 
-// Keeps only what the node `result` needs, and makes that node the last.
+// Keeps only what the node `result` needs, and makes that node the last. Several results stay too.
 void formula_prune(Formula *formula, int result);
 
 // The format that a name such as f16 or float casts to; NULL for other names.
@@ -80,6 +84,9 @@ const Format *formula_cast_format(const char *name);
 
 // Makes it, and its text, the same formula over the reals: casts no longer round.
 void formula_drop_casts(Formula *formula);
+
+// The node of a result, of which there is one unless `result_count` says more.
+int formula_result(const Formula *formula, int index);
 
 // The function, if the formula is just that function of its arguments in order; else NULL.
 const Function *formula_single_call(const Formula *formula);

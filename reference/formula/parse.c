@@ -345,10 +345,30 @@ static char *read_assignment(Parser *parser) {
     return NULL;
 }
 
+// Takes the results that follow `first`, which began at `start`.
+static int parse_further_results(Parser *parser, const char *start, int first) {
+    Formula *formula = parser->formula;
+    int statements = (int)(start - parser->text);
+    for (int value = first; value != FAILED; value = parse_expression(parser)) {
+        if (formula->result_count == MAX_OUTPUTS)
+            return fail(parser, start, "a formula may have at most %d results", MAX_OUTPUTS);
+        formula->results[formula->result_count] = value;
+        formula->parts[formula->result_count++] = g_strchomp(g_strdup_printf(
+            "%.*s%.*s", statements, parser->text, (int)(parser->at - start), start));
+        if (!accept(parser, ','))
+            return first;
+        start = peek(parser);
+    }
+    return FAILED;
+}
+
 static int parse_statements(Parser *parser) {
     for (;;) {
+        const char *start = peek(parser);
         g_autofree char *name = read_assignment(parser);
         int value = parse_expression(parser);
+        if (value != FAILED && !name && *peek(parser) == ',')
+            value = parse_further_results(parser, start, value);
         if (value == FAILED)
             return FAILED;
         bool ended = accept(parser, ';');
@@ -398,7 +418,7 @@ Formula *formula_parse(const char *text, const Vocabulary *vocabulary, GError **
     formula_prune(formula, result);
     formula->nodes = g_renew(Node, formula->nodes, formula->count);
     const Function *whole = formula_single_call(formula);
-    if (parser.on_bits && !(whole && whole->on_bits)) {
+    if (parser.on_bits && !formula->result_count && !(whole && whole->on_bits)) {
         fail(&parser, parser.on_bits,
              "this function works on the bits of x, so it cannot be part of a larger formula");
         return NULL;

@@ -77,15 +77,23 @@ TEST(every_shape_agrees_with_the_scalar_kernel) {
     Lab *lab = *state;
     static const char *const scalar_names[] = {"a", NULL};
     Case *cases[] = {
-        test_case(lab, "x*x", NULL, &format_f16),   test_case(lab, "x*y - z", NULL, &format_bf16),
-        test_case(lab, "x - y", NULL, &format_f32), test_case(lab, "x*3", NULL, &format_f64),
-        test_case(lab, "x*3", NULL, &format_f16),   test_case(lab, "x - y", NULL, &format_f64),
+        test_case(lab, "x*x", NULL, &format_f16),
+        test_case(lab, "x*y - z", NULL, &format_bf16),
+        test_case(lab, "x - y", NULL, &format_f32),
+        test_case(lab, "x*3", NULL, &format_f64),
+        test_case(lab, "x*3", NULL, &format_f16),
+        test_case(lab, "x - y", NULL, &format_f64),
+        test_case(lab, "x*y - z", NULL, &format_bf16),
     };
     cases[2]->subject.formula = "a*x - y";
     cases[2]->subject.scalar_names = scalar_names;
     cases[2]->reference.scalars.bits[0] = format_from_double(&format_f32, 2.5);
     cases[4]->subject.output = &format_f32;
     cases[5]->subject.output = &format_f16;
+    cases[6]->subject.formula = "t = x*y; t - z, t";
+    cases[6]->subject.own.arguments[1] = &format_f32;
+    cases[6]->subject.outputs =
+        (SubjectOutputs){.count = 2, .formats = {&format_bf16, &format_f64}};
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Runner) runner = new_runner(lab, cases[i]);
