@@ -49,13 +49,46 @@ bool folder_check_writable(const char *folder, GError **error) {
     return true;
 }
 
-// Empty for a folder that is not there.
+static char *subfolder_of(const char *folder) {
+    g_autofree char *name = g_path_get_dirname(DRAFT_SUBFOLDER);
+    return g_build_filename(folder, name, NULL);
+}
+
+static bool is_real_folder(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static void add_names(GPtrArray *names, const char *folder, const char *prefix) {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *subfolder = subfolder_of(folder);
+        if (*prefix || !g_str_equal(path, subfolder) || !is_real_folder(path))
+            g_ptr_array_add(names, g_strconcat(prefix, name, NULL));
+    }
+}
+
+// Those in the subfolder too. Empty for a folder that is not there.
 static GPtrArray *list_names(const char *folder) {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
-        g_ptr_array_add(names, g_strdup(name));
+    g_autofree char *subfolder = subfolder_of(folder);
+    add_names(names, folder, "");
+    if (is_real_folder(subfolder))
+        add_names(names, subfolder, DRAFT_SUBFOLDER);
     return names;
+}
+
+static void make_subfolder_for(const char *folder, const char *name) {
+    g_autofree char *subfolder = subfolder_of(folder);
+    if (g_str_has_prefix(name, DRAFT_SUBFOLDER))
+        g_mkdir(subfolder, 0777);
+}
+
+// Only if it is empty.
+static void remove_subfolder(const char *folder) {
+    g_autofree char *subfolder = subfolder_of(folder);
+    g_rmdir(subfolder);
 }
 
 static void discard(const Draft *draft) {
@@ -66,6 +99,7 @@ static void discard(const Draft *draft) {
         g_autofree char *path = g_build_filename(draft->draft, names->pdata[i], NULL);
         g_unlink(path);
     }
+    remove_subfolder(draft->draft);
     g_rmdir(draft->draft);
 }
 
@@ -76,9 +110,11 @@ static bool move_into_place(const Draft *draft, GError **error) {
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *from = g_build_filename(draft->complete, names->pdata[i], NULL);
         g_autofree char *to = g_build_filename(draft->folder, names->pdata[i], NULL);
+        make_subfolder_for(draft->folder, names->pdata[i]);
         if (g_rename(from, to) != 0)
             return refuse(to, errno, error);
     }
+    remove_subfolder(draft->complete);
     g_rmdir(draft->complete);
     return true;
 }
@@ -140,8 +176,14 @@ static int write_bytes(const char *path, const char *bytes, size_t count) {
 bool draft_write(const Draft *draft, const char *name, const char *bytes, size_t count,
                  GError **error) {
     g_autofree char *path = g_build_filename(draft->draft, name, NULL);
+    make_subfolder_for(draft->draft, name);
     int number = write_bytes(path, bytes, count);
     return number == 0 || refuse(draft->folder, number, error);
+}
+
+bool draft_is_empty(const Draft *draft) {
+    g_autoptr(GPtrArray) names = list_names(draft->draft);
+    return names->len == 0;
 }
 
 void draft_keep(Draft *draft, const char *name) {
@@ -152,6 +194,16 @@ void draft_keep(Draft *draft, const char *name) {
 static bool is_our_file(const char *path, const char *name, FileTest *is_ours) {
     struct stat status;
     return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && is_ours(path, name);
+}
+
+bool draft_is_blocked(const Draft *draft, const char *name, FileTest *is_ours) {
+    g_autofree char *path = g_build_filename(draft->folder, name, NULL);
+    g_autofree char *subfolder = subfolder_of(draft->folder);
+    struct stat status;
+    if (g_str_has_prefix(name, DRAFT_SUBFOLDER) && lstat(subfolder, &status) == 0 &&
+        !S_ISDIR(status.st_mode))
+        return true;
+    return lstat(path, &status) == 0 && !is_our_file(path, name, is_ours);
 }
 
 bool draft_commit(Draft *draft, FileTest *is_ours, GError **error) {
@@ -170,8 +222,11 @@ bool draft_commit(Draft *draft, FileTest *is_ours, GError **error) {
     }
     if (g_rename(draft->draft, draft->complete) != 0)
         return refuse(draft->folder, errno, error);
-    for (guint i = 0; i < stale->len; i++)
+    for (guint i = 0; i < stale->len; i++) {
         g_unlink(stale->pdata[i]);
+        if (strstr(stale->pdata[i], DRAFT_SUBFOLDER))
+            remove_subfolder(draft->folder);
+    }
     return move_into_place(draft, error);
 }
 
@@ -201,7 +256,7 @@ bool file_replace(const char *path, const char *text, GError **error) {
         return number == 0 || refuse(path, number, error);
     }
     g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *temporary = g_strdup_printf("%s.%d.part", path, (int)getpid());
+    g_autofree char *temporary = g_strdup_printf("%s.%08x.part", path, g_random_int());
     int number = g_mkdir_with_parents(parent, 0777) == 0 ? 0 : errno;
     if (number == 0)
         number = write_bytes(temporary, text, strlen(text));

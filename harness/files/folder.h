@@ -8,8 +8,11 @@
 
 #include "support/error.h"
 
-// Whether bench wrote the file at `path`, whose last part is `name`.
+// Whether bench wrote the file at `path`, which is `name` within its folder.
 typedef bool FileTest(const char *path, const char *name);
+
+// The name of a file may start with this, the one subfolder that drafts know.
+#define DRAFT_SUBFOLDER "charts/"
 
 typedef struct Draft Draft;
 
@@ -31,6 +34,12 @@ const char *draft_destination(const Draft *draft);
 
 bool draft_write(const Draft *draft, const char *name, const char *bytes, size_t count,
                  GError **error);
+
+// Whether nothing has been written to it.
+bool draft_is_empty(const Draft *draft);
+
+// Whether a file of this name would go through a link, or in place of a file that is not ours.
+bool draft_is_blocked(const Draft *draft, const char *name, FileTest *is_ours);
 
 // Has the commit leave one of the folder's files as it is.
 void draft_keep(Draft *draft, const char *name);

@@ -25,6 +25,7 @@ void table_free(Table *table) {
         return;
     g_ptr_array_unref(table->columns);
     g_ptr_array_unref(table->rows);
+    g_clear_pointer(&table->header, g_ptr_array_unref);
     g_string_chunk_free(table->texts);
     g_free(table);
 }

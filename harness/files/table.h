@@ -77,3 +77,7 @@ Table *table_read(const char *path, const char *required, GError **error);
 typedef bool RowVisitor(const Row *row, void *context, GError **error);
 bool table_scan(const char *path, const char *required, RowVisitor *visit, void *context,
                 GError **error);
+
+// The text of a CSV file, which need not exist, with a row added at its end and nothing else
+// changed, except that its header gains any columns that it lacks. The caller frees it.
+char *table_text_appended(const char *path, const Row *row, GError **error);

@@ -7,6 +7,11 @@ struct Table {
     GPtrArray *columns; // of names, owned
     GPtrArray *rows;
     GStringChunk *texts;
+    // Of a table that was read: its header's names by position, "" for none; that row's line; and
+    // what separates the cells.
+    GPtrArray *header;
+    size_t header_line;
+    char separator;
 };
 
 struct Row {

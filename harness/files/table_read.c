@@ -145,6 +145,7 @@ static void try_header(Reader *reader) {
     if (missing)
         return;
     reader->header = g_steal_pointer(&names);
+    reader->table->header_line = reader->record_line;
     map_columns(reader);
     // A title may hold stray quotes; data may not.
     csv_set_opts(&reader->parser, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
@@ -287,10 +288,15 @@ static bool scan_file(FILE *file, Reader settings, Table *columns, GError **erro
     }
     for (size_t i = 0; columns && i < table_column_count(reader.table); i++)
         table_ensure_column(columns, table_column(reader.table, i));
+    if (columns) {
+        columns->header = g_steal_pointer(&reader.header);
+        columns->header_line = reader.table->header_line;
+        columns->separator = (char)separator;
+    }
     return true;
 }
 
-// Also adds the file's columns to `columns`, unless that is NULL.
+// Also gives the file's columns and layout to `columns`, unless that is NULL.
 static bool scan(const char *path, const char *required, RowVisitor *visit, void *context,
                  Table *columns, GError **error) {
     FILE *file = fopen(path, "rbe");

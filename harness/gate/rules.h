@@ -2,7 +2,7 @@
 // docs/ci.md describes the file.
 #pragma once
 
-#include "harness/files/table.h"
+#include "harness/results/result_set.h"
 
 typedef enum Slack {
     SLACK_ULP,        // growth of the maximum error
@@ -21,16 +21,31 @@ typedef struct SlackName {
 
 extern const SlackName slack_names[SLACKS];
 
-// What holds for one case. It borrows from the table of rules.
+// One row of the file. An empty text matches anything, or says nothing.
 typedef struct Rule {
-    double slack[SLACKS];
-    const char *reason; // why its present state is accepted, or NULL
+    char *op, *dtype, *mode;
+    Figure slack[SLACKS];
+    char *accept, *reason;
+    char *origin; // its file and line
 } Rule;
 
-// Reads and checks a file of rules.
-Table *gate_rules_read(const char *path, GError **error);
+// An array of Rule.
+typedef GPtrArray Rules;
 
-// Applies the rules that match the row's case, in order. `state` is what an `accept` cell must say:
-// the case's present digest, or "missing". Rules that had an effect are added to the set `used`.
-void gate_rules_apply(const Table *rules, const Row *row, const char *state, Rule *rule,
-                      GHashTable *used);
+// Reads and checks a file of rules.
+Rules *rules_read(const char *path, GError **error);
+
+// What holds for one case. It borrows from the rules.
+typedef struct CaseRule {
+    double slack[SLACKS];
+    const char *reason; // why its present state is accepted, or NULL
+} CaseRule;
+
+// Applies the rules that match a case, in order. `now` is its current results, or NULL if it is
+// missing. Rules that had an effect are added to the set `used`.
+void rules_apply(const Rules *rules, const CaseRecord *named, const CaseResult *now, CaseRule *rule,
+                 GHashTable *used);
+
+// Adds a row to the file, which need not exist, that accepts a case as it is now.
+bool rules_add_acceptance(const char *path, const CaseRecord *named, const CaseResult *now,
+                          const char *reason, GError **error);

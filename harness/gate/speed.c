@@ -1,5 +1,5 @@
 // The gate's checks of speed: only between timings of one configuration on one model of GPU.
-#include "harness/gate/private.h"
+#include "harness/gate/pair.h"
 
 #include <math.h>
 
@@ -8,202 +8,147 @@
 #define SHORT_LAUNCH_US 20.0
 
 // One figure of a configuration on both sides.
-typedef struct Pair {
-    const Row *before, *after;
+typedef struct Timed {
+    const SpeedRecord *configuration;
+    double before, after;
     double slowdown; // as a fraction of the baseline's time
     double noise;    // of both sides together
-} Pair;
+} Timed;
 
-typedef struct Pairs {
-    GArray *long_launches, *short_launches, *costs;
-} Pairs;
-
-static void pairs_end(Pairs *pairs) {
-    g_array_unref(pairs->long_launches);
-    g_array_unref(pairs->short_launches);
-    g_array_unref(pairs->costs);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pairs, pairs_end)
-
-// A damaged cell here would match nothing, and so hide a slowdown.
-static bool check_configurations(const GPtrArray *rows, GError **error) {
-    static const char *const counts[] = {"size", "block", "width", "groups"};
-    for (guint i = 0; i < rows->len; i++) {
-        const Row *row = rows->pdata[i];
-        uint64_t count;
-        if (row_is_empty(row, "device") || row_is_empty(row, "size"))
-            return row_refuse(row, row_is_empty(row, "size") ? "size" : "device", "", error);
-        for (size_t k = 0; k < G_N_ELEMENTS(counts); k++)
-            if (!row_is_empty(row, counts[k]) && !row_count(row, counts[k], &count, error))
-                return false;
-    }
-    return true;
-}
-
-static char *configuration_key(const Row *row) {
-    static const char *const columns[] = {
-        "device", "size",   "block",  "width", "groups",   "fetch",           "tail",
-        "load",   "stride", "offset", "range", "in_place", "scalar_in_memory"};
-    GString *key = g_string_new("");
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-        double number = row_number_or(row, columns[i], NAN);
-        if (isnan(number))
-            g_string_append_printf(key, "%s\n", row_get(row, columns[i]));
-        else
-            g_string_append_printf(key, "%a\n", number);
-    }
-    return g_string_free(g_string_ascii_down(key), false);
-}
-
-static char *describe(const Row *row) {
-    return g_strdup_printf("size %s, block %s, width %s", row_get(row, "size"),
-                           row_get(row, "block"), row_get(row, "width"));
-}
-
-static bool read_noise(const Row *row, bool of_cost, double *noise, GError **error) {
-    const char *column = of_cost && !row_is_empty(row, "ps_noise") ? "ps_noise" : "noise";
-    *noise = 0;
-    return row_is_empty(row, column) || row_number(row, column, noise, error);
+static char *configuration_key(const SpeedRecord *speed) {
+    return g_strjoin("\n", count_text(speed->size).text, count_text(speed->block).text,
+                     count_text(speed->width).text, count_text(speed->groups).text, speed->fetch,
+                     speed->tail, speed->load, speed->stride, speed->offset, speed->range,
+                     speed->in_place ? "in place" : "", speed->scalar_in_memory ? "memory" : "",
+                     NULL);
 }
 
 // Adds nothing if either side lacks the figure.
-static bool add_pair(GArray *pairs, const Row *before, const Row *after, const char *column,
-                     GError **error) {
-    if (row_is_empty(before, column) || row_is_empty(after, column))
-        return true;
-    bool is_cost = g_str_equal(column, "ps_per_eval");
-    double then, now, noise_then, noise_now;
-    if (!gate_read_figure(before, column, &then, error) ||
-        !gate_read_figure(after, column, &now, error) ||
-        !read_noise(before, is_cost, &noise_then, error) ||
-        !read_noise(after, is_cost, &noise_now, error))
-        return false;
-    Pair pair = {.before = before,
-                 .after = after,
-                 .slowdown = (is_cost ? now / then : then / now) - 1,
-                 .noise = noise_then + noise_now};
-    if (!isnan(pair.slowdown))
-        g_array_append_val(pairs, pair);
-    return true;
+static void add_timed(GArray *list, const SpeedRecord *before, const SpeedRecord *after,
+                      bool of_cost) {
+    Figure then = of_cost ? before->ps_per_eval : before->gb_per_s;
+    Figure now = of_cost ? after->ps_per_eval : after->gb_per_s;
+    Timed timed = {
+        .configuration = after,
+        .before = then.value,
+        .after = now.value,
+        .slowdown = (of_cost ? now.value / then.value : then.value / now.value) - 1,
+        .noise = (of_cost && before->ps_noise.known ? before->ps_noise : before->noise).value +
+                 (of_cost && after->ps_noise.known ? after->ps_noise : after->noise).value};
+    if (then.known && now.known && !isnan(timed.slowdown))
+        g_array_append_val(list, timed);
 }
 
-static bool add_pairs(Pairs *pairs, const Row *before, const Row *after, GError **error) {
-    bool is_short = row_number_or(before, "median_us", INFINITY) < SHORT_LAUNCH_US &&
-                    row_number_or(after, "median_us", INFINITY) < SHORT_LAUNCH_US;
-    return add_pair(is_short ? pairs->short_launches : pairs->long_launches, before, after,
-                    "gb_per_s", error) &&
-           add_pair(pairs->costs, before, after, "ps_per_eval", error);
+static bool is_short(const SpeedRecord *speed) {
+    return speed->median_us.known && speed->median_us.value < SHORT_LAUNCH_US;
 }
 
 static int by_slowdown(const void *a, const void *b) {
-    double first = ((const Pair *)a)->slowdown, second = ((const Pair *)b)->slowdown;
+    double first = ((const Timed *)a)->slowdown, second = ((const Timed *)b)->slowdown;
     return (first > second) - (first < second);
 }
 
-static bool is_beyond(const CaseComparison *trial, const Pair *pair, double change) {
-    return change > trial->rule.slack[SLACK_SLOWDOWN] / 100 && change > pair->noise;
+static bool is_beyond(const CasePair *pair, const Timed *timed, double change) {
+    return change > pair->rule.slack[SLACK_SLOWDOWN] / 100 && change > timed->noise;
 }
 
-static void find_change(CaseComparison *trial, Effect effect, const Pair *pair,
-                        const char *column) {
-    g_autofree char *where = describe(pair->after);
-    const char *check = g_str_equal(column, "gb_per_s") ? "bandwidth" : column;
-    trial_find(trial, effect, check, "%s %s -> %s at %s: %.1f%% %s time, with %.1f%% noise", column,
-               row_get(pair->before, column), row_get(pair->after, column), where,
-               100 * fabs(pair->slowdown), effect == EFFECT_WORSE ? "more" : "less",
-               100 * pair->noise)
+static void find_change(CasePair *pair, Effect effect, const Timed *timed, bool of_cost) {
+    g_autofree char *where = speed_record_words(timed->configuration);
+    pair_find(pair, effect, of_cost ? "ps_per_eval" : "bandwidth",
+              "%s %g -> %g at %s: %.1f%% %s time, with %.1f%% noise",
+              of_cost ? "ps_per_eval" : "gb_per_s", timed->before, timed->after, where,
+              100 * fabs(timed->slowdown), effect == EFFECT_WORSE ? "more" : "less",
+              100 * timed->noise)
         ->is_about_speed = true;
 }
 
 // With `each`, any one configuration can fail; otherwise the median speaks for all.
-static void check_pairs(CaseComparison *trial, GArray *pairs, const char *column, bool each) {
-    if (pairs->len == 0)
+static void check_list(CasePair *pair, GArray *list, bool of_cost, bool each) {
+    if (list->len == 0)
         return;
-    trial->timings_compared = true;
-    g_array_sort(pairs, by_slowdown);
-    const Pair *median = &g_array_index(pairs, Pair, (pairs->len - 1) / 2), *worst = NULL;
-    for (guint i = 0; i < pairs->len; i++) {
-        const Pair *pair = &g_array_index(pairs, Pair, i);
-        if ((each || pair == median) && is_beyond(trial, pair, pair->slowdown))
-            worst = pair;
+    pair->timings_compared = true;
+    g_array_sort(list, by_slowdown);
+    const Timed *median = &g_array_index(list, Timed, (list->len - 1) / 2), *worst = NULL;
+    for (guint i = 0; i < list->len; i++) {
+        const Timed *timed = &g_array_index(list, Timed, i);
+        if ((each || timed == median) && is_beyond(pair, timed, timed->slowdown))
+            worst = timed;
     }
+    const char *name = of_cost ? "ps_per_eval" : "time";
     if (worst)
-        find_change(trial, EFFECT_WORSE, worst, column);
-    else if (is_beyond(trial, median, -median->slowdown))
-        find_change(trial, EFFECT_BETTER, median, column);
+        find_change(pair, EFFECT_WORSE, worst, of_cost);
+    else if (is_beyond(pair, median, -median->slowdown))
+        find_change(pair, EFFECT_BETTER, median, of_cost);
     else
-        trial_find(trial, EFFECT_REMARK, column, "%s %+.1f%%",
-                   g_str_equal(column, "gb_per_s") ? "time" : column, 100 * median->slowdown);
+        pair_find(pair, EFFECT_REMARK, name, "%s %+.1f%%", name, 100 * median->slowdown);
 }
 
 // Wrong output is wrong on any device.
-static void check_verified(CaseComparison *trial) {
-    const Row *wrong = case_unverified(trial->comparison->current, trial->key);
-    if (!wrong || case_unverified(trial->comparison->baseline, trial->key))
+static void check_verified(CasePair *pair) {
+    const SpeedRecord *wrong = pair->after ? case_result_unverified(pair->after) : NULL;
+    if (!wrong || case_result_unverified(pair->before))
         return;
-    g_autofree char *where = describe(wrong);
-    trial_find(trial, EFFECT_WORSE, "verified",
-               "the kernel's output is newly wrong at %s: max_diff is %s", where,
-               row_get(wrong, "max_diff"))
+    g_autofree char *where = speed_record_words(wrong);
+    pair_find(pair, EFFECT_WORSE, "verified",
+              "the kernel's output is newly wrong at %s: max_diff is %s", where,
+              figure_text(wrong->max_diff).text)
         ->is_about_speed = true;
 }
 
 // Says why, where they cannot be compared.
-static bool are_comparable(Comparison *comparison, const Row *before, const Row *after) {
-    const char *device = row_get(before, "device");
-    if (!results_timed_on_gpu(before) || (after && !results_timed_on_gpu(after)))
+static bool are_comparable(Comparison *comparison, const SpeedRecord *before,
+                           const SpeedRecord *after) {
+    if (!speed_record_on_gpu(before) || (after && !speed_record_on_gpu(after)))
         comparison_note(comparison,
                         "timings are not compared: those of the CPU device say nothing of a GPU");
     else if (!after)
         comparison_note(comparison,
                         "timings are not compared: the baseline's are from %s, and "
                         "the current run has none from that device",
-                        device);
-    else if (g_ascii_strcasecmp(device, row_get(after, "device")) != 0)
+                        before->device);
+    else if (g_ascii_strcasecmp(before->device, after->device) != 0)
         comparison_note(comparison,
                         "timings are not compared: they are from different devices, %s and %s",
-                        device, row_get(after, "device"));
+                        before->device, after->device);
     else
         return true;
     return false;
 }
 
-static bool check_timings(CaseComparison *trial, const GPtrArray *before, const GPtrArray *after,
-                          GError **error) {
+static void check_timings(CasePair *pair, const GPtrArray *before, const GPtrArray *after) {
     g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < after->len; i++)
         g_hash_table_insert(current, configuration_key(after->pdata[i]), after->pdata[i]);
-    g_auto(Pairs) pairs = {.long_launches = g_array_new(false, false, sizeof(Pair)),
-                           .short_launches = g_array_new(false, false, sizeof(Pair)),
-                           .costs = g_array_new(false, false, sizeof(Pair))};
+    g_autoptr(GArray) long_launches = g_array_new(false, false, sizeof(Timed));
+    g_autoptr(GArray) short_launches = g_array_new(false, false, sizeof(Timed));
+    g_autoptr(GArray) costs = g_array_new(false, false, sizeof(Timed));
     guint unmatched = 0;
     for (guint i = 0; i < before->len; i++) {
-        g_autofree char *key = configuration_key(before->pdata[i]);
-        const Row *match = g_hash_table_lookup(current, key);
-        unmatched += !match;
-        if (match && !add_pairs(&pairs, before->pdata[i], match, error))
-            return false;
-        if (match && !row_is_empty(match, "throttled"))
-            comparison_note(trial->comparison, "the GPU's clock was throttled during this run");
+        const SpeedRecord *then = before->pdata[i];
+        g_autofree char *key = configuration_key(then);
+        const SpeedRecord *now = g_hash_table_lookup(current, key);
+        unmatched += !now;
+        if (!now)
+            continue;
+        add_timed(is_short(then) && is_short(now) ? short_launches : long_launches, then, now,
+                  false);
+        add_timed(costs, then, now, true);
+        if (now->throttled)
+            comparison_note(pair->comparison, "the GPU's clock was throttled during this run");
     }
     if (unmatched > 0)
-        comparison_note(trial->comparison,
+        comparison_note(pair->comparison,
                         "%s: %u of the baseline's %u timed configurations were not timed again",
-                        trial->key, unmatched, before->len);
-    bool any_long = pairs.long_launches->len > 0;
-    check_pairs(trial, any_long ? pairs.long_launches : pairs.short_launches, "gb_per_s", any_long);
-    check_pairs(trial, pairs.costs, "ps_per_eval", true);
-    return true;
+                        pair->before->key, unmatched, before->len);
+    bool any_long = long_launches->len > 0;
+    check_list(pair, any_long ? long_launches : short_launches, false, any_long);
+    check_list(pair, costs, true, true);
 }
 
-bool gate_check_speed(CaseComparison *trial, GError **error) {
-    const GPtrArray *before = case_rows(trial->comparison->baseline, FILE_SPEED, trial->key);
-    const GPtrArray *after = case_rows(trial->comparison->current, FILE_SPEED, trial->key);
-    if (!check_configurations(before, error) || !check_configurations(after, error))
-        return false;
-    check_verified(trial);
-    if (before->len == 0 ||
-        !are_comparable(trial->comparison, before->pdata[0], after->len ? after->pdata[0] : NULL))
-        return true;
-    return check_timings(trial, before, after, error);
+void pair_check_speed(CasePair *pair) {
+    const GPtrArray *before = pair->before->speed, *after = pair->after ? pair->after->speed : NULL;
+    const SpeedRecord *first = after && after->len ? after->pdata[0] : NULL;
+    check_verified(pair);
+    if (before->len > 0 && are_comparable(pair->comparison, before->pdata[0], first) && after)
+        check_timings(pair, before, after);
 }

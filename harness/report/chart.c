@@ -25,6 +25,7 @@ Chart *chart_new(const char *kind, const char *key) {
     g_autofree char *script = g_strdup_printf("scripts/charts/%s.gp", kind);
     Chart *chart = g_new(Chart, 1);
     *chart = (Chart){.name = file_name(kind, key),
+                     .folder = "",
                      .key = g_strdup(key),
                      .script = embedded_find(script)->start,
                      .width = 960,

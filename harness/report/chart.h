@@ -5,8 +5,9 @@
 #include "support/observer.h"
 
 typedef struct Chart {
-    char *name; // of its files, without the ending
-    char *key;  // its case, or NULL
+    char *name;         // of its files, without the ending
+    const char *folder; // of those within the result folder: "", or a name and a slash
+    char *key;          // its case, or NULL
     char *title;
     const char *script; // as embedded
     int width, height;  // in pixels

@@ -3,7 +3,6 @@
 
 #include "reference/score/bounds.h"
 
-#include <math.h>
 #include <string.h>
 
 // The axis of x is signed and logarithmic, and gives the binades near 1 more room: that is where
@@ -32,40 +31,43 @@ static double input_at(const InputAxis *axis, double position) {
 }
 
 // The range that x was limited to: the `range` column then starts with x=LO:HI.
-static Step read_range(const Row *accuracy) {
+static Step read_range(const AccuracyRecord *accuracy) {
     Step range = {.low = -INFINITY, .high = INFINITY};
-    if (!accuracy || !g_str_has_prefix(row_get(accuracy, "range"), "x="))
+    if (!accuracy || !g_str_has_prefix(accuracy->range, "x="))
         return range;
     char *rest;
-    double low = g_ascii_strtod(row_get(accuracy, "range") + 2, &rest);
+    double low = g_ascii_strtod(accuracy->range + 2, &rest);
     double high = *rest == ':' ? g_ascii_strtod(rest + 1, NULL) : NAN;
     return low < high ? (Step){.low = low, .high = high} : range;
+}
+
+static double value_of(const char *text) {
+    return g_ascii_strtod(*text ? text : "nan", NULL);
 }
 
 // Whether a domain ends at the inner edge of row i, as that of asin does at 1: the worst input is
 // there, and nothing in the next row outwards has an error.
 static bool is_domain_end(const GPtrArray *rows, guint i, const Step *step) {
     bool is_negative = step->high <= 0;
-    guint next = is_negative ? i - 1 : i + 1;
-    return next < rows->len && row_is_empty(rows->pdata[next], "max_ulp") && !step->wrong &&
-           row_number_or(rows->pdata[i], "worst_x", NAN) ==
-               (is_negative ? step->high : step->low) &&
-           row_number_or(rows->pdata[next], "low_x", 0) <
-               row_number_or(rows->pdata[next], "high_x", 0);
+    guint outwards = is_negative ? i - 1 : i + 1;
+    const BinadeRecord *row = rows->pdata[i];
+    const BinadeRecord *next = outwards < rows->len ? rows->pdata[outwards] : NULL;
+    return next && !next->max_ulp.known && next->low_x < next->high_x && !step->wrong &&
+           value_of(row->worst.arguments[0]) == (is_negative ? step->high : step->low);
 }
 
 // The finite binades that have something to show, cut to the range.
 static GArray *read_steps(const GPtrArray *rows, Step range) {
     GArray *steps = g_array_new(false, false, sizeof(Step));
     for (guint i = 0; i < rows->len; i++) {
-        const Row *row = rows->pdata[i];
-        Step step = {.low = row_number_or(row, "low_x", NAN),
-                     .high = row_number_or(row, "high_x", NAN),
-                     .ulp = row_number_or(row, "max_ulp", NAN),
-                     .wrong = row_number_or(row, "wrong", 0) > 0};
+        const BinadeRecord *row = rows->pdata[i];
+        Step step = {.low = row->low_x,
+                     .high = row->high_x,
+                     .ulp = chart_figure(row->max_ulp),
+                     .wrong = row->wrong.value > 0};
         bool is_shown = step.low < step.high && (step.ulp >= 0 || step.wrong);
         if (is_shown && is_domain_end(rows, i, &step))
-            step.low = step.high = row_number_or(row, "worst_x", NAN);
+            step.low = step.high = value_of(row->worst.arguments[0]);
         step.low = fmax(step.low, range.low);
         step.high = fmin(step.high, range.high);
         if (is_shown && step.low <= step.high)
@@ -170,16 +172,14 @@ static double largest_error(const GArray *steps) {
     return largest;
 }
 
-static void add_worst(Chart *chart, const Row *accuracy, const InputAxis *inputs,
+static void add_worst(Chart *chart, const AccuracyRecord *accuracy, const InputAxis *inputs,
                       const UlpAxis *errors) {
-    double x = row_number_or(accuracy, "worst_x", NAN),
-           ulp = row_number_or(accuracy, "max_ulp", NAN);
+    double x = value_of(accuracy->worst.arguments[0]), ulp = chart_figure(accuracy->max_ulp);
     g_autoptr(GString) label = g_string_new("");
     g_string_printf(label, "%.4g ULP at x = %.7g", ulp, x);
-    if (!row_is_empty(accuracy, "worst_y"))
-        g_string_append_printf(label, ", y = %.7g", row_number_or(accuracy, "worst_y", NAN));
-    if (!row_is_empty(accuracy, "worst_z"))
-        g_string_append_printf(label, ", z = %.7g", row_number_or(accuracy, "worst_z", NAN));
+    for (int i = 1; i < MAX_OPERANDS && *accuracy->worst.arguments[i]; i++)
+        g_string_append_printf(label, ", %c = %.7g", 'x' + i,
+                               value_of(accuracy->worst.arguments[i]));
     chart_text(chart, "worst_label", label->str, 90);
     chart_flag(chart, "has_worst", ulp > 0 && !isnan(x));
     chart_number(chart, "worst_x", input_position(inputs, CLAMP(x, inputs->low, inputs->high)));
@@ -194,9 +194,9 @@ typedef struct BoundCurve {
     double least; // NaN if there is nothing to draw
 } BoundCurve;
 
-static BoundCurve trace_bound(const Row *accuracy, const InputAxis *inputs) {
+static BoundCurve trace_bound(const AccuracyRecord *accuracy, const InputAxis *inputs) {
     Bound bound = {0};
-    bool is_of_x = bound_parse(row_get(accuracy, "bound"), &bound, NULL) && bound.limit.given &&
+    bool is_of_x = bound_parse(accuracy->bound, &bound, NULL) && bound.limit.given &&
                    bound.limit.argument == 0;
     double left = input_position(inputs, inputs->low), right = input_position(inputs, inputs->high);
     BoundCurve curve = {.least = NAN};
@@ -206,8 +206,9 @@ static BoundCurve trace_bound(const Row *accuracy, const InputAxis *inputs) {
         Sample sample = {0};
         memcpy(&sample.arguments[0], &x, sizeof x);
         Allowance allowance = limit_allowance(&bound.limit, &format_f64, &sample);
-        double ulp =
-            row_number_or(accuracy, "bound_ulp", is_of_x ? bound_allowed_ulp(&allowance, x) : -1);
+        double ulp = accuracy->bound_ulp.known ? accuracy->bound_ulp.value
+                     : is_of_x                 ? bound_allowed_ulp(&allowance, x)
+                                               : -1;
         curve.ulp[i] = ulp >= 0 ? ulp : NAN;
         curve.least = fmin(curve.least, curve.ulp[i]);
     }
@@ -215,7 +216,7 @@ static BoundCurve trace_bound(const Row *accuracy, const InputAxis *inputs) {
 }
 
 // Where the curve is level, its ends stand for it.
-static void add_bound(Chart *chart, const Row *accuracy, const BoundCurve *curve,
+static void add_bound(Chart *chart, const AccuracyRecord *accuracy, const BoundCurve *curve,
                       const UlpAxis *errors) {
     chart_begin_data(chart, "bound");
     for (int i = 0; i < BOUND_POINTS; i++) {
@@ -224,7 +225,7 @@ static void add_bound(Chart *chart, const Row *accuracy, const BoundCurve *curve
             CHART_ROW(chart, curve->position[i], ulp_position(errors, *ulp));
     }
     chart_end_data(chart);
-    double everywhere = row_number_or(accuracy, "bound_ulp", NAN);
+    double everywhere = chart_figure(accuracy->bound_ulp);
     g_autofree char *label = g_strdup_printf("bound: %g ULP", everywhere);
     chart_text(chart, "bound_label",
                isnan(curve->least) ? ""
@@ -233,21 +234,21 @@ static void add_bound(Chart *chart, const Row *accuracy, const BoundCurve *curve
                40);
 }
 
-static void set_error_titles(Chart *chart, const char *key, const Row *accuracy) {
+static void set_error_titles(Chart *chart, const char *key, const AccuracyRecord *accuracy) {
     g_autofree char *title = g_strdup_printf("%.52s: error against input", key);
     g_autofree char *coverage = chart_coverage(accuracy);
-    g_autofree char *subtitle = g_strdup_printf(
-        "Largest error%s in each binade of x, over %s. %s%s",
-        row_is(accuracy, "coverage", "exhaustive") ? "" : " seen", coverage,
-        row_is_empty(accuracy, "bound") ? "No bound" : "Bound: ", row_get(accuracy, "bound"));
+    g_autofree char *subtitle =
+        g_strdup_printf("Largest error%s in each binade of x, over %s. %s%s",
+                        accuracy_record_is_exact(accuracy) ? "" : " seen", coverage,
+                        *accuracy->bound ? "Bound: " : "No bound", accuracy->bound);
     chart_titles(chart, title, subtitle);
 }
 
-void chart_add_error(const Gallery *gallery, const char *key) {
-    const Row *accuracy = case_row(gallery->current, FILE_ACCURACY, key);
+void chart_add_error(const Gallery *gallery, const CaseResult *result) {
+    const AccuracyRecord *accuracy = result->accuracy;
     Step range = read_range(accuracy);
-    g_autoptr(GArray) steps = read_steps(case_rows(gallery->current, FILE_BINADES, key), range);
-    g_autoptr(GArray) before = read_steps(case_rows(gallery->baseline, FILE_BINADES, key), range);
+    g_autoptr(GArray) steps = read_steps(result->binades, range);
+    g_autoptr(GArray) before = read_steps(gallery_baseline(gallery, result)->binades, range);
     if (!accuracy || steps->len == 0)
         return;
     g_array_sort(steps, by_low);
@@ -257,16 +258,16 @@ void chart_add_error(const Gallery *gallery, const char *key) {
     span_steps(&inputs, steps);
     if (!(input_position(&inputs, inputs.low) < input_position(&inputs, inputs.high)))
         return;
-    Chart *chart = chart_new("error", key);
+    Chart *chart = chart_new("error", result->key);
     g_ptr_array_add(gallery->charts, chart);
-    set_error_titles(chart, key, accuracy);
+    set_error_titles(chart, result->key, accuracy);
     add_input_ticks(chart, &inputs);
     chart_number(chart, "left", input_position(&inputs, inputs.low));
     chart_number(chart, "right", input_position(&inputs, inputs.high));
 
     BoundCurve bound = trace_bound(accuracy, &inputs);
     double largest = fmax(fmax(largest_error(steps), largest_error(before)),
-                          fmax(bound.least, row_number_or(accuracy, "max_ulp", 0)));
+                          fmax(bound.least, accuracy->max_ulp.value));
     UlpAxis errors = ulp_axis(chart, 'y', largest, 1e20, 1.2);
     add_bound(chart, accuracy, &bound, &errors);
     chart_flag(chart, "has_baseline", before->len > 0);

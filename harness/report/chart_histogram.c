@@ -1,13 +1,16 @@
 // The chart of how many of a case's results have each size of error.
 #include "harness/report/charts.h"
 
-#include <math.h>
+static const HistogramRecord *bin_at(const GPtrArray *rows, guint index) {
+    return rows->pdata[index];
+}
 
 // Adds both edges of each bin. Only bins with results are stored, so this leaves one bar's room
 // for each run of empty ones.
 static void add_edges(GArray *edges, const GPtrArray *rows) {
     for (guint i = 0; i < 2 * rows->len; i++) {
-        double edge = row_number_or(rows->pdata[i / 2], i % 2 ? "up_to_ulp" : "above_ulp", 0);
+        const HistogramRecord *bin = bin_at(rows, i / 2);
+        double edge = (i % 2 ? bin->up_to_ulp : bin->above_ulp).value;
         g_array_sort(edges, chart_by_value);
         if (edge > 0 && !g_array_binary_search(edges, &edge, chart_by_value, NULL))
             g_array_append_val(edges, edge);
@@ -17,8 +20,8 @@ static void add_edges(GArray *edges, const GPtrArray *rows) {
 
 static double count_up_to(const GPtrArray *rows, double edge) {
     for (guint i = 0; i < rows->len; i++)
-        if (row_number_or(rows->pdata[i], "up_to_ulp", 0) == edge)
-            return row_number_or(rows->pdata[i], "count", 0);
+        if (bin_at(rows, i)->up_to_ulp.value == edge)
+            return (double)bin_at(rows, i)->count.value;
     return 0;
 }
 
@@ -27,11 +30,11 @@ static double add_bars(Chart *chart, const char *name, const GPtrArray *rows,
                        const GPtrArray *others, GArray *edges) {
     double total = 0, largest = 1;
     for (guint i = 0; i < rows->len; i++)
-        total += row_number_or(rows->pdata[i], "count", 0);
+        total += (double)bin_at(rows, i)->count.value;
     chart_begin_data(chart, name);
     for (guint i = 0; i < rows->len; i++) {
-        double edge = row_number_or(rows->pdata[i], "up_to_ulp", 0);
-        double count = row_number_or(rows->pdata[i], "count", 0);
+        double edge = bin_at(rows, i)->up_to_ulp.value,
+               count = (double)bin_at(rows, i)->count.value;
         guint place;
         if (count >= 1 && g_array_binary_search(edges, &edge, chart_by_value, &place))
             CHART_ROW(chart, place + 0.5, count, 100 * count / total,
@@ -42,18 +45,18 @@ static double add_bars(Chart *chart, const char *name, const GPtrArray *rows,
     return largest;
 }
 
-void chart_add_histogram(const Gallery *gallery, const char *key) {
-    const Row *accuracy = case_row(gallery->current, FILE_ACCURACY, key);
-    const GPtrArray *rows = case_rows(gallery->current, FILE_HISTOGRAM, key);
-    const GPtrArray *before = case_rows(gallery->baseline, FILE_HISTOGRAM, key);
+void chart_add_histogram(const Gallery *gallery, const CaseResult *result) {
+    const AccuracyRecord *accuracy = result->accuracy;
+    const GPtrArray *rows = result->histogram;
+    const GPtrArray *before = gallery_baseline(gallery, result)->histogram;
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(double));
     add_edges(edges, rows);
     if (!accuracy || edges->len == 0)
         return;
     add_edges(edges, before);
-    Chart *chart = chart_new("histogram", key);
+    Chart *chart = chart_new("histogram", result->key);
     g_ptr_array_add(gallery->charts, chart);
-    g_autofree char *title = g_strdup_printf("%.52s: how errors are spread", key);
+    g_autofree char *title = g_strdup_printf("%.52s: how errors are spread", result->key);
     g_autofree char *coverage = chart_coverage(accuracy);
     g_autofree char *subtitle = g_strdup_printf("The scored results among %s", coverage);
     chart_titles(chart, title, subtitle);
@@ -70,6 +73,8 @@ void chart_add_histogram(const Gallery *gallery, const char *key) {
         else
             chart_tick(chart, 'x', i + 1, "∞");
     }
+    // A sample favours the places where errors are likely, so its shares would mislead.
+    chart_flag(chart, "shows_shares", accuracy->coverage == COVERAGE_EXHAUSTIVE);
     chart_number(chart, "bins", edges->len);
     chart_number(chart, "correct_bins", correct);
     chart_flag(chart, "has_baseline", before->len > 0);

@@ -1,34 +1,29 @@
 // The charts of all cases: each one's error against its bound, and against its cost.
 #include "harness/report/charts.h"
 
-#include <math.h>
-
 enum { ROW_PIXELS = 17, PANEL_ROWS = 45, MOST_PANELS = 3, PAGE_CASES = 450 };
 enum { PLOT_WIDTH = 850, PLOT_HEIGHT = 360 };
 
-static double max_ulp_of(const CaseIndex *index, const char *key) {
-    const Row *row = case_row(index, FILE_ACCURACY, key);
-    return row ? row_number_or(row, "max_ulp", NAN) : NAN;
+static double max_ulp_of(const CaseResult *result) {
+    return result->accuracy ? chart_figure(result->accuracy->max_ulp) : NAN;
 }
 
-static char *figure_text(const Row *accuracy) {
-    double ulp = row_number_or(accuracy, "max_ulp", NAN);
-    bool wrong =
-        row_number_or(accuracy, "wrong_nan", 0) + row_number_or(accuracy, "wrong_inf", 0) > 0;
-    if (isnan(ulp))
+static char *describe_error(const AccuracyRecord *accuracy) {
+    double ulp = accuracy->max_ulp.value;
+    bool wrong = accuracy->faults[FAULT_WRONG_NAN].value || accuracy->faults[FAULT_WRONG_INF].value;
+    if (!accuracy->max_ulp.known)
         return g_strdup(wrong ? "none †" : "none");
     return g_strdup_printf(ulp < 1000 ? "%s%.2f%s" : "%s%.1e%s",
-                           row_is(accuracy, "coverage", "exhaustive") ? "" : "≥", ulp,
-                           wrong ? " †" : "");
+                           accuracy_record_is_exact(accuracy) ? "" : "≥", ulp, wrong ? " †" : "");
 }
 
 // As overview.gp numbers them.
 typedef enum BoundStatus { UNBOUNDED, WITHIN, FAILING, WITHIN_OTHER } BoundStatus;
 
-static BoundStatus standing_of(const Row *accuracy) {
-    if (!row_is(accuracy, "status", "pass"))
-        return row_is(accuracy, "status", "fail") ? FAILING : UNBOUNDED;
-    return row_is_empty(accuracy, "bound_ulp") ? WITHIN_OTHER : WITHIN;
+static BoundStatus status_of(const AccuracyRecord *accuracy) {
+    if (accuracy->status != VERDICT_PASS)
+        return accuracy->status == VERDICT_FAIL ? FAILING : UNBOUNDED;
+    return accuracy->bound_ulp.known ? WITHIN : WITHIN_OTHER;
 }
 
 static void add_overview_rows(const Gallery *gallery, Chart *chart, const GPtrArray *keys,
@@ -37,16 +32,15 @@ static void add_overview_rows(const Gallery *gallery, Chart *chart, const GPtrAr
     unsigned present = 0;
     chart_begin_data(chart, "cases");
     for (guint i = 0; i < keys->len; i++) {
-        const char *key = keys->pdata[i];
-        const Row *row = case_row(gallery->current, FILE_ACCURACY, key);
-        BoundStatus status = standing_of(row);
+        const CaseResult *result = result_set_find(gallery->current, keys->pdata[i]);
+        BoundStatus status = status_of(result->accuracy);
         present |= 1U << status;
         guint panel = i / panel_rows;
-        double now = max_ulp_of(gallery->current, key), before = max_ulp_of(gallery->baseline, key);
+        double now = max_ulp_of(result), before = max_ulp_of(gallery_baseline(gallery, result));
         CHART_ROW(chart, i + 1, panel, i % panel_rows, status, ulp_position(errors, fmax(now, 0)),
-                  ulp_position(errors, row_number_or(row, "bound_ulp", NAN)),
+                  ulp_position(errors, chart_figure(result->accuracy->bound_ulp)),
                   before == now ? NAN : ulp_position(errors, before));
-        g_ptr_array_add(figures, figure_text(row));
+        g_ptr_array_add(figures, describe_error(result->accuracy));
     }
     chart_end_data(chart);
     chart_number(chart, "present", present);
@@ -69,11 +63,10 @@ static void add_overview_page(const Gallery *gallery, const GPtrArray *keys, gui
     double largest = 0;
     int longest = 0, most_characters = panels == 1 ? 48 : 24;
     for (guint i = 0; i < keys->len; i++) {
-        const char *key = keys->pdata[i];
-        const Row *row = case_row(gallery->current, FILE_ACCURACY, key);
-        largest = fmax(fmax(largest, row_number_or(row, "bound_ulp", 0)),
-                       fmax(max_ulp_of(gallery->current, key), max_ulp_of(gallery->baseline, key)));
-        longest = MAX(longest, (int)strlen(key));
+        const CaseResult *result = result_set_find(gallery->current, keys->pdata[i]);
+        largest = fmax(fmax(largest, result->accuracy->bound_ulp.value),
+                       fmax(max_ulp_of(result), max_ulp_of(gallery_baseline(gallery, result))));
+        longest = MAX(longest, (int)strlen(result->key));
     }
     UlpAxis errors = ulp_axis(chart, 'x', largest, 100, 1.04);
     add_overview_rows(gallery, chart, keys, &errors, panel_rows);
@@ -81,19 +74,19 @@ static void add_overview_page(const Gallery *gallery, const GPtrArray *keys, gui
     chart_number(chart, "name_pixels", 24 + 6.6 * MIN(longest, most_characters));
     chart_number(chart, "panels", panels);
     chart_number(chart, "rows", panel_rows);
-    chart_flag(chart, "has_baseline", gallery->baseline->keys->len > 0);
+    chart_flag(chart, "has_baseline", gallery->baseline != NULL);
 }
 
 void chart_add_overview(const Gallery *gallery) {
-    if (table_count(gallery->current->results->accuracy) < 2)
-        return;
+    const GPtrArray *cases = gallery->current->cases;
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     guint page = 0;
-    for (guint i = 0; i < gallery->current->keys->len; i++) {
-        char *key = gallery->current->keys->pdata[i];
-        if (case_row(gallery->current, FILE_ACCURACY, key))
-            g_ptr_array_add(keys, key);
-        if (keys->len == PAGE_CASES || (keys->len > 0 && i + 1 == gallery->current->keys->len)) {
+    for (guint i = 0; i < cases->len; i++) {
+        const CaseResult *result = cases->pdata[i];
+        if (result->accuracy)
+            g_ptr_array_add(keys, (char *)result->key);
+        // One case by itself needs no overview.
+        if (keys->len == PAGE_CASES || (keys->len > (page == 0) && i + 1 == cases->len)) {
             add_overview_page(gallery, keys, page++);
             g_ptr_array_set_size(keys, 0);
         }
@@ -108,18 +101,18 @@ typedef struct Point {
 } Point;
 
 // The cases that have an error and a cost, timed on the same device as the first of them.
-static GArray *read_points(const CaseIndex *index, const Row **timed) {
+static GArray *read_points(const ResultSet *set, const SpeedRecord **timed) {
     GArray *points = g_array_new(false, false, sizeof(Point));
-    for (guint i = 0; i < index->keys->len; i++) {
-        const char *key = index->keys->pdata[i];
-        const Row *speed = case_row(index, FILE_SPEED, key);
-        Point point = {.key = key,
-                       .cost = speed ? row_number_or(speed, "ps_per_eval", NAN) : NAN,
-                       .ulp = max_ulp_of(index, key)};
-        if (!(point.cost > 0 && isfinite(point.cost) && point.ulp >= 0))
+    for (guint i = 0; i < set->cases->len; i++) {
+        const CaseResult *result = set->cases->pdata[i];
+        const SpeedRecord *speed = result->speed->len ? result->speed->pdata[0] : NULL;
+        Point point = {.key = result->key,
+                       .cost = speed ? speed->ps_per_eval.value : 0,
+                       .ulp = max_ulp_of(result)};
+        if (!speed || !(point.cost > 0 && isfinite(point.cost) && point.ulp >= 0))
             continue;
         *timed = *timed ? *timed : speed;
-        if (row_is(speed, "device", row_get(*timed, "device")))
+        if (g_str_equal(speed->device, (*timed)->device))
             g_array_append_val(points, point);
     }
     return points;
@@ -160,7 +153,7 @@ static void add_points(Chart *chart, GArray *points, const UlpAxis *errors) {
 }
 
 void chart_add_cost(const Gallery *gallery) {
-    const Row *timed = NULL;
+    const SpeedRecord *timed = NULL;
     g_autoptr(GArray) points = read_points(gallery->current, &timed);
     if (points->len < 2)
         return;
@@ -169,7 +162,7 @@ void chart_add_cost(const Gallery *gallery) {
     g_autofree char *device = chart_device(chart, timed);
     g_autofree char *subtitle = g_strdup_printf("%s. Lower and further left is better", device);
     chart_titles(chart,
-                 results_timed_on_gpu(timed) ? "Error against cost" : "Error against CPU cost",
+                 speed_record_on_gpu(timed) ? "Error against cost" : "Error against CPU cost",
                  subtitle);
     double largest = 0, cheapest = INFINITY, dearest = 0;
     for (guint i = 0; i < points->len; i++) {

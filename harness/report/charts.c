@@ -1,9 +1,18 @@
 // What the kinds of chart share.
 #include "harness/report/charts.h"
 
-#include <math.h>
+#include "harness/results/words.h"
 
 #define LARGEST_LINEAR 12.0
+
+const CaseResult *gallery_baseline(const Gallery *gallery, const CaseResult *result) {
+    static GPtrArray none;
+    static const CaseResult absent = {
+        .binades = &none, .histogram = &none, .faults = &none, .envelope = &none, .speed = &none};
+    const CaseResult *found =
+        gallery->baseline ? result_set_find(gallery->baseline, result->key) : NULL;
+    return found ? found : &absent;
+}
 
 double ulp_position(const UlpAxis *axis, double ulp) {
     return axis->is_linear || isnan(ulp) ? ulp : log10(1 + fmin(ulp, axis->ceiling));
@@ -48,17 +57,16 @@ int chart_by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-char *chart_device(Chart *chart, const Row *speed) {
-    bool on_gpu = results_timed_on_gpu(speed);
+char *chart_device(Chart *chart, const SpeedRecord *speed) {
+    bool on_gpu = speed_record_on_gpu(speed);
     chart_flag(chart, "on_cpu", !on_gpu);
-    return g_strdup(on_gpu ? row_get(speed, "device")
-                           : "CPU device: these timings say nothing about a GPU");
+    return g_strdup(on_gpu ? speed->device : "CPU device: these timings say nothing about a GPU");
 }
 
-char *chart_coverage(const Row *accuracy) {
-    g_autofree char *inputs = accuracy_inputs(accuracy);
-    if (row_is(accuracy, "coverage", "exhaustive"))
+char *chart_coverage(const AccuracyRecord *accuracy) {
+    g_autofree char *inputs = accuracy_inputs_words(accuracy);
+    if (accuracy->coverage == COVERAGE_EXHAUSTIVE)
         return g_strdup_printf("%s inputs%s", inputs,
-                               row_is(accuracy, "range", "all") ? "" : " of the range");
-    return g_strdup_printf("%s %s inputs", inputs, row_get(accuracy, "coverage"));
+                               g_str_equal(accuracy->range, "all") ? "" : " of the range");
+    return g_strdup_printf("%s %s inputs", inputs, coverage_name(accuracy->coverage));
 }

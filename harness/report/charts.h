@@ -3,19 +3,29 @@
 #pragma once
 
 #include "harness/report/chart.h"
-#include "harness/results/case_index.h"
+#include "harness/results/result_set.h"
+
+#include <math.h>
 
 typedef struct Gallery {
-    const CaseIndex *current, *baseline; // the baseline may be empty
+    const ResultSet *current, *baseline; // the baseline may be NULL
     GPtrArray *charts;
 } Gallery;
 
-void chart_add_error(const Gallery *gallery, const char *key);
-void chart_add_histogram(const Gallery *gallery, const char *key);
-void chart_add_bandwidth(const Gallery *gallery, const char *key);
-void chart_add_heat_map(const Gallery *gallery, const char *key);
+void chart_add_error(const Gallery *gallery, const CaseResult *result);
+void chart_add_histogram(const Gallery *gallery, const CaseResult *result);
+void chart_add_bandwidth(const Gallery *gallery, const CaseResult *result);
+void chart_add_heat_map(const Gallery *gallery, const CaseResult *result);
 void chart_add_overview(const Gallery *gallery);
 void chart_add_cost(const Gallery *gallery);
+
+// The same case in the baseline; one with no results if that lacks it.
+const CaseResult *gallery_baseline(const Gallery *gallery, const CaseResult *result);
+
+// gnuplot leaves out a point that is NaN.
+static inline double chart_figure(Figure figure) {
+    return figure.known ? figure.value : NAN;
+}
 
 // An axis of errors from 0 up: linear while they are small, else logarithmic in 1 + the error.
 typedef struct UlpAxis {
@@ -36,7 +46,7 @@ int chart_by_value(const void *a, const void *b);
 
 // What was timed, in words that nobody could take for a GPU unless it was one. Also sets the
 // chart's variable on_cpu. The caller frees it.
-char *chart_device(Chart *chart, const Row *speed);
+char *chart_device(Chart *chart, const SpeedRecord *speed);
 
 // "all 2^32 inputs", or "1000 sampled inputs". The caller frees it.
-char *chart_coverage(const Row *accuracy);
+char *chart_coverage(const AccuracyRecord *accuracy);

@@ -1,8 +1,7 @@
-// A comparison in words, as a table, in Markdown and as JUnit XML.
-#include "harness/gate/gate.h"
-#include "harness/report/markup.h"
+#include "harness/report/gate_text.h"
 
-#include <inttypes.h>
+#include "harness/report/markup.h"
+#include "harness/results/words.h"
 
 const char *change_name(Change change) {
     static const char *const names[CHANGES] = {
@@ -20,7 +19,7 @@ const char *change_name(Change change) {
 }
 
 char *comparison_summary(const Comparison *comparison) {
-    GString *text = g_string_new("");
+    GString *text = g_string_new(comparison->cases->len ? "" : "this shard has nothing to do");
     for (Change change = 0; change < CHANGES; change++)
         if (comparison->counts[change] > 0)
             g_string_append_printf(text, "%s%zu %s", text->len ? ", " : "",
@@ -28,44 +27,62 @@ char *comparison_summary(const Comparison *comparison) {
     return g_string_free(text, false);
 }
 
-static const char *cell_of(const Row *row, const char *column) {
-    return row ? row_get(row, column) : "";
+// Empty for a side that has no such record.
+static AccuracyRecord accuracy_of(const CaseResult *result) {
+    return result && result->accuracy ? *result->accuracy : (AccuracyRecord){0};
 }
 
-char *accuracy_figure(const Row *accuracy, const char *column) {
-    const char *text = cell_of(accuracy, column);
-    uint64_t count;
-    if (!*text)
-        return g_strdup("");
-    if (g_str_equal(column, "max_ulp"))
-        return g_strconcat(row_is(accuracy, "coverage", "exhaustive") ? "" : ">=", text, NULL);
-    return row_count(accuracy, column, &count, NULL) ? g_strdup_printf("%" PRIu64, count)
-                                                     : g_strdup(text);
-}
-
-char *case_change_figure(const CaseChange *change, const char *column) {
-    g_autofree char *before = accuracy_figure(change->before, column);
-    g_autofree char *after = accuracy_figure(change->after, column);
-    // A count over other inputs is not the same figure.
-    if (change->before && change->after && g_str_equal(column, "misrounded") &&
-        row_number_or(change->before, "inputs", 0) != row_number_or(change->after, "inputs", 0))
-        return g_strdup("");
+static char *join_sides(const char *before, const char *after) {
     if (!*before || !*after || g_str_equal(before, after))
         return g_strdup(*after ? after : before);
     return g_strdup_printf("%s -> %s", before, after);
 }
 
-char *comparison_side(const CaseIndex *side) {
-    const Results *results = side->results;
-    GString *text = g_string_new(results_run(results, "device"));
-    if (*results_run(results, "llvm"))
-        g_string_append_printf(text, "%sLLVM %s", text->len ? ", " : "",
-                               results_run(results, "llvm"));
-    if (*results_run(results, "libdevice"))
-        g_string_append_printf(text, "%s%s (SHA-256 %.12s)", text->len ? ", " : "",
-                               results_run(results, "libdevice"),
-                               results_run(results, "libdevice_sha256"));
+static char *describe_maximum(const CaseResult *result) {
+    AccuracyRecord accuracy = accuracy_of(result);
+    return g_strconcat(!accuracy.max_ulp.known || accuracy_record_is_exact(&accuracy) ? "" : ">=",
+                       figure_text(accuracy.max_ulp).text, NULL);
+}
+
+char *case_change_max_ulp(const CaseChange *change) {
+    g_autofree char *before = describe_maximum(change->before);
+    g_autofree char *after = describe_maximum(change->after);
+    return join_sides(before, after);
+}
+
+char *case_change_misrounded(const CaseChange *change) {
+    AccuracyRecord before = accuracy_of(change->before), after = accuracy_of(change->after);
+    // A count over other inputs is not the same figure.
+    if (before.coverage && after.coverage && before.coverage != after.coverage)
+        return g_strdup("");
+    return join_sides(count_text(before.misrounded).text, count_text(after.misrounded).text);
+}
+
+char *comparison_side(const ResultSet *side) {
+    const RunRecord *run = &side->run;
+    GString *text = g_string_new(run->device);
+    if (*run->llvm)
+        g_string_append_printf(text, "%sLLVM %s", text->len ? ", " : "", run->llvm);
+    if (*run->libdevice)
+        g_string_append_printf(text, "%s%s (SHA-256 %.12s)", text->len ? ", " : "", run->libdevice,
+                               run->libdevice_sha256);
     return g_string_free(text, false);
+}
+
+ShownExample example_show(const Example *example, const CaseResult *result, const ResultSet *set) {
+    ShownExample shown = {.words = example ? example_words(example) : NULL};
+    // Results that came from elsewhere cannot be computed again.
+    if (shown.words && result->record.measure != MEASURE_UNKNOWN &&
+        result->record.measure != MEASURE_CHECK) {
+        g_autofree char *at = example_input(example);
+        shown.command = case_eval_line(&result->record, &set->run, at);
+    }
+    return shown;
+}
+
+void shown_example_clear(ShownExample *shown) {
+    g_free(shown->words);
+    g_free(shown->command);
 }
 
 char *case_change_detail(const CaseChange *change) {
@@ -85,42 +102,47 @@ char *case_change_detail(const CaseChange *change) {
 }
 
 Table *comparison_table(const Comparison *comparison) {
-    static const char *const keys[] = {"op", "dtype", "mode"};
-    static const char *const figures[] = {"max_ulp", "misrounded", "digest"};
-    Table *table = table_new("op,dtype,mode,verdict");
+    Table *table = table_new("op,dtype,mode,verdict,baseline_max_ulp,max_ulp,baseline_misrounded,"
+                             "misrounded,baseline_digest,digest,detail");
     for (guint i = 0; i < comparison->cases->len; i++) {
         const CaseChange *change = comparison->cases->pdata[i];
-        Row *row = table_add_row(table);
-        for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
-            row_set(row, keys[k], row_get(change->measured, keys[k]));
-        row_set(row, "verdict", change_name(change->change));
-        for (size_t k = 0; k < G_N_ELEMENTS(figures); k++) {
-            g_autofree char *column = g_strconcat("baseline_", figures[k], NULL);
-            row_set(row, column, cell_of(change->before, figures[k]));
-            row_set(row, figures[k], cell_of(change->after, figures[k]));
-        }
+        AccuracyRecord before = accuracy_of(change->before), after = accuracy_of(change->after);
+        g_autofree char *mode = mode_name(change->named->record.mode);
         g_autofree char *detail = case_change_detail(change);
+        Row *row = table_add_row(table);
+        row_set(row, "op", change->named->record.name);
+        row_set(row, "dtype", change->named->record.dtype->name);
+        row_set(row, "mode", mode);
+        row_set(row, "verdict", change_name(change->change));
+        row_set(row, "baseline_max_ulp", figure_text(before.max_ulp).text);
+        row_set(row, "max_ulp", figure_text(after.max_ulp).text);
+        row_set(row, "baseline_misrounded", count_text(before.misrounded).text);
+        row_set(row, "misrounded", count_text(after.misrounded).text);
+        row_set(row, "baseline_digest", digest_text(before.digest).text);
+        row_set(row, "digest", digest_text(after.digest).text);
         row_set(row, "detail", detail);
     }
     return table;
 }
 
-static void markdown_failure(GString *out, const CaseChange *change) {
+static void markdown_failure(GString *out, const Comparison *comparison, const CaseChange *change) {
     for (guint i = 0; i < change->findings->len; i++) {
         const GateFinding *finding = change->findings->pdata[i];
         if (finding->effect != EFFECT_WORSE)
             continue;
+        g_auto(ShownExample) example =
+            example_show(finding->example, change->after, comparison->current);
         g_string_append(out, "- **Case ");
-        markdown_append(out, change->key);
+        markdown_append(out, change->named->key);
         g_string_append(out, "**: ");
         markdown_append(out, finding->text);
-        if (finding->example) {
+        if (example.words) {
             g_string_append(out, "; ");
-            markdown_append(out, finding->example);
+            markdown_append(out, example.words);
         }
         g_string_append_c(out, '\n');
-        if (finding->command)
-            markdown_append_code(out, finding->command);
+        if (example.command)
+            markdown_append_code(out, example.command);
     }
 }
 
@@ -132,10 +154,11 @@ static void markdown_table(GString *out, const Comparison *comparison, bool iden
         const CaseChange *change = comparison->cases->pdata[i];
         if ((change->change == CHANGE_IDENTICAL) != identical)
             continue;
-        g_autofree char *ulp = case_change_figure(change, "max_ulp");
-        g_autofree char *misrounded = case_change_figure(change, "misrounded");
+        g_autofree char *ulp = case_change_max_ulp(change);
+        g_autofree char *misrounded = case_change_misrounded(change);
         g_autofree char *detail = case_change_detail(change);
-        const char *cells[] = {change->key, change_name(change->change), ulp, misrounded, detail};
+        const char *cells[] = {change->named->key, change_name(change->change), ulp, misrounded,
+                               detail};
         for (size_t k = 0; k < G_N_ELEMENTS(cells); k++) {
             g_string_append(out, "| ");
             markdown_append(out, cells[k]);
@@ -146,7 +169,7 @@ static void markdown_table(GString *out, const Comparison *comparison, bool iden
     g_string_append_c(out, '\n');
 }
 
-static void markdown_side(GString *out, const char *title, const CaseIndex *side) {
+static void markdown_side(GString *out, const char *title, const ResultSet *side) {
     g_autofree char *text = comparison_side(side);
     g_string_append_printf(out, "\n%s: ", title);
     markdown_append(out, text);
@@ -163,7 +186,7 @@ char *comparison_markdown(const Comparison *comparison) {
         markdown_table(out, comparison, false);
     for (guint i = 0; i < comparison->cases->len; i++)
         if (change_fails(((const CaseChange *)comparison->cases->pdata[i])->change))
-            markdown_failure(out, comparison->cases->pdata[i]);
+            markdown_failure(out, comparison, comparison->cases->pdata[i]);
     for (guint i = 0; i < comparison->notes->len; i++) {
         g_string_append(out, "\nNote: ");
         markdown_append(out, comparison->notes->pdata[i]);
@@ -186,21 +209,23 @@ char *gate_error_markdown(const char *message) {
     return g_string_free(out, false);
 }
 
-static void junit_findings(GString *out, const CaseChange *change) {
+static void junit_findings(GString *out, const Comparison *comparison, const CaseChange *change) {
     for (guint i = 0; i < change->findings->len; i++) {
         const GateFinding *finding = change->findings->pdata[i];
+        g_auto(ShownExample) example =
+            example_show(finding->example, change->after, comparison->current);
         markup_append(out, "%s\n", finding->text);
-        if (finding->example)
-            markup_append(out, "  %s\n", finding->example);
-        if (finding->command)
-            markup_append(out, "  %s\n", finding->command);
+        if (example.words)
+            markup_append(out, "  %s\n", example.words);
+        if (example.command)
+            markup_append(out, "  %s\n", example.command);
     }
 }
 
-static void junit_case(GString *out, const CaseChange *change) {
+static void junit_case(GString *out, const Comparison *comparison, const CaseChange *change) {
     const char *verdict = change_name(change->change);
     markup_append(out, "    <testcase classname=\"ulpbench.%s\" name=\"%s\">\n",
-                  row_get(change->measured, "dtype"), change->key);
+                  change->named->record.dtype->name, change->named->key);
     if (change->change == CHANGE_NOT_COMPARED)
         markup_append(out, "      <skipped message=\"%s\"/>\n", verdict);
     g_autofree char *detail = case_change_detail(change);
@@ -209,7 +234,7 @@ static void junit_case(GString *out, const CaseChange *change) {
                       *detail ? detail : verdict);
     else
         markup_append(out, "      <system-out>%s\n", verdict);
-    junit_findings(out, change);
+    junit_findings(out, comparison, change);
     g_string_append(out, change_fails(change->change) ? "</failure>\n" : "</system-out>\n");
     g_string_append(out, "    </testcase>\n");
 }
@@ -235,7 +260,7 @@ char *comparison_junit(const Comparison *comparison) {
         junit_begin(comparison->cases->len, counts[CHANGE_WORSE] + counts[CHANGE_MISSING], 0,
                     counts[CHANGE_NOT_COMPARED]);
     for (guint i = 0; i < comparison->cases->len; i++)
-        junit_case(out, comparison->cases->pdata[i]);
+        junit_case(out, comparison, comparison->cases->pdata[i]);
     g_string_append(out, "    <system-out>");
     for (guint i = 0; i < comparison->notes->len; i++)
         markup_append(out, "%s\n", (const char *)comparison->notes->pdata[i]);

@@ -6,9 +6,10 @@
 
 #include <string.h>
 
-// A run of up to ALL_CASES has the charts of each; a larger one, those of FEW_CASES, or of up to
-// WORSE_CASES that fail a gate.
-enum { ALL_CASES = 6, FEW_CASES = 3, WORSE_CASES = 24 };
+// A large run has the charts of FEW_CASES, or of up to FAILING_CASES that fail a gate.
+enum { FEW_CASES = 3, FAILING_CASES = 24 };
+
+#define PAGE_NAME "report.html"
 
 // The mark is within this many bytes of a picture's start.
 enum { MARK_WITHIN = 512 };
@@ -18,7 +19,7 @@ static char *mark_of(const char *name) {
     return g_strdup_printf("ulpbench drew %s.", name);
 }
 
-bool report_is_picture(const char *path, const char *name) {
+static bool is_picture(const char *path, const char *name) {
     if (!g_str_has_suffix(name, ".svg") && !g_str_has_suffix(name, ".png") &&
         !g_str_has_suffix(name, ".html"))
         return false;
@@ -59,88 +60,142 @@ static void mark_text(GString *picture, const char *mark) {
     g_string_insert(picture, (gssize)strcspn(picture->str, "\n"), comment);
 }
 
+// What is being drawn, and for where.
+typedef struct Drawing {
+    const ResultSet *results;
+    const Report *report;
+    const Draft *draft;
+    const Observer *observer;
+    bool only_existing; // draw no picture that the folder lacks
+    char *blocked;      // the first name that a file of the user's has taken
+} Drawing;
+
+static bool is_wanted(const Drawing *drawing, const char *name) {
+    g_autofree char *path = g_build_filename(draft_destination(drawing->draft), name, NULL);
+    return !drawing->only_existing || is_picture(path, name);
+}
+
 // A file of the user's under the same name costs the picture, not the run's results.
-static bool store(const Draft *draft, const char *name, GString *picture, const Observer *observer,
-                  GError **error) {
-    g_autofree char *path = g_build_filename(draft_destination(draft), name, NULL);
-    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
-        (g_file_test(path, G_FILE_TEST_EXISTS) && !report_is_picture(path, name))) {
-        observer_notice(observer, "%s is left as it is, since bench did not write it", path);
+static bool store(Drawing *drawing, const char *name, GString *picture, GError **error) {
+    if (!is_wanted(drawing, name))
+        return true;
+    if (draft_is_blocked(drawing->draft, name, is_picture)) {
+        drawing->blocked = drawing->blocked ? drawing->blocked : g_strdup(name);
         return true;
     }
     g_autofree char *mark = mark_of(name);
     (g_str_has_suffix(name, ".png") ? mark_png : mark_text)(picture, mark);
-    return draft_write(draft, name, picture->str, picture->len, error);
+    return draft_write(drawing->draft, name, picture->str, picture->len, error);
 }
 
-static bool store_chart(const Draft *draft, const Chart *chart, const Observer *observer,
-                        GError **error) {
-    g_autofree char *svg = g_strconcat(chart->name, ".svg", NULL);
-    g_autofree char *png = g_strconcat(chart->name, ".png", NULL);
-    return store(draft, svg, chart->svg, observer, error) &&
-           store(draft, png, chart->png, observer, error);
+static char *chart_file(const Chart *chart, const char *ending) {
+    return g_strconcat(chart->folder, chart->name, ending, NULL);
 }
 
 // The failing cases first, and against a baseline the gate's whole order.
-static GPtrArray *order_cases(const Gallery *gallery, const Comparison *comparison) {
-    GPtrArray *keys = g_ptr_array_new();
+static GPtrArray *order_cases(const ResultSet *results, const Comparison *comparison) {
+    GPtrArray *order = g_ptr_array_new();
     for (guint i = 0; comparison && i < comparison->cases->len; i++) {
         const CaseChange *change = comparison->cases->pdata[i];
-        if (case_measured(gallery->current, change->key))
-            g_ptr_array_add(keys, (char *)change->key);
+        if (change->after)
+            g_ptr_array_add(order, (CaseResult *)change->after);
     }
     gint failing = 0;
-    for (guint i = 0; !comparison && i < gallery->current->keys->len; i++) {
-        char *key = gallery->current->keys->pdata[i];
-        g_ptr_array_insert(keys, case_fails(gallery->current, key) ? failing++ : -1, key);
+    for (guint i = 0; !comparison && i < results->cases->len; i++) {
+        CaseResult *result = results->cases->pdata[i];
+        if (case_result_measured(result))
+            g_ptr_array_insert(order, case_result_fails(result) ? failing++ : -1, result);
     }
-    return keys;
+    return order;
 }
 
-static void add_charts(const Gallery *gallery, const GPtrArray *keys, const Report *report) {
-    chart_add_overview(gallery);
-    chart_add_cost(gallery);
+static GPtrArray *choose_charts(const Drawing *drawing, const GPtrArray *order) {
+    const Report *report = drawing->report;
+    GPtrArray *charts = g_ptr_array_new_with_free_func((GDestroyNotify)chart_free);
+    Gallery gallery = {.current = drawing->results, .baseline = report->baseline, .charts = charts};
+    chart_add_overview(&gallery);
+    chart_add_cost(&gallery);
+    bool is_large = order->len > SMALL_RUN_CASES;
     size_t worse = report->comparison ? report->comparison->counts[CHANGE_WORSE] : 0;
-    size_t count = report->in_full || keys->len <= ALL_CASES ? keys->len
-                                                             : CLAMP(worse, FEW_CASES, WORSE_CASES);
+    size_t count = report->in_full || drawing->only_existing || !is_large
+                       ? order->len
+                       : CLAMP(worse, FEW_CASES, FAILING_CASES);
     for (guint i = 0; i < count; i++) {
-        chart_add_error(gallery, keys->pdata[i]);
-        chart_add_histogram(gallery, keys->pdata[i]);
-        chart_add_bandwidth(gallery, keys->pdata[i]);
-        chart_add_heat_map(gallery, keys->pdata[i]);
+        chart_add_error(&gallery, order->pdata[i]);
+        chart_add_histogram(&gallery, order->pdata[i]);
+        chart_add_bandwidth(&gallery, order->pdata[i]);
+        chart_add_heat_map(&gallery, order->pdata[i]);
     }
+    for (guint i = charts->len; i-- > 0;) {
+        Chart *chart = charts->pdata[i];
+        chart->folder = is_large && chart->key ? DRAFT_SUBFOLDER : "";
+        g_autofree char *svg = chart_file(chart, ".svg"), *png = chart_file(chart, ".png");
+        if (!is_wanted(drawing, svg) && !is_wanted(drawing, png))
+            g_ptr_array_remove_index(charts, i);
+    }
+    return charts;
 }
 
-bool report_draw(const Results *results, const Report *report, const Draft *draft,
-                 const Observer *observer, GError **error) {
-    g_autoptr(CaseIndex) current = case_index_new(results);
-    g_autoptr(Results) nothing = results_new();
-    g_autoptr(CaseIndex) baseline = case_index_new(report->baseline ? report->baseline : nothing);
-    g_autoptr(GPtrArray) charts = g_ptr_array_new_with_free_func((GDestroyNotify)chart_free);
-    Gallery gallery = {.current = current, .baseline = baseline, .charts = charts};
-    g_autoptr(GPtrArray) keys = order_cases(&gallery, report->comparison);
-    add_charts(&gallery, keys, report);
-
+static bool draw(Drawing *drawing, GError **error) {
+    const char *folder = draft_destination(drawing->draft);
+    g_autoptr(GPtrArray) order = order_cases(drawing->results, drawing->report->comparison);
+    g_autoptr(GPtrArray) charts = choose_charts(drawing, order);
     g_autoptr(GError) undrawn = NULL;
-    if (!charts_render(charts, draft_folder(draft), observer, &undrawn)) {
-        if (report->in_full) {
+    if (!charts_render(charts, draft_folder(drawing->draft), drawing->observer, &undrawn)) {
+        if (drawing->report->in_full) {
             g_propagate_error(error, g_steal_pointer(&undrawn));
             return false;
         }
-        observer_notice(observer, "no charts: %s; `bench plot %s` draws them later",
-                        undrawn->message, draft_destination(draft));
+        observer_notice(drawing->observer, "no charts: %s; `bench plot %s` draws them later",
+                        undrawn->message, folder);
         g_ptr_array_set_size(charts, 0);
     }
-    g_autoptr(GString) page = page_build(current, keys, report, charts);
-    for (guint i = 0; i < charts->len; i++)
-        if (!store_chart(draft, charts->pdata[i], observer, error))
-            return false;
-    return store(draft, "report.html", page, observer, error);
+    g_autoptr(GString) page = page_build(drawing->results, order, drawing->report, charts);
+    bool ok = store(drawing, PAGE_NAME, page, error);
+    for (guint i = 0; ok && i < charts->len; i++) {
+        const Chart *chart = charts->pdata[i];
+        g_autofree char *svg = chart_file(chart, ".svg"), *png = chart_file(chart, ".png");
+        ok = store(drawing, svg, chart->svg, error) && store(drawing, png, chart->png, error);
+    }
+    if (drawing->blocked)
+        observer_notice(
+            drawing->observer,
+            "%s is not drawn in %s, since a file that bench did not write is in the way",
+            drawing->blocked, folder);
+    g_free(drawing->blocked);
+    return ok;
 }
 
-bool report_write(const Results *results, const Report *report, const char *folder,
+static bool is_ours(const char *path, const char *name) {
+    return result_folder_owns(path, name) || is_picture(path, name);
+}
+
+char *report_save(const ResultSet *results, const char *folder, SaveMode mode, const Report *report,
+                  const Observer *observer, GError **error) {
+    g_autofree char *destination = result_folder_destination(folder, results, mode);
+    if (!g_str_equal(destination, folder))
+        mode = SAVE_SCRATCH;
+    g_autoptr(Draft) draft =
+        folder_check_writable(destination, error) ? draft_begin(destination, error) : NULL;
+    g_autoptr(ResultSet) all = draft ? result_folder_write(results, mode, draft, error) : NULL;
+    if (!all)
+        return NULL;
+    if (draft_is_empty(draft))
+        return g_steal_pointer(&destination);
+    // A comparison is of the run's own cases, and no verdict on a folder that holds others too.
+    Drawing drawing = {.results = all,
+                       .report = all->cases->len == results->cases->len ? report : &(Report){0},
+                       .draft = draft,
+                       .observer = observer,
+                       .only_existing = mode == SAVE_UPDATE};
+    return (!report || draw(&drawing, error)) && draft_commit(draft, is_ours, error)
+               ? g_steal_pointer(&destination)
+               : NULL;
+}
+
+bool report_write(const ResultSet *results, const Report *report, const char *folder,
                   const Observer *observer, GError **error) {
     g_autoptr(Draft) draft = draft_begin(folder, error);
-    return draft && report_draw(results, report, draft, observer, error) &&
-           draft_commit(draft, report_is_picture, error);
+    Drawing drawing = {.results = results, .report = report, .draft = draft, .observer = observer};
+    return draft && draw(&drawing, error) && draft_commit(draft, is_picture, error);
 }

@@ -196,6 +196,15 @@ static const Column fault_columns[] = {
     {0},
 };
 
+#define ENVELOPE(member) .offset = offsetof(EnvelopeRecord, member)
+static const Column envelope_columns[] = {
+    {"low_x", ENVELOPE(low_x), CELL_EDGE, COLUMN_FILLED},
+    {"high_x", ENVELOPE(high_x), CELL_EDGE, COLUMN_FILLED},
+    {"least_ulp", ENVELOPE(least_ulp), CELL_FIGURE, COLUMN_FILLED, .digits = "%.4g"},
+    {"greatest_ulp", ENVELOPE(greatest_ulp), CELL_FIGURE, COLUMN_FILLED, .digits = "%.4g"},
+    {0},
+};
+
 #define SPEED(member) .offset = offsetof(SpeedRecord, member)
 static const Column speed_columns[] = {
     {"device", SPEED(device), CELL_TEXT, COLUMN_FILLED},
@@ -238,6 +247,7 @@ const RecordFile record_files[RECORD_KINDS] = {
     [RECORD_HISTOGRAM] = {"histogram.csv", histogram_columns, sizeof(HistogramRecord),
                           LIST(histogram)},
     [RECORD_FAULT] = {"faults.csv", fault_columns, sizeof(FaultRecord), LIST(faults)},
+    [RECORD_ENVELOPE] = {"envelope.csv", envelope_columns, sizeof(EnvelopeRecord), LIST(envelope)},
     [RECORD_SPEED] = {"speed.csv", speed_columns, sizeof(SpeedRecord), LIST(speed)},
 };
 

@@ -97,7 +97,7 @@ char *result_folder_destination(const char *folder, const ResultSet *results, Sa
     g_autoptr(ResultSet) earlier =
         *results->run.incomplete && mode != SAVE_SCRATCH ? read_earlier(folder, NULL) : NULL;
     bool is_whole = earlier && earlier->cases->len > 0 && !*earlier->run.incomplete;
-    return g_build_filename(folder, is_whole ? "incomplete" : NULL, NULL);
+    return is_whole ? g_build_filename(folder, "incomplete", NULL) : g_strdup(folder);
 }
 
 // The facts of a run that was added to earlier results, some of which stay.
@@ -171,9 +171,7 @@ static char *run_text(const ResultSet *set) {
     for (size_t i = 0; i < table_count(facts); i++)
         table_add_copy(run, table_row(facts, i));
     for (RecordKind kind = 0; kind < RECORD_KINDS; kind++)
-        if (kind != RECORD_SPEED)
-            add_extent(run, set, kind);
-    add_extent(run, set, RECORD_SPEED);
+        add_extent(run, set, kind);
     return table_text(run);
 }
 
@@ -202,6 +200,10 @@ ResultSet *result_folder_write(const ResultSet *results, SaveMode mode, Draft *d
         if (!write_file(draft, record_files[kind].name, file_text(all, kind, folder),
                         mode == SAVE_GUARDED ? NULL : file_text(earlier, kind, folder), error))
             return NULL;
-    char *before = earlier->cases->len ? run_text(earlier) : NULL;
-    return write_file(draft, RUN_FILE, run_text(all), before, error) ? g_steal_pointer(&all) : NULL;
+    // With the same data, the run that made them is still the one to name.
+    bool is_same =
+        mode == SAVE_UPDATE && draft_is_empty(draft) && earlier->cases->len == all->cases->len;
+    return write_file(draft, RUN_FILE, run_text(all), is_same ? run_text(all) : NULL, error)
+               ? g_steal_pointer(&all)
+               : NULL;
 }

@@ -130,6 +130,12 @@ typedef struct HistogramRecord {
     Count count;
 } HistogramRecord;
 
+// The signed errors of a narrow range of x: how far results lie above the true value, in ULP.
+typedef struct EnvelopeRecord {
+    double low_x, high_x;
+    Figure least_ulp, greatest_ulp;
+} EnvelopeRecord;
+
 // A range of x with one kind of wrong result.
 typedef struct FaultRecord {
     FaultKind kind;

@@ -146,6 +146,10 @@ void case_result_add_fault(CaseResult *result, const FaultRecord *record) {
     case_result_add(result, RECORD_FAULT, record);
 }
 
+void case_result_add_envelope(CaseResult *result, const EnvelopeRecord *record) {
+    case_result_add(result, RECORD_ENVELOPE, record);
+}
+
 void case_result_add_speed(CaseResult *result, const SpeedRecord *record) {
     case_result_add(result, RECORD_SPEED, record);
 }
@@ -160,9 +164,8 @@ static void copy_records(CaseResult *into, const CaseResult *from, RecordKind ki
 }
 
 void case_result_copy_accuracy(CaseResult *into, const CaseResult *from) {
-    for (RecordKind kind = RECORD_ACCURACY; kind < RECORD_KINDS; kind++)
-        if (kind != RECORD_SPEED)
-            copy_records(into, from, kind);
+    for (RecordKind kind = RECORD_ACCURACY; kind < RECORD_SPEED; kind++)
+        copy_records(into, from, kind);
 }
 
 void case_result_copy_speed(CaseResult *into, const CaseResult *from) {

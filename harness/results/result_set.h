@@ -6,13 +6,15 @@
 #include "harness/files/table.h"
 #include "harness/results/records.h"
 
-// The kinds of record that belong to a case. Each has a file.
+// The kinds of record that belong to a case. Each has a file. Those between accuracy and speed
+// detail the accuracy record.
 typedef enum RecordKind {
     RECORD_CASE,
     RECORD_ACCURACY,
     RECORD_BINADE,
     RECORD_HISTOGRAM,
     RECORD_FAULT,
+    RECORD_ENVELOPE,
     RECORD_SPEED,
     RECORD_KINDS,
 } RecordKind;
@@ -21,8 +23,8 @@ typedef enum RecordKind {
 typedef struct CaseResult {
     const char *key; // identifies it, for people too: "asin f32", or "asin f32 ftz"
     CaseRecord record;
-    AccuracyRecord *accuracy;                        // NULL unless it was scored
-    GPtrArray *binades, *histogram, *faults, *speed; // of their records; may be empty
+    AccuracyRecord *accuracy;                                   // NULL unless it was scored
+    GPtrArray *binades, *histogram, *faults, *envelope, *speed; // of their records; may be empty
     const char *origin; // "FILE, line N" if it was read from a folder, else ""
     GStringChunk *strings;
 } CaseResult;
@@ -67,6 +69,7 @@ void case_result_set_accuracy(CaseResult *result, const AccuracyRecord *record);
 void case_result_add_binade(CaseResult *result, const BinadeRecord *record);
 void case_result_add_histogram(CaseResult *result, const HistogramRecord *record);
 void case_result_add_fault(CaseResult *result, const FaultRecord *record);
+void case_result_add_envelope(CaseResult *result, const EnvelopeRecord *record);
 void case_result_add_speed(CaseResult *result, const SpeedRecord *record);
 
 // These give the case another's accuracy record and all that details it, or another's timings, in

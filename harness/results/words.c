@@ -79,3 +79,9 @@ char *fault_record_words(const FaultRecord *fault, const AccuracyRecord *accurac
         return g_strdup_printf("error above %s", accuracy ? accuracy->bound : "the bound");
     }
 }
+
+char *speed_record_words(const SpeedRecord *speed) {
+    return g_strdup_printf("size %s, block %s%s%s", count_text(speed->size).text,
+                           count_text(speed->block).text, speed->width.known ? ", width " : "",
+                           count_text(speed->width).text);
+}

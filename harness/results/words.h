@@ -15,6 +15,9 @@ char *accuracy_inputs_words(const AccuracyRecord *accuracy);
 // What went wrong, as the start of "... for x in [44.36, inf]". `accuracy` may be NULL.
 char *fault_record_words(const FaultRecord *fault, const AccuracyRecord *accuracy);
 
+// Which configuration it is: "size 1024, block 64, width 2".
+char *speed_record_words(const SpeedRecord *speed);
+
 // A figure with the 7 digits that errors have in the files; "" if it is missing. Returned by value,
 // so that `figure_text(...).text` can be passed straight to printf.
 typedef struct FigureText {

@@ -10,7 +10,7 @@ set ylabel 'results (logarithmic)'
 set boxwidth 0.9
 set style fill solid noborder
 
-share(count, percent) = percent >= 0.1 ? sprintf('%.1f%%', percent) : \
+share(count, percent) = shows_shares && percent >= 0.1 ? sprintf('%.1f%%', percent) : \
     count < 1000 ? sprintf('%.0f', count) : gprintf('%.1s%c', count)
 
 plot $current using 1:($1 < correct_bins ? $2 : NaN) with boxes linecolor rgb sky \

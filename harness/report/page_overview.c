@@ -1,0 +1,141 @@
+// The overview of report.html: a row a function and a column a type, in blocks that sit side by
+// side, so that a whole library fits on one screen.
+#include "harness/report/page_parts.h"
+
+#include "harness/results/words.h"
+
+#include <string.h>
+
+enum { BLOCKS_ACROSS = 5, LEAST_BLOCK_ROWS = 8 };
+
+// The colours of report.css, by the largest error that each stands for.
+static const struct {
+    double up_to;
+    const char *class, *words;
+} grades[] = {{0.5, "e0", "≤ 0.5"}, {1, "e1", "≤ 1"},   {2, "e2", "≤ 2"},
+              {4, "e3", "≤ 4"},     {16, "e4", "≤ 16"}, {__builtin_inf(), "e5", "more"}};
+
+// "f32" or "f32 ftz": the key without the name.
+static const char *column_of(const CaseResult *result) {
+    return result->key + strlen(result->record.name) + 1;
+}
+
+// In the order of the formats, and then of the modes.
+static int by_column(const void *a, const void *b) {
+    const CaseResult *first = *(const CaseResult *const *)a,
+                     *second = *(const CaseResult *const *)b;
+    if (first->record.dtype == second->record.dtype)
+        return strcmp(column_of(first), column_of(second));
+    const Format *const *format = format_all;
+    while (*format && *format != first->record.dtype && *format != second->record.dtype)
+        format++;
+    return *format == first->record.dtype ? -1 : 1;
+}
+
+// At most four characters.
+static FigureText short_error(const AccuracyRecord *accuracy) {
+    FigureText text = {"–"};
+    double ulp = accuracy ? accuracy->max_ulp.value : 0;
+    if (!accuracy || !accuracy->max_ulp.known)
+        return text;
+    if (ulp < 999.5)
+        g_snprintf(text.text, sizeof text.text, "%.*f", ulp == 0 ? 0 : ulp < 9.995 ? 2 : 0, ulp);
+    else {
+        g_autoptr(GString) power = g_string_new("");
+        g_string_printf(power, "%.0e", ulp);
+        g_string_replace(power, "e+0", "e", 1);
+        g_string_replace(power, "e+", "e", 1);
+        g_strlcpy(text.text, power->str, sizeof text.text);
+    }
+    return text;
+}
+
+static void add_cell(const Page *page, const PageCase *shown) {
+    if (!shown) {
+        g_string_append(page->out, "<td></td>");
+        return;
+    }
+    const AccuracyRecord *accuracy = shown->change.after ? shown->change.after->accuracy : NULL;
+    size_t grade = 0;
+    while (accuracy && accuracy->max_ulp.value > grades[grade].up_to + ULP_RESOLUTION)
+        grade++;
+    bool has_wrong = accuracy && (accuracy->faults[FAULT_WRONG_NAN].value > 0 ||
+                                  accuracy->faults[FAULT_WRONG_INF].value > 0);
+    g_autofree char *ulp = case_change_max_ulp(&shown->change);
+    markup_append(page->out,
+                  "<td><a class=\"%s%s%s\" href=\"#%s\" title=\"%s: %s%s%s\">%s</a></td>",
+                  has_wrong                             ? "e5"
+                  : accuracy && accuracy->max_ulp.known ? grades[grade].class
+                                                        : "none",
+                  shown->fails ? " fails" : "",
+                  accuracy && !accuracy_record_is_exact(accuracy) ? " sampled" : "", shown->id,
+                  shown->change.named->key, ulp, *ulp ? " ULP, " : "", shown->verdict,
+                  has_wrong ? "†" : short_error(accuracy).text);
+}
+
+// Each of `functions` is an array of the cases that have one name.
+static void add_block(const Page *page, GPtrArray *const *functions, guint count) {
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    for (guint f = 0; f < count; f++)
+        g_ptr_array_extend(columns, functions[f], NULL, NULL);
+    g_ptr_array_sort(columns, by_column);
+    for (guint c = columns->len - 1; c > 0; c--)
+        if (by_column(&columns->pdata[c], &columns->pdata[c - 1]) == 0)
+            g_ptr_array_remove_index(columns, c);
+    g_string_append(page->out, "<table>\n<tr><td></td>");
+    for (guint c = 0; c < columns->len; c++)
+        markup_append(page->out, "<th scope=\"col\">%s</th>", column_of(columns->pdata[c]));
+    for (guint f = 0; f < count; f++) {
+        const char *name = ((const CaseResult *)functions[f]->pdata[0])->record.name;
+        markup_append(page->out, "</tr>\n<tr><th scope=\"row\" title=\"%s\">%s</th>", name, name);
+        for (guint c = 0; c < columns->len; c++) {
+            g_autofree char *key = g_strjoin(" ", name, column_of(columns->pdata[c]), NULL);
+            add_cell(page, g_hash_table_lookup(page->by_key, key));
+        }
+    }
+    g_string_append(page->out, "</tr>\n</table>\n");
+}
+
+static void add_legend(const Page *page) {
+    g_string_append(page->out, "<p class=\"legend\">Largest error in ULP");
+    for (size_t i = 0; i < G_N_ELEMENTS(grades); i++)
+        markup_append(page->out, " <span class=\"%s\">%s</span>", grades[i].class, grades[i].words);
+    markup_append(page->out,
+                  " <span class=\"none fails\">%s</span> <i>slanted: a lower bound</i> "
+                  "<span>† wrong NaNs or infinities</span></p>\n",
+                  page->report->comparison ? "fails the gate" : "fails its bound");
+}
+
+// Groups the cases that the page shows by name, in the order of their run.
+static void group_by_name(const Page *page, const ResultSet *set, GHashTable *by_name,
+                          GPtrArray *functions) {
+    for (guint i = 0; set && i < set->cases->len; i++) {
+        const CaseResult *result = set->cases->pdata[i];
+        GPtrArray *cases = g_hash_table_lookup(by_name, result->record.name);
+        if (!g_hash_table_contains(page->by_key, result->key))
+            continue;
+        if (!cases) {
+            g_ptr_array_add(functions, cases = g_ptr_array_new());
+            g_hash_table_insert(by_name, (char *)result->record.name, cases);
+        }
+        g_ptr_array_add(cases, (CaseResult *)result);
+    }
+}
+
+void page_add_overview(const Page *page) {
+    if (page->cases->len < 2)
+        return;
+    g_autoptr(GPtrArray) functions =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    group_by_name(page, page->results, by_name, functions);
+    group_by_name(page, page->report->baseline, by_name, functions);
+    guint rows = MAX((functions->len + BLOCKS_ACROSS - 1) / BLOCKS_ACROSS, LEAST_BLOCK_ROWS);
+    add_legend(page);
+    markup_append(page->out, "<div id=\"overview\" class=\"%s\">\n",
+                  functions->len > 2 * rows ? "dense" : "roomy");
+    for (guint first = 0; first < functions->len; first += rows)
+        add_block(page, (GPtrArray *const *)functions->pdata + first,
+                  MIN(rows, functions->len - first));
+    g_string_append(page->out, "</div>\n");
+}
