@@ -71,9 +71,7 @@ char *comparison_side(const ResultSet *side) {
 
 ShownExample example_show(const Example *example, const CaseResult *result, const ResultSet *set) {
     ShownExample shown = {.words = example ? example_words(example) : NULL};
-    // Results that came from elsewhere cannot be computed again.
-    if (shown.words && result->record.measure != MEASURE_UNKNOWN &&
-        result->record.measure != MEASURE_CHECK) {
+    if (shown.words) {
         g_autofree char *at = example_input(example);
         shown.command = case_eval_line(&result->record, &set->run, at);
     }

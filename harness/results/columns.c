@@ -81,7 +81,7 @@ static const Column other_key[] = {
 };
 
 static const Column case_columns[] = {
-    {"measure", CASE(measure), CELL_ENUM, COLUMN_FILLED, .words = measures},
+    {"measure", CASE(measure), CELL_ENUM, .words = measures},
     {"out_dtype", CASE(out_dtype), CELL_FORMAT},
     {"arity", CASE(arity), CELL_COUNT},
     {"arch", CASE(arch), CELL_KEYWORD},
@@ -93,7 +93,7 @@ static const Column case_columns[] = {
     {"per_block", CASE(per_block), CELL_COUNT},
     {"reference", CASE(reference), CELL_TEXT},
     {"scalars", CASE(scalars), CELL_TEXT},
-    {"samples", CASE(samples), CELL_COUNT, COLUMN_FILLED, .words = exhaustive},
+    {"samples", CASE(samples), CELL_COUNT, .words = exhaustive},
     {"ranges", CASE(ranges), CELL_TEXT},
     {"typical", CASE(typical), CELL_TEXT},
     {"distribution", CASE(distribution), CELL_ENUM, .words = distributions},

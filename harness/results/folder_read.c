@@ -139,6 +139,8 @@ static bool read_row(const Row *row, void *context, GError **error) {
         !cells_read(record_files[kind].columns, row, kind == RECORD_CASE ? &named : record,
                     reader->row_strings, error))
         return false;
+    if (kind == RECORD_CASE && named.measure == MEASURE_UNKNOWN)
+        named.measure = MEASURE_ACCURACY;
     g_autofree char *key = case_record_key(&named);
     CaseResult *result = (kind == RECORD_CASE ? result_set_find : find_case)(reader->set, key);
     if (result && kind <= RECORD_ACCURACY && case_result_count(result, kind) > 0)

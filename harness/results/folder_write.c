@@ -116,8 +116,10 @@ static void merge_facts(ResultSet *all, const RunRecord *earlier) {
 // Under SAVE_GUARDED only what another process saved during the run can stay.
 static ResultSet *merge(const ResultSet *earlier, const ResultSet *results, SaveMode mode) {
     ResultSet *all = result_set_new(&results->run);
-    g_autofree char *kept =
-        mode == SAVE_ADD || mode == SAVE_GUARDED ? describe_dropped(earlier, results) : NULL;
+    g_autofree char *dropped = describe_dropped(earlier, results);
+    bool joins_shard = *earlier->run.shard && *results->run.shard &&
+                       !g_str_equal(earlier->run.shard, results->run.shard);
+    bool kept = mode == SAVE_ADD ? dropped || joins_shard : mode == SAVE_GUARDED && dropped;
     if (kept)
         merge_facts(all, &earlier->run);
     for (guint i = 0; kept && i < earlier->cases->len; i++)

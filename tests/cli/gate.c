@@ -1,5 +1,5 @@
 // `bench gate` and `bench plot` on real runs of the CPU device.
-#include "harness/results/results.h"
+#include "harness/results/result_folder.h"
 #include "tests/support/bench.h"
 
 #include <llvm-c/BitReader.h>
@@ -63,8 +63,8 @@ static int make_baseline(void **state G_GNUC_UNUSED) {
                   "--no-charts --out base",
                   0, "");
     g_autofree char *folder = scratch_path("base"), *patched = scratch_path("patched.bc");
-    g_autoptr(Results) results = results_read((const char *[]){folder, NULL}, NULL);
-    patch_library(results_run(results, "libdevice"), patched);
+    g_autoptr(ResultSet) results = result_folder_read((const char *[]){folder, NULL}, NULL);
+    patch_library(results->run.libdevice, patched);
     return 0;
 }
 

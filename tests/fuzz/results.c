@@ -1,7 +1,8 @@
 // Result files: any bytes are read or refused, what was read survives being written, and the gate
-// takes it. Form feeds separate the files of a folder, in the order of FileKind.
-#include "harness/gate/gate.h"
-#include "harness/results/result_files.h"
+// takes it. Form feeds separate the files of a folder, in the order of RecordKind, after run.csv.
+#include "harness/report/gate_text.h"
+#include "harness/results/columns.h"
+#include "harness/results/result_folder.h"
 
 #include <glib/gstdio.h>
 #include <stdlib.h>
@@ -29,10 +30,11 @@ static void check_round_trip(const Table *table, const char *folder) {
 }
 
 static void try_folder(const char *folder) {
-    g_autoptr(Results) results = results_read((const char *[]){folder, NULL}, NULL);
+    g_autoptr(ResultSet) results = result_folder_read((const char *[]){folder, NULL}, NULL);
     if (!results)
         return;
-    check_round_trip(results->accuracy, folder);
+    g_autoptr(Table) accuracy = result_set_table(results, RECORD_ACCURACY);
+    check_round_trip(accuracy, folder);
     GateSettings settings = gate_settings();
     g_autoptr(Comparison) comparison = gate_compare(results, results, &settings, NULL);
     if (!comparison)
@@ -44,12 +46,13 @@ static void try_folder(const char *folder) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autofree char *text = g_strndup((const char *)data, size);
-    g_auto(GStrv) files = g_strsplit(text ? text : "", "\f", FILE_KINDS);
+    g_auto(GStrv) files = g_strsplit(text ? text : "", "\f", 1 + RECORD_KINDS);
     g_autofree char *folder = g_dir_make_tmp("ulpbench-fuzz-XXXXXX", NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     check(folder);
     for (int i = 0; files[i]; i++) {
-        g_ptr_array_add(paths, g_build_filename(folder, result_files[i].name, NULL));
+        g_ptr_array_add(paths,
+                        g_build_filename(folder, i ? record_files[i - 1].name : RUN_FILE, NULL));
         check(g_file_set_contents_full(paths->pdata[i], files[i], -1, G_FILE_SET_CONTENTS_NONE,
                                        0600, NULL));
     }

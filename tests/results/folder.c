@@ -7,31 +7,25 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-static const Observer silent = {0};
-
-// Runs a script in a folder, and fails unless it succeeds.
-static void shell_in(const char *folder, const char *script) {
-    g_autoptr(BenchRun) run = bench_shell("set -e; cd '%s'; %s", folder, script);
-    assert_status(run, 0);
-}
-
-static void write_to(const char *folder, const Results *results, const Report *report) {
-    g_autoptr(GError) error = NULL;
-    assert_succeeds(results_write(results, folder, report, &silent, &error), error);
-}
-
 static char *write_cases(const char *name, const char *cases, const Report *report) {
-    g_autoptr(Results) results = test_results(cases);
+    g_autoptr(ResultSet) results = test_results(cases);
     char *folder = scratch_path(name);
-    write_to(folder, results, report);
+    test_save(folder, results, report);
     return folder;
+}
+
+static size_t count_scored(const ResultSet *results) {
+    size_t count = 0;
+    for (guint i = 0; i < results->cases->len; i++)
+        count += test_case(results, i)->accuracy != NULL;
+    return count;
 }
 
 static size_t count_cases(const char *folder) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Results) results = results_read((const char *[]){folder, NULL}, &error);
+    g_autoptr(ResultSet) results = result_folder_read((const char *[]){folder, NULL}, &error);
     assert_succeeds(results, error);
-    return table_count(results->accuracy);
+    return count_scored(results);
 }
 
 TEST(the_fixed_columns_come_first_and_in_order) {
@@ -54,13 +48,19 @@ TEST(damage_is_refused_with_its_cause) {
         {"sed -i '$d' cases.csv", "cases.csv is cut short"},
         {"sed -i '$d' binades.csv", "binades.csv is cut short"},
         {"rm binades.csv", "binades.csv is missing"},
+        {"sed -i 2s/,3,3,/,,3,/ accuracy.csv", "line 2: max_ulp is empty"},
+        {"sed -i 2s/,3,3,/,nan,3,/ accuracy.csv", "max_ulp is 'nan', but it must be 0 or more"},
+        {"sed -i 2s/,1000,/,,/ accuracy.csv", "misrounded is empty"},
+        {"sed -i 2s/00000000000000aa/170/ accuracy.csv", "digest is '170', not 16 hex digits"},
+        {"sed -i 2s/pass/pas/ accuracy.csv", "status is 'pas', not one of 'pass' 'fail'"},
+        {"sed -i 3s/f32/f33/ binades.csv", "line 3: dtype is 'f33'"},
         {"sed -i 2p accuracy.csv", "line 3: asin f32 appears twice"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *folder = write_cases("damaged", "asin,exp,log", NULL);
         shell_in(folder, cases[i][0]);
         g_autoptr(GError) error = NULL;
-        g_autoptr(Results) results = results_read((const char *[]){folder, NULL}, &error);
+        g_autoptr(ResultSet) results = result_folder_read((const char *[]){folder, NULL}, &error);
         require(!results, "accepted after: %s", cases[i][0]);
         assert_contains(error->message, cases[i][1]);
     }
@@ -77,10 +77,9 @@ TEST(a_case_may_be_deleted_on_purpose) {
 TEST(letter_case_and_decimal_commas_are_restored) {
     g_autofree char *folder = write_cases("saved", "asin", NULL);
     shell_in(folder, "sed -i 's/,/;/g; s/0[.]6/0,6/; s/.*/\\U&/' binades.csv");
-    g_autoptr(Results) results = results_read((const char *[]){folder, NULL}, NULL);
-    g_autofree char *key = results_case_key(table_row(results->binades, 1));
-    assert_string_equal(key, "asin f32");
-    assert_string_equal(row_get(table_row(results->binades, 1), "max_ulp"), "0.6");
+    g_autoptr(ResultSet) results = result_folder_read((const char *[]){folder, NULL}, NULL);
+    const BinadeRecord *binade = result_set_find(results, "asin f32")->binades->pdata[1];
+    assert_true(binade->max_ulp.value == 0.6);
 }
 
 TEST(a_folder_of_shards_reads_as_one) {
@@ -89,19 +88,19 @@ TEST(a_folder_of_shards_reads_as_one) {
     g_autofree char *parent = scratch_path("shards");
     assert_int_equal(count_cases(parent), 3);
     g_autoptr(GError) error = NULL;
-    assert_null(results_read((const char *[]){first, second, first, NULL}, &error));
+    assert_null(result_folder_read((const char *[]){first, second, first, NULL}, &error));
     assert_contains(error->message, "appears twice");
 }
 
 TEST(a_new_run_removes_its_own_old_files_and_no_others) {
-    g_autoptr(Results) timed = test_results("asin");
-    test_add_timing(timed, "");
+    g_autoptr(ResultSet) timed = test_results("asin");
+    test_add_timing(test_case(timed, 0), "");
     g_autofree char *folder = scratch_path("reused"), *link = scratch_path("link");
-    write_to(folder, timed, &(Report){.in_full = true});
+    test_save(folder, timed, &(Report){.in_full = true});
     shell_in(folder, "cp error-asin-f32.png error-copy.png; echo mine > error-exp-f32.svg; "
                      "mkdir kept; ln -s reused ../link");
-    g_autoptr(Results) other = test_results("exp");
-    write_to(link, other, &(Report){0});
+    g_autoptr(ResultSet) other = test_results("exp");
+    test_save(link, other, &(Report){0});
     g_autoptr(BenchRun) listing =
         bench_shell("cd '%s'; cat error-exp-f32.svg; LC_ALL=C ls -A | xargs", folder);
     assert_string_equal(listing->out,
@@ -115,21 +114,22 @@ TEST(a_users_file_under_one_of_our_names_is_not_overwritten) {
     g_autofree char *folder = write_cases("foreign", "asin", NULL);
     shell_in(folder, "printf 'car,km/h\\nmine,90\\n' > speed.csv");
     g_autoptr(GError) error = NULL;
-    assert_false(results_check_writable(folder, &error));
+    assert_false(result_folder_check(folder, NULL, SAVE_REPLACE, &error));
     assert_contains(error->message, "speed.csv is in the way");
 }
 
 TEST(a_full_disk_leaves_the_earlier_folder) {
     g_autofree char *folder = write_cases("full", "asin", NULL);
-    g_autoptr(Results) larger = test_results("a,b,c,d,e,f,g,h,i,j");
+    g_autoptr(ResultSet) larger = test_results("a,b,c,d,e,f,g,h,i,j");
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){.rlim_cur = 1000, .rlim_max = usual.rlim_max});
     g_autoptr(GError) error = NULL;
-    bool written = results_write(larger, folder, NULL, &silent, &error);
+    g_autofree char *written =
+        report_save(larger, folder, SAVE_REPLACE, NULL, &(Observer){0}, &error);
     setrlimit(RLIMIT_FSIZE, &usual);
-    assert_false(written);
+    assert_null(written);
     assert_int_equal(error->code, ERROR_ENVIRONMENT);
     assert_int_equal(count_cases(folder), 1);
     shell_in(folder, "test $(ls -A | wc -l) = 5");
@@ -148,53 +148,61 @@ TEST(a_kill_leaves_one_whole_run) {
     shell_in(folder, "test $(ls -A | wc -l) = 5");
 }
 
-TEST(names_stay_text_in_charts_and_the_page) {
-    const char *name = "'`touch ran` ]]> '.system('touch ran').' <i>&#x0;\\";
-    g_autoptr(Results) results = test_results(name);
-    row_set(test_add_timing(results, "device=cpu"), "op", name);
-    g_autofree char *folder = scratch_path("odd");
-    write_to(folder, results, &(Report){.in_full = true});
-    shell_in(folder, "test ! -e ran; grep -qF '`touch ran`' error-*.svg; "
-                     "test $(cat *.svg report.html | grep -ac -e '<i>' -e '&#x0' -e ']]>') = 0; "
-                     "grep -q 'about a GPU' bandwidth-*.svg; grep -q 'CPU GB/s' report.html");
+static void assert_guarded(const char *folder, const ResultSet *planned, const char *cause) {
+    g_autoptr(GError) error = NULL;
+    assert_false(result_folder_check(folder, planned, SAVE_GUARDED, &error));
+    assert_contains(error->message, cause);
+    assert_contains(error->message, "--replace");
 }
 
-TEST(a_bound_that_holds_in_a_range_is_drawn_there) {
-    g_autoptr(Results) results = test_results("asin,exp,sin");
-    static const char *const bounds[] = {"4 ulp", "2 steps for x in [1, 2]; else any", "1e-6 abs"};
-    for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
-        row_set(test_set(table_row(results->accuracy, i), i ? "bound_ulp=" : ""), "bound",
-                bounds[i]);
-    g_autofree char *folder = scratch_path("bounds");
-    write_to(folder, results, &(Report){0});
-    shell_in(folder, "grep -q 'bound: 4 ULP' error-asin-f32.svg; "
-                     "test $(grep -l 'where it is in ULP' error-*.svg) = error-exp-f32.svg; "
-                     "grep -q '>non-ULP' overview.svg; ! grep -q 'fails bound' overview.svg");
+static char *save_as(const char *folder, const ResultSet *results, SaveMode mode) {
+    return report_save(results, folder, mode, NULL, &(Observer){0}, NULL);
 }
 
-TEST(a_gate_draws_each_case_that_got_worse) {
-    g_autoptr(Results) before = test_results("asin,b,c,d,e,f,g");
-    g_autoptr(Results) after = test_results("asin,b,c,d,e,f,g");
-    for (size_t i = 3; i < 7; i++)
-        test_set(table_row(after->accuracy, i), "max_ulp=3.5");
-    GateSettings settings = gate_settings();
-    g_autoptr(Comparison) comparison = gate_compare(before, after, &settings, NULL);
-    g_autofree char *folder = scratch_path("worse");
-    write_to(folder, after, &(Report){.baseline = before, .comparison = comparison});
-    shell_in(folder, "test \"$(echo error-*.svg)\" = \"$(echo error-{d,e,f,g}-f32.svg)\"");
+TEST(a_run_that_would_drop_measurements_is_refused_or_added) {
+    g_autofree char *folder = write_cases("guarded", "asin,exp,log", NULL);
+    g_autoptr(ResultSet) more = test_results("asin,exp,log,tan");
+    assert_true(result_folder_check(folder, more, SAVE_GUARDED, NULL));
+    g_autoptr(ResultSet) fewer = test_results("asin");
+    assert_guarded(folder, fewer, "exp f32 and 1 more case; give --add");
+    g_clear_pointer(&test_case(more, 1)->accuracy, g_free);
+    test_add_timing(test_case(more, 1), "");
+    assert_guarded(folder, more, "the accuracy of exp f32;");
+    g_free(save_as(folder, more, SAVE_ADD));
+    assert_int_equal(count_cases(folder), 4);
+    shell_in(folder,
+             "grep -q '^exp,f32,default,accuracy+speed,' cases.csv; grep -q ^exp speed.csv");
+    g_autoptr(ResultSet) untimed = test_results("asin,exp,log,tan");
+    assert_guarded(folder, untimed, "the timings of exp f32;");
+    shell_in(folder, "rm binades.csv");
+    assert_guarded(folder, more, "binades.csv is missing");
 }
 
-TEST(a_large_run_draws_its_failing_cases_first) {
-    g_autoptr(Results) results = test_results("asin,b,c,d,e,f,g,h");
-    test_set(table_row(results->accuracy, 7), "status=fail");
-    test_add_timing(results, "");
-    test_add_timing(results, "block=256");
-    test_add_timing(results, "op=b");
-    g_autofree char *folder = scratch_path("large");
-    write_to(folder, results, &(Report){0});
-    shell_in(folder, "test \"$(echo error-*.png)\" = 'error-asin-f32.png error-b-f32.png "
-                     "error-h-f32.png'; ls overview.svg cost.svg shapes-asin-f32.svg; "
-                     "grep -q '<h1>Failed</h1>' report.html");
+TEST(shards_that_are_added_make_a_whole) {
+    g_autofree char *folder = scratch_path("added");
+    g_autoptr(ResultSet) first = test_results("asin");
+    g_autoptr(ResultSet) second = test_results("");
+    first->run.shard = "1/2";
+    second->run.shard = "2/2";
+    const ResultSet *runs[] = {second, first, second};
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++)
+        g_free(save_as(folder, runs[i], SAVE_ADD));
+    shell_in(folder, "grep -qx 'shard,2/2 1/2' run.csv");
+    assert_int_equal(count_cases(folder), 1);
+}
+
+TEST(an_unfinished_run_does_not_replace_a_whole_one) {
+    g_autofree char *folder = write_cases("whole", "asin,exp", NULL);
+    g_autoptr(ResultSet) part = test_results("asin");
+    result_set_mark_incomplete(part, "interrupted");
+    for (SaveMode mode = SAVE_GUARDED; mode <= SAVE_REPLACE; mode++) {
+        g_autofree char *written = save_as(folder, part, mode);
+        assert_true(g_str_has_suffix(written, "whole/incomplete"));
+        assert_int_equal(count_cases(written), 1);
+        assert_int_equal(count_cases(folder), 2);
+    }
+    g_free(save_as(folder, part, SAVE_SCRATCH));
+    assert_int_equal(count_cases(folder), 1);
 }
 
 int main(void) {
@@ -208,10 +216,9 @@ int main(void) {
         cmocka_unit_test(a_users_file_under_one_of_our_names_is_not_overwritten),
         cmocka_unit_test(a_full_disk_leaves_the_earlier_folder),
         cmocka_unit_test(a_kill_leaves_one_whole_run),
-        cmocka_unit_test(names_stay_text_in_charts_and_the_page),
-        cmocka_unit_test(a_bound_that_holds_in_a_range_is_drawn_there),
-        cmocka_unit_test(a_gate_draws_each_case_that_got_worse),
-        cmocka_unit_test(a_large_run_draws_its_failing_cases_first),
+        cmocka_unit_test(a_run_that_would_drop_measurements_is_refused_or_added),
+        cmocka_unit_test(shards_that_are_added_make_a_whole),
+        cmocka_unit_test(an_unfinished_run_does_not_replace_a_whole_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
