@@ -51,12 +51,11 @@ static bool is_same_node(const Node *a, const Node *b) {
            g_strcmp0(a->literal, b->literal) == 0 && is_same_function(a->function, b->function);
 }
 
-// Spaces, brackets, names of temporaries and named formulas make no difference.
-static bool is_same_reference(const CaseRecord *before, const CaseRecord *after) {
-    g_autoptr(Formula) a = parse_reference(before);
-    g_autoptr(Formula) b = parse_reference(after);
+bool gate_same_reference(const CaseRecord *first, const CaseRecord *second) {
+    g_autoptr(Formula) a = parse_reference(first);
+    g_autoptr(Formula) b = parse_reference(second);
     if (!a || !b)
-        return g_str_equal(reference_text(before), reference_text(after));
+        return g_str_equal(reference_text(first), reference_text(second));
     bool same = a->count == b->count;
     for (int i = 0; same && i < a->count; i++)
         same = is_same_node(&a->nodes[i], &b->nodes[i]);
@@ -71,7 +70,7 @@ static bool check_function(const CasePair *pair, GError **error) {
     const CaseRecord *before = &pair->before->record, *after = &pair->after->record;
     if (before->measure == MEASURE_UNKNOWN || after->measure == MEASURE_UNKNOWN)
         return true;
-    if (!is_same_reference(before, after))
+    if (!gate_same_reference(before, after))
         return refuse_pair(pair, "references", reference_text(before), reference_text(after),
                            "give both runs the same --ref", error);
     return check_same(pair, "scalar inputs", before->scalars, after->scalars, error) &&

@@ -68,6 +68,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
 bool comparison_fails(const Comparison *comparison);
 
+// Whether two cases are measured against the same formula. Spaces, brackets, and the names of
+// temporaries and of named formulas make no difference.
+bool gate_same_reference(const CaseRecord *first, const CaseRecord *second);
+
 // The baseline with the compared cases brought up to date. `whole` is the baseline before any cases
 // were selected from it. GPU timings are kept where the current results have none.
 ResultSet *gate_updated_baseline(const ResultSet *whole, const Comparison *comparison,

@@ -1,34 +1,15 @@
 // The chart of one case's error against its input.
 #include "harness/report/charts.h"
 
+#include "harness/report/input_axis.h"
 #include "reference/score/bounds.h"
 
 #include <string.h>
-
-// The axis of x is signed and logarithmic, and gives the binades near 1 more room: that is where
-// most functions do their work, and there are hundreds of others.
-typedef struct InputAxis {
-    double least;     // the magnitude that is drawn at 0
-    double low, high; // the range of x
-    GArray *ticks;    // the positions that are taken
-} InputAxis;
 
 typedef struct Step {
     double low, high, ulp; // ulp is NaN where nothing was scored
     bool wrong;
 } Step;
-
-static double warp(double magnitude) {
-    return asinh(log2(magnitude) / 3);
-}
-
-static double input_position(const InputAxis *axis, double x) {
-    return copysign(warp(CLAMP(fabs(x), axis->least, DBL_MAX)) - warp(axis->least), x);
-}
-
-static double input_at(const InputAxis *axis, double position) {
-    return copysign(exp2(3 * sinh(fabs(position) + warp(axis->least))), position);
-}
 
 // The range that x was limited to: the `range` column then starts with x=LO:HI.
 static Step read_range(const AccuracyRecord *accuracy) {
@@ -78,57 +59,6 @@ static GArray *read_steps(const GPtrArray *rows, Step range) {
 
 static int by_low(const void *a, const void *b) {
     return chart_by_value(&((const Step *)a)->low, &((const Step *)b)->low);
-}
-
-static void span_steps(InputAxis *axis, const GArray *steps) {
-    axis->low = fmax(g_array_index(steps, Step, 0).low, -DBL_MAX);
-    axis->high = fmin(g_array_index(steps, Step, steps->len - 1).high, DBL_MAX);
-    axis->least = DBL_MAX;
-    for (guint i = 0; i < steps->len; i++) {
-        const Step *step = &g_array_index(steps, Step, i);
-        double inner = fmin(fabs(step->low), fabs(step->high));
-        double outer = fmax(fabs(step->low), fabs(step->high));
-        if (outer > 0)
-            axis->least = fmin(axis->least, inner > 0 ? inner : fmin(outer, 1) / 16);
-    }
-    axis->least = fmax(axis->least, DBL_TRUE_MIN);
-}
-
-// Adds the tick unless it is off the axis or would crowd another.
-static void try_tick(Chart *chart, InputAxis *axis, double x) {
-    double position = input_position(axis, x);
-    double room = (input_position(axis, axis->high) - input_position(axis, axis->low)) / 18;
-    if (x < axis->low || x > axis->high || (x != 0 && fabs(x) < axis->least))
-        return;
-    for (guint i = 0; i < axis->ticks->len; i++)
-        if (fabs(g_array_index(axis->ticks, double, i) - position) < room)
-            return;
-    g_array_append_val(axis->ticks, position);
-    const char *sign = x < 0 ? "−" : "";
-    double power = x == 0 ? 0 : log10(fabs(x));
-    if (fabs(power) > 2.5 && fabs(power - round(power)) < 1e-9)
-        chart_tick(chart, 'x', position, "%s10^{%s%.0f}", sign, power < 0 ? "−" : "", fabs(power));
-    else
-        chart_tick(chart, 'x', position, "%s%.*g", sign,
-                   axis->high - axis->low < fabs(x) / 10 ? 7 : 3, fabs(x));
-}
-
-static void add_input_ticks(Chart *chart, InputAxis *axis) {
-    static const int powers[] = {0, 1, 3, 10, 30, 100, 300, 2, 5, 20};
-    try_tick(chart, axis, 0);
-    for (size_t i = 0; i < G_N_ELEMENTS(powers); i++)
-        for (int sign = -1; sign <= 1; sign += 2) {
-            try_tick(chart, axis, sign * pow(10, powers[i]));
-            try_tick(chart, axis, sign * pow(10, -powers[i]));
-        }
-    if (axis->ticks->len >= 4)
-        return;
-    try_tick(chart, axis, axis->low);
-    try_tick(chart, axis, axis->high);
-    for (int power = -8; power <= 8; power++) {
-        try_tick(chart, axis, ldexp(1, power));
-        try_tick(chart, axis, -ldexp(1, power));
-    }
 }
 
 // A staircase, which comes down to 0 at each gap.
@@ -253,17 +183,16 @@ void chart_add_error(const Gallery *gallery, const CaseResult *result) {
         return;
     g_array_sort(steps, by_low);
     g_array_sort(before, by_low);
-    g_autoptr(GArray) ticks = g_array_new(false, false, sizeof(double));
-    InputAxis inputs = {.ticks = ticks};
-    span_steps(&inputs, steps);
-    if (!(input_position(&inputs, inputs.low) < input_position(&inputs, inputs.high)))
+    InputAxis inputs = input_axis_empty();
+    for (guint i = 0; i < steps->len; i++)
+        input_axis_include(&inputs, g_array_index(steps, Step, i).low,
+                           g_array_index(steps, Step, i).high);
+    if (!input_axis_has_width(&inputs))
         return;
     Chart *chart = chart_new("error", result->key);
     g_ptr_array_add(gallery->charts, chart);
     set_error_titles(chart, result->key, accuracy);
-    add_input_ticks(chart, &inputs);
-    chart_number(chart, "left", input_position(&inputs, inputs.low));
-    chart_number(chart, "right", input_position(&inputs, inputs.high));
+    input_axis_draw(&inputs, chart);
 
     BoundCurve bound = trace_bound(accuracy, &inputs);
     double largest = fmax(fmax(largest_error(steps), largest_error(before)),

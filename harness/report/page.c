@@ -82,24 +82,34 @@ static const Example *explain_change(const CaseChange *change, GString *reasons)
     return example;
 }
 
-// The same for a case by itself, with one reason for all the ranges of a kind of fault.
+// Adds one reason for all the ranges that are described alike, when it is given the first of them.
+static void explain_fault(const CaseResult *result, guint first, GString *reasons) {
+    const FaultRecord *fault = result->faults->pdata[first], *last = fault;
+    g_autofree char *what = fault_record_words(fault, result->accuracy);
+    Count count = count_of(0);
+    for (guint i = 0; i < result->faults->len; i++) {
+        if (((const FaultRecord *)result->faults->pdata[i])->kind != fault->kind)
+            continue;
+        g_autofree char *other = fault_record_words(result->faults->pdata[i], result->accuracy);
+        if (!g_str_equal(other, what))
+            continue;
+        if (i < first)
+            return;
+        last = result->faults->pdata[i];
+        count.value += last->count.value;
+    }
+    g_autofree char *text =
+        g_strdup_printf("%s at %s input%s with x in [%.7g, %.7g]", what, count_text(count).text,
+                        count.value == 1 ? "" : "s", g_ascii_strtod(fault->low_x, NULL),
+                        g_ascii_strtod(last->high_x, NULL));
+    add_reason(reasons, text);
+}
+
+// The same as explain_change() for a case by itself.
 static const Example *explain_result(const CaseResult *result, GString *reasons) {
     const GPtrArray *faults = result->faults;
-    for (guint first = 0, end = 0; first < faults->len; first = end) {
-        const FaultRecord *fault = faults->pdata[first], *last = fault;
-        Count count = count_of(0);
-        for (; end < faults->len && ((FaultRecord *)faults->pdata[end])->kind == fault->kind;
-             end++) {
-            last = faults->pdata[end];
-            count.value += last->count.value;
-        }
-        g_autofree char *what = fault_record_words(fault, result->accuracy);
-        g_autofree char *text =
-            g_strdup_printf("%s at %s input%s with x in [%.7g, %.7g]", what, count_text(count).text,
-                            count.value == 1 ? "" : "s", g_ascii_strtod(fault->low_x, NULL),
-                            g_ascii_strtod(last->high_x, NULL));
-        add_reason(reasons, text);
-    }
+    for (guint i = 0; i < faults->len; i++)
+        explain_fault(result, i, reasons);
     if (result->accuracy && *result->accuracy->note && faults->len == 0)
         add_reason(reasons, result->accuracy->note);
     if (case_result_unverified(result)) {
@@ -147,15 +157,17 @@ static int add_charts(const Page *page, const char *key, int embedded) {
         const Chart *chart = page->charts->pdata[i];
         if (g_strcmp0(chart->key, key) != 0)
             continue;
-        if (count++ >= embedded) {
+        // The page has an overview of its own, which suits a large run better.
+        bool is_spare = is_large(page) && g_str_has_prefix(chart->name, "overview");
+        if (count++ >= embedded || is_spare) {
             markup_append(page->out, "<a class=\"chart\" href=\"%s%s.svg\">%s</a>\n", chart->folder,
                           chart->name, chart->title);
             continue;
         }
         g_autofree char *data = g_base64_encode((const guchar *)chart->svg->str, chart->svg->len);
-        markup_append(page->out, "<div class=\"wide\"><img alt=\"%s\"", chart->title);
+        markup_append(page->out, "<img alt=\"%s\"", chart->title);
         g_string_append_printf(
-            page->out, " width=\"%d\" height=\"%d\" src=\"data:image/svg+xml;base64,%s\"></div>\n",
+            page->out, " width=\"%d\" height=\"%d\" src=\"data:image/svg+xml;base64,%s\">\n",
             chart->width, chart->height, data);
     }
     return count;

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { BLOCKS_ACROSS = 5, LEAST_BLOCK_ROWS = 8 };
+// Short blocks fill a screen of any width evenly. Past two of them, the cells are small.
+enum { BLOCK_ROWS = 10 };
 
 // The colours of report.css, by the largest error that each stands for.
 static const struct {
@@ -106,20 +107,23 @@ static void add_legend(const Page *page) {
                   page->report->comparison ? "fails the gate" : "fails its bound");
 }
 
-// Groups the cases that the page shows by name, in the order of their run.
-static void group_by_name(const Page *page, const ResultSet *set, GHashTable *by_name,
-                          GPtrArray *functions) {
-    for (guint i = 0; set && i < set->cases->len; i++) {
-        const CaseResult *result = set->cases->pdata[i];
-        GPtrArray *cases = g_hash_table_lookup(by_name, result->record.name);
-        if (!g_hash_table_contains(page->by_key, result->key))
-            continue;
-        if (!cases) {
-            g_ptr_array_add(functions, cases = g_ptr_array_new());
-            g_hash_table_insert(by_name, (char *)result->record.name, cases);
+// Adds the cases of floats, or of integers, to `functions`: an array of cases for each name.
+static void group_by_name(const Page *page, bool of_floats, GPtrArray *functions) {
+    const ResultSet *sets[] = {page->results, page->report->baseline};
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t s = 0; s < G_N_ELEMENTS(sets); s++)
+        for (guint i = 0; sets[s] && i < sets[s]->cases->len; i++) {
+            CaseResult *result = sets[s]->cases->pdata[i];
+            GPtrArray *cases = g_hash_table_lookup(by_name, result->record.name);
+            if (result->record.dtype->is_float != of_floats ||
+                !g_hash_table_contains(page->by_key, result->key))
+                continue;
+            if (!cases) {
+                g_ptr_array_add(functions, cases = g_ptr_array_new());
+                g_hash_table_insert(by_name, (char *)result->record.name, cases);
+            }
+            g_ptr_array_add(cases, result);
         }
-        g_ptr_array_add(cases, (CaseResult *)result);
-    }
 }
 
 void page_add_overview(const Page *page) {
@@ -127,15 +131,15 @@ void page_add_overview(const Page *page) {
         return;
     g_autoptr(GPtrArray) functions =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    group_by_name(page, page->results, by_name, functions);
-    group_by_name(page, page->report->baseline, by_name, functions);
-    guint rows = MAX((functions->len + BLOCKS_ACROSS - 1) / BLOCKS_ACROSS, LEAST_BLOCK_ROWS);
+    group_by_name(page, true, functions);
+    guint floats = functions->len;
+    group_by_name(page, false, functions);
     add_legend(page);
     markup_append(page->out, "<div id=\"overview\" class=\"%s\">\n",
-                  functions->len > 2 * rows ? "dense" : "roomy");
-    for (guint first = 0; first < functions->len; first += rows)
-        add_block(page, (GPtrArray *const *)functions->pdata + first,
-                  MIN(rows, functions->len - first));
+                  functions->len > 2 * BLOCK_ROWS ? "dense" : "roomy");
+    for (guint first = 0, count = 0; first < functions->len; first += count) {
+        count = MIN(BLOCK_ROWS, (first < floats ? floats : functions->len) - first);
+        add_block(page, (GPtrArray *const *)functions->pdata + first, count);
+    }
     g_string_append(page->out, "</div>\n");
 }

@@ -115,6 +115,7 @@ static GPtrArray *choose_charts(const Drawing *drawing, const GPtrArray *order) 
     Gallery gallery = {.current = drawing->results, .baseline = report->baseline, .charts = charts};
     chart_add_overview(&gallery);
     chart_add_cost(&gallery);
+    chart_add_candidates(&gallery);
     bool is_large = order->len > SMALL_RUN_CASES;
     size_t worse = report->comparison ? report->comparison->counts[CHANGE_WORSE] : 0;
     size_t count = report->in_full || drawing->only_existing || !is_large
@@ -122,6 +123,7 @@ static GPtrArray *choose_charts(const Drawing *drawing, const GPtrArray *order) 
                        : CLAMP(worse, FEW_CASES, FAILING_CASES);
     for (guint i = 0; i < count; i++) {
         chart_add_error(&gallery, order->pdata[i]);
+        chart_add_signed_error(&gallery, order->pdata[i]);
         chart_add_histogram(&gallery, order->pdata[i]);
         chart_add_bandwidth(&gallery, order->pdata[i]);
         chart_add_heat_map(&gallery, order->pdata[i]);

@@ -5,7 +5,7 @@
 margin = (right - left) / 100
 set xrange [left - margin:right + margin]
 set yrange [0:ulp_end]
-set xlabel 'x (signed logarithmic axis, widened near ±1)'
+set xlabel x_label
 set ylabel ulp_label
 
 if (has_worst) {

@@ -39,10 +39,7 @@ function showLinkedCharts() {
     for (const link of document.getElementById(location.hash.slice(1))?.querySelectorAll('a.chart') ?? []) {
         const image = new Image();
         image.alt = link.textContent;
-        image.onload = () => {
-            link.className = 'wide';
-            link.replaceChildren(image);
-        };
+        image.onload = () => link.replaceChildren(image);
         image.src = link.href;
     }
 }

@@ -70,6 +70,24 @@ TEST(the_page_opens_with_an_overview_and_has_one_entry_for_a_failing_case) {
                      "test $(grep -o ' src=\"[^\"]*' report.html | grep -vc data:) = 0");
 }
 
+TEST(rivals_share_a_chart_of_signed_error) {
+    g_autoptr(ResultSet) results = test_results("asin,cubic,exp");
+    static const char *const references[] = {"asin(x)", "asin( x )", "exp(x)"};
+    for (guint i = 0; i < G_N_ELEMENTS(references); i++) {
+        test_case(results, i)->record.reference = references[i];
+        test_add(test_case(results, i), RECORD_ENVELOPE,
+                 "low_x=1 high_x=1.5 least_ulp=-300 greatest_ulp=-200");
+        test_add(test_case(results, i), RECORD_ENVELOPE,
+                 "low_x=1.5 high_x=2 least_ulp=100 greatest_ulp=400");
+    }
+    g_autofree char *folder = scratch_path("signed");
+    test_save(folder, results, &(Report){0});
+    shell_in(folder,
+             "ls signed-{asin,cubic,exp}-f32.svg; chart=$(echo candidates-*.svg); "
+             "test $chart = candidates-asin-f32.svg; grep -q '>cubic f32<' $chart; "
+             "grep -q '>1.4<' $chart; grep -q '>-300<' $chart; ! grep -q '>exp f32' $chart");
+}
+
 TEST(a_link_in_place_of_the_charts_folder_is_not_written_through) {
     g_autoptr(ResultSet) results = test_results("asin,b,c,d,e,f,g");
     g_autofree char *folder = scratch_path("linked");
@@ -86,6 +104,7 @@ int main(void) {
         cmocka_unit_test(a_gate_draws_each_case_that_got_worse),
         cmocka_unit_test(a_large_run_draws_its_failing_cases_first),
         cmocka_unit_test(the_page_opens_with_an_overview_and_has_one_entry_for_a_failing_case),
+        cmocka_unit_test(rivals_share_a_chart_of_signed_error),
         cmocka_unit_test(a_link_in_place_of_the_charts_folder_is_not_written_through),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
