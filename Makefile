@@ -22,7 +22,7 @@ LLVM := $(or $(LLVM_CONFIG),$(shell scripts/setup --llvm-config))
 llvm = $(shell $(LLVM) $(1) 2>/dev/null)
 CLANG := $(or $(CLANG),$(call llvm,--bindir)/clang)
 CONFIGURED := $(BUILD)/llvm-$(call llvm,--version).stamp
-VERSION := $(shell sed -n 's/.*ULPBENCH_VERSION "\(.*\)"/\1/p' harness/cli/version.h)
+VERSION := $(shell sed -n 's/.*ULPBENCH_VERSION "\(.*\)"/\1/p' harness/engine/version.h)
 ALL_CORES = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 MAKEFLAGS += --no-print-directory
 

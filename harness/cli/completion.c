@@ -18,7 +18,7 @@ static void print_alternatives(const char *value_name) {
 }
 
 // The words that a flag's value is made of, with "/" for a path.
-static void print_values(const Flag *flag) {
+static void print_values(const Key *flag) {
     if (g_str_equal(flag->name, "op")) {
         printf(" all");
         for (size_t i = 0; i < op_count; i++)
@@ -52,8 +52,8 @@ static void print_command(const Command *command) {
         printf(" /");
     puts("'");
     for (const char **name = names; *name; name++) {
-        const Flag *flag = flags_find(command, *name);
-        if (flag->kind == FLAG_SWITCH || flag->kind == FLAG_OPTIONAL_VALUE)
+        const Key *flag = flags_find(command, *name);
+        if (flag->kind == KEY_SWITCH || flag->kind == KEY_OPTIONAL_VALUE)
             continue;
         printf("    ['%s --%s']='", command->name, *name);
         print_values(flag);

@@ -4,16 +4,21 @@
 #include "harness/cli/command.h"
 
 typedef struct FlagSection {
-    FlagGroup group;
+    unsigned group;
     const char *title;
-    const Flag *flags;
 } FlagSection;
 
-// Ends with a NULL title.
+// In the order of the help. Ends with a NULL title.
 extern const FlagSection flag_sections[];
 
+// The flags of these groups, then a NULL name. The caller frees the array.
+Key *flags_of_groups(unsigned groups);
+
 // NULL if the command does not take it.
-const Flag *flags_find(const Command *command, const char *name);
+const Key *flags_find(const Command *command, const char *name);
+
+// Whether the command takes this flag of a group as it stands there.
+bool flags_shared(const Command *command, const char *name);
 
 // The names of all that it takes, then NULL. The caller frees the array alone.
 const char **flags_names(const Command *command);

@@ -8,10 +8,10 @@
 
 enum { HELP_INDENT = 28, HELP_WIDTH = 100 };
 
-char *help_flag_usage(const Flag *flag) {
-    if (flag->kind == FLAG_SWITCH)
+char *help_flag_usage(const Key *flag) {
+    if (flag->kind == KEY_SWITCH)
         return g_strdup_printf("--%s", flag->name);
-    bool bracket = flag->kind == FLAG_OPTIONAL_VALUE && flag->value_name[0] != '[';
+    bool bracket = flag->kind == KEY_OPTIONAL_VALUE && flag->value_name[0] != '[';
     return g_strdup_printf(bracket ? "--%s [%s]" : "--%s %s", flag->name, flag->value_name);
 }
 
@@ -34,10 +34,10 @@ static void print_entry(const char *term, const char *explanation, int indent) {
     putchar('\n');
 }
 
-static void print_flags(const Command *command, const char *title, const Flag *flags) {
+static void print_flags(const Command *command, const char *title, const Key *flags) {
     bool first = true;
-    for (const Flag *flag = flags; flag && flag->name; flag++) {
-        if (flags_find(command, flag->name) != flag)
+    for (const Key *flag = flags; flag && flag->name; flag++) {
+        if (flags != command->flags && !flags_shared(command, flag->name))
             continue;
         if (first)
             printf("\n%s:\n", title);
@@ -68,41 +68,10 @@ void help_print(const Command *command) {
     if (command == commands[0])
         print_commands();
     print_flags(command, "Flags", command->flags);
-    for (const FlagSection *section = flag_sections; section->title; section++)
-        print_flags(command, section->title, section->flags);
+    for (const FlagSection *section = flag_sections; section->title; section++) {
+        g_autofree Key *flags = flags_of_groups(section->group);
+        print_flags(command, section->title, flags);
+    }
     puts("\nExit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 the environment or "
          "device failed.");
 }
-
-static bool run_help(const Options *options, Jit *jit G_GNUC_UNUSED, Outcome *outcome,
-                     GError **error) {
-    const char *const *operands = options_operands(options);
-    if (operands[0] && operands[1])
-        return error_set(error, ERROR_INPUT, "`bench help` takes one command");
-    const Command *command = operands[0] ? command_find(operands[0], error) : commands[0];
-    if (!command)
-        return false;
-    if (options_has(options, "manual"))
-        help_print_manual();
-    else if (options_has(options, "completion"))
-        help_print_completion();
-    else
-        help_print(command);
-    *outcome = OUTCOME_PASSED;
-    return true;
-}
-
-const Command command_help = {
-    .name = "help",
-    .operands = "[COMMAND]",
-    .summary = "a command's flags and examples; the manual page; completion for bash",
-    .examples = "bench help accuracy\n"
-                "bench help --manual | man -l -\n",
-    .flags =
-        (const Flag[]){
-            {"manual", FLAG_SWITCH, NULL, "print the manual page"},
-            {"completion", FLAG_SWITCH, NULL, "print the completion script for bash"},
-            {0},
-        },
-    .run = run_help,
-};

@@ -7,7 +7,7 @@
 void help_print(const Command *command);
 
 // "--op NAME[,NAME...]" or "--sizes [LIST]". The caller frees it.
-char *help_flag_usage(const Flag *flag);
+char *help_flag_usage(const Key *flag);
 
 // "bench gate [FLAGS] BASELINE [CURRENT...]". The caller frees it.
 char *help_command_usage(const Command *command);

@@ -4,22 +4,39 @@
 #include "harness/cli/interrupt.h"
 #include "harness/cli/options.h"
 #include "harness/cli/terminal.h"
-#include "harness/cli/version.h"
+#include "harness/engine/version.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 
-static bool run_command(const Command *command, const char *const *words, Outcome *outcome,
+static void print_case_error(void *terminal, const char *message) {
+    terminal_error(terminal, message);
+}
+
+static bool run_command(const Command *command, const char *const *words, bool *failed,
                         GError **error) {
     g_autoptr(Options) options = options_parse(command, words, error);
     if (!options)
         return false;
-    g_autoptr(Jit) jit = jit_new(NULL);
-    return command->run(options, jit, outcome, error);
+    g_autoptr(Terminal) terminal =
+        terminal_new(options_has(options, "quiet"), options_has(options, "csv"));
+    Observer observer = terminal_observer(terminal);
+    g_autoptr(Context) context = context_new(&observer);
+    context_survive_errors(context, print_case_error, terminal);
+    Invocation call = {.options = options,
+                       .spec = options_spec(options),
+                       .context = context,
+                       .terminal = terminal,
+                       .printer = terminal_printer(terminal)};
+    bool done = command->run(&call, error);
+    if (done || (*error)->code != ERROR_INPUT)
+        terminal_flush(terminal);
+    *failed = call.failed;
+    return done;
 }
 
-static bool run(const char *const *words, Outcome *outcome, GError **error) {
+static bool run(const char *const *words, bool *failed, GError **error) {
     if (!words[0])
         return error_set(error, ERROR_INPUT,
                          "nothing to do; try `bench --op asin --sizes`, or `bench --help`");
@@ -31,7 +48,7 @@ static bool run(const char *const *words, Outcome *outcome, GError **error) {
     else if (g_strv_contains(words, "--version"))
         puts("bench (ulpbench) " ULPBENCH_VERSION);
     else
-        return run_command(command, words, outcome, error);
+        return run_command(command, words, failed, error);
     return true;
 }
 
@@ -50,10 +67,10 @@ int main(int count, char **words) {
     // We use one stream. A CUDA context with one work queue opens and closes in half the time.
     g_setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
 
-    Outcome outcome = OUTCOME_PASSED;
+    bool failed = false;
     g_autoptr(GError) error = NULL;
-    if (run((const char *const *)words + (count > 0), &outcome, &error) && finish_output(&error))
-        return (int)outcome;
+    if (run((const char *const *)words + (count > 0), &failed, &error) && finish_output(&error))
+        return failed ? 1 : 0;
     g_assert(error);
     terminal_print_error(error->message);
     if (error->code == ERROR_INTERRUPTED && interrupt_signal())

@@ -2,7 +2,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/flags.h"
 #include "harness/cli/help.h"
-#include "harness/cli/version.h"
+#include "harness/engine/version.h"
 #include "support/embedded.h"
 
 #include <stdio.h>
@@ -18,8 +18,8 @@ static void print_text(const char *text) {
     printf("\\&%s\n", g_strchomp(escaped->str));
 }
 
-static void print_flags(const Flag *flags) {
-    for (const Flag *flag = flags; flag && flag->name; flag++) {
+static void print_flags(const Key *flags) {
+    for (const Key *flag = flags; flag && flag->name; flag++) {
         g_autofree char *usage = help_flag_usage(flag);
         puts(".TP\n.B");
         print_text(usage);
@@ -71,7 +71,8 @@ void help_print_manual(void) {
     puts(".SH SHARED FLAGS");
     for (const FlagSection *section = flag_sections; section->title; section++) {
         printf(".SS %s\n", section->title);
-        print_flags(section->flags);
+        g_autofree Key *flags = flags_of_groups(section->group);
+        print_flags(flags);
     }
     (void)fputs(embedded_find("harness/cli/manual.roff")->start, stdout);
 }

@@ -2,6 +2,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/flags.h"
+#include "harness/results/words.h"
 #include "support/nearest.h"
 
 #include <string.h>
@@ -10,6 +11,7 @@ struct Options {
     const Command *command;
     GHashTable *values; // a flag's name, to the list of its values
     GPtrArray *operands;
+    Spec *spec;
     char *command_line;
 };
 
@@ -26,11 +28,6 @@ static void word_list_add(GPtrArray *list, const char *word) {
 
 static void word_list_free(void *list) {
     g_ptr_array_unref(list);
-}
-
-char *shell_word(const char *word) {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_+=.,:/@%";
-    return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
 }
 
 static char *quote_command_line(const Command *command, const char *const *words) {
@@ -70,16 +67,16 @@ static bool is_value(const char *word) {
     return word && !(g_str_has_prefix(word, "--") && g_ascii_isalpha(word[2]));
 }
 
-static bool add_value(Options *options, const Flag *flag, const char *value, GError **error) {
+static bool add_value(Options *options, const Key *flag, const char *value, GError **error) {
     GPtrArray *values = g_hash_table_lookup(options->values, flag->name);
-    if (values && flag->kind != FLAG_REPEATED && flag->kind != FLAG_SWITCH)
+    if (values && flag->kind != KEY_REPEATED && flag->kind != KEY_SWITCH)
         return error_set(error, ERROR_INPUT, "--%s is given twice", flag->name);
     if (!values) {
         values = word_list_new();
         g_hash_table_insert(options->values, (char *)flag->name, values);
     }
     word_list_add(values, value);
-    return true;
+    return !spec_has_key(flag->name) || spec_set(options->spec, flag->name, value, error);
 }
 
 // Leaves *word at the last word that it used.
@@ -88,15 +85,15 @@ static bool parse_flag(Options *options, const char *const **word, GError **erro
     size_t length = strcspn(text, "=");
     g_autofree char *name = g_strndup(text, length);
     const char *value = text[length] ? text + length + 1 : NULL;
-    const Flag *flag = flags_find(options->command, name);
+    const Key *flag = flags_find(options->command, name);
     if (!flag)
         return refuse_flag(options->command, "--", name, error);
-    if (flag->kind == FLAG_SWITCH)
+    if (flag->kind == KEY_SWITCH)
         return value ? error_set(error, ERROR_INPUT, "--%s takes no value", name)
                      : add_value(options, flag, "", error);
     if (!value && is_value((*word)[1]))
         value = *++*word;
-    if (!value && flag->kind == FLAG_OPTIONAL_VALUE)
+    if (!value && flag->kind == KEY_OPTIONAL_VALUE)
         return add_value(options, flag, "", error);
     if (!value || !*value)
         return error_set(error, ERROR_INPUT, "--%s needs a value: %s", name, flag->value_name);
@@ -119,6 +116,7 @@ Options *options_parse(const Command *command, const char *const *words, GError 
         .command = command,
         .values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, word_list_free),
         .operands = word_list_new(),
+        .spec = spec_new(),
         .command_line = quote_command_line(command, words),
     };
     bool only_operands = false, parsed = true;
@@ -140,6 +138,7 @@ void options_free(Options *options) {
         return;
     g_hash_table_unref(options->values);
     word_list_free(options->operands);
+    spec_free(options->spec);
     g_free(options->command_line);
     g_free(options);
 }
@@ -162,28 +161,10 @@ const char *const *options_operands(const Options *options) {
     return (const char *const *)options->operands->pdata;
 }
 
-const Command *options_command(const Options *options) {
-    return options->command;
-}
-
-bool options_takes(const Options *options, const char *flag) {
-    return flags_find(options->command, flag) != NULL;
+const Spec *options_spec(const Options *options) {
+    return options->spec;
 }
 
 const char *options_command_line(const Options *options) {
     return options->command_line;
-}
-
-bool options_count(const Options *options, const char *flag, uint64_t least, uint64_t most,
-                   uint64_t *value, GError **error) {
-    const char *text = options_text(options, flag);
-    g_autofree char *what = g_strconcat("--", flag, NULL);
-    return !text || count_parse(text, what, least, most, value, error);
-}
-
-bool options_number(const Options *options, const char *flag, double least, double most,
-                    double *value, GError **error) {
-    const char *text = options_text(options, flag);
-    g_autofree char *what = g_strconcat("--", flag, NULL);
-    return !text || number_parse(text, what, least, most, value, error);
 }

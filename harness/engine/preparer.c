@@ -25,11 +25,11 @@ struct Preparer {
 static void prepare(const Preparer *preparer, Prepared *prepared) {
     const Case *c = &prepared->planned->c;
     prepared->runner = runner_new(preparer->lab, c, &prepared->error);
-    if (prepared->runner && prepared->swept)
+    if (prepared->runner && prepared->planned->measure == MEASURE_SEARCH)
+        prepared->search = search_new(preparer->lab, c, prepared->runner, &prepared->error);
+    else if (prepared->runner && measure_scores(prepared->planned->measure))
         prepared->sweep =
             sweep_new(preparer->lab, c, prepared->runner, preparer->screen, &prepared->error);
-    if (prepared->runner && prepared->searched)
-        prepared->search = search_new(preparer->lab, c, prepared->runner, &prepared->error);
 }
 
 static void discard(Prepared *prepared) {

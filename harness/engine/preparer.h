@@ -1,13 +1,11 @@
 // Compiles cases on other threads, a bounded way ahead of the device, and hands them over in order.
 #pragma once
 
-#include "harness/engine/plan.h"
-#include "harness/measure/search/search.h"
+#include "harness/engine/plan/planned_case.h"
 
 typedef struct Prepared {
-    const PlannedCase *planned;
-    bool swept, searched;
-    // These are filled in.
+    PlannedCase *planned;
+    // These are filled in: the runner, and a sweep or a search if the case has one.
     Runner *runner;
     Sweep *sweep;
     Search *search;

@@ -151,6 +151,11 @@ static const Column accuracy_columns[] = {
     {"input_digest", ACCURACY(input_digest), CELL_DIGEST},
     {"note", ACCURACY(note), CELL_TEXT},
     {"unsettled", ACCURACY(unsettled), CELL_COUNT},
+    {"worst_index", ACCURACY(worst.index), CELL_COUNT},
+    {"against_differing", ACCURACY(against.differing), CELL_COUNT},
+    {"against_max_abs", ACCURACY(against.max_abs), CELL_AMOUNT},
+    {"against_max_steps", ACCURACY(against.max_steps), CELL_COUNT},
+    {"against_nan", ACCURACY(against.one_sided_nans), CELL_COUNT},
     {0},
 };
 
@@ -193,6 +198,7 @@ static const Column fault_columns[] = {
     {"got", FAULT(example.got), CELL_VALUE},
     {"want", FAULT(example.want), CELL_VALUE},
     {"ulp", FAULT(ulp), CELL_AMOUNT},
+    {"index", FAULT(example.index), CELL_COUNT},
     {0},
 };
 

@@ -1,8 +1,15 @@
 // The `bench eval` line that repeats one input of a case.
-#include "harness/engine/plan.h"
+#include "harness/results/words.h"
 
 #include "kernels/named.h"
 #include "kernels/ops.h"
+
+#include <string.h>
+
+char *shell_word(const char *word) {
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_+=.,:/@%";
+    return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+}
 
 // Leaves the flag out if its value is empty or what it would be anyway.
 static void add_flag(GString *line, const char *flag, const char *value, const char *usual) {
@@ -14,39 +21,38 @@ static void add_flag(GString *line, const char *flag, const char *value, const c
 }
 
 // Gives the reference that the flags it adds imply.
-static const char *add_function(GString *line, const Row *row) {
-    const char *catalog = row_get(row, "catalog"), *formula = row_get(row, "formula");
-    const NamedFormula *named = named_find(catalog);
-    // A later release may have changed a named formula; the row's own text then stands.
-    if (op_find(catalog) || (named && g_str_equal(named->formula, formula))) {
-        add_flag(line, "op", catalog, "");
+static const char *add_function(GString *line, const CaseRecord *record) {
+    const NamedFormula *named = named_find(record->catalog);
+    // A later release may have changed a named formula; the record's own text then stands.
+    if (op_find(record->catalog) || (named && g_str_equal(named->formula, record->formula))) {
+        add_flag(line, "op", record->catalog, "");
         return named && named->reference ? named->reference : "";
     }
-    const char *symbol = row_get(row, "symbol");
     g_autofree char *implementation =
-        g_strconcat(row_get(row, "implementation"), *symbol ? ":" : "", symbol, NULL);
-    add_flag(line, "expr", formula, "");
+        g_strconcat(record->implementation, *record->symbol ? ":" : "", record->symbol, NULL);
+    add_flag(line, "expr", record->formula, "");
     add_flag(line, "impl", implementation, "");
-    add_flag(line, "args", row_get(row, "args"), "");
-    add_flag(line, "per-block", row_get(row, "per_block"), "");
+    add_flag(line, "args", record->args, "");
+    add_flag(line, "per-block", count_text(record->per_block).text, "");
     return "";
 }
 
-char *plan_eval_line(const Row *row, const char *library, const char *at) {
+char *case_eval_line(const CaseRecord *record, const RunRecord *run, const char *at) {
+    if (!*at || record->measure == MEASURE_CHECK || (!*record->formula && !*record->implementation))
+        return NULL;
     GString *line = g_string_new("bench eval");
-    const char *implied_reference = add_function(line, row);
-    add_flag(line, "ref", row_get(row, "reference"), implied_reference);
-    g_auto(GStrv) scalars = g_strsplit(row_get(row, "scalars"), " ", 0);
+    add_flag(line, "ref", record->reference, add_function(line, record));
+    g_auto(GStrv) scalars = g_strsplit(record->scalars, " ", 0);
     for (char **scalar = scalars; *scalar; scalar++)
         add_flag(line, "scalar", *scalar, "");
-    add_flag(line, "dtype", row_get(row, "dtype"), "f32");
-    add_flag(line, "out-dtype", row_get(row, "out_dtype"), row_get(row, "dtype"));
-    Mode mode = {0};
-    g_autofree char *flags =
-        mode_parse(row_get(row, "mode"), &mode, NULL) ? mode_flags(mode) : NULL;
-    g_string_append(line, flags ? flags : "");
-    add_flag(line, "arch", row_get(row, "arch"), "sm_90");
-    add_flag(line, "libdevice", library, "");
+    add_flag(line, "dtype", record->dtype->name, "f32");
+    add_flag(line, "out-dtype", record->out_dtype ? record->out_dtype->name : NULL,
+             record->dtype->name);
+    g_autofree char *flags = mode_flags(record->mode);
+    g_string_append(line, flags);
+    add_flag(line, "arch", record->arch, "sm_90");
+    if (g_strcmp0(run->libdevice, run->yardstick) != 0)
+        add_flag(line, "libdevice", run->libdevice, "");
     add_flag(line, "at", at, "");
     return g_string_free(line, false);
 }

@@ -1,10 +1,23 @@
-// Turns what was measured into the rows of the result tables.
+// From what was measured to the records of a case.
 #pragma once
 
-#include "harness/engine/plan.h"
+#include "harness/measure/speed/speed.h"
 #include "harness/measure/sweep/accuracy.h"
+#include "harness/results/result_set.h"
 
-// Adds to the accuracy, binades, histogram and faults tables. `device` is the `device` column.
-// docs/results.md describes the columns.
-void record_accuracy(Results *results, const PlannedCase *planned, const char *device,
+// Gives the result its accuracy record, binades, histogram and faults.
+void record_accuracy(CaseResult *result, const Case *c, const char *device,
                      const Accuracy *accuracy);
+
+// Gives the result a record for each timed configuration.
+void record_speed(CaseResult *result, const Case *c, const char *device, const Speed *speed);
+
+// The words for each Fetch, Tail and Load. Each list ends with NULL.
+extern const char *const fetch_names[], *const tail_names[], *const load_names[];
+
+// "x=LO:HI y=LO:HI", for the arguments that have a range. The caller frees it.
+char *ranges_text(const Case *c);
+
+// An input as text, such as "0x1p+0,0x1p+1", which the caller frees, and back.
+char *sample_text(const Subject *subject, const Sample *sample);
+bool sample_parse(const Subject *subject, const char *text, Sample *sample, GError **error);

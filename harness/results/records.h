@@ -35,6 +35,7 @@ static inline Figure figure_of(double value) {
 typedef struct Example {
     const char *arguments[MAX_ARGUMENTS];
     const char *got, *want;
+    Count index; // its place among another system's results, counting from 0
 } Example;
 
 typedef struct RunRecord {
@@ -98,6 +99,12 @@ typedef struct CaseRecord {
     Figure search_seconds;
 } CaseRecord;
 
+// How another system's results differ from those of a second one.
+typedef struct AgainstRecord {
+    Count differing, one_sided_nans, max_steps;
+    Figure max_abs;
+} AgainstRecord;
+
 typedef struct AccuracyRecord {
     const char *device;
     Coverage coverage;
@@ -114,6 +121,7 @@ typedef struct AccuracyRecord {
     Figure bound_ulp;
     Verdict status;
     const char *note;
+    AgainstRecord against;
 } AccuracyRecord;
 
 // One binade of x, or several neighbours.

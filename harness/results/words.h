@@ -27,6 +27,10 @@ FigureText figure_text(Figure figure);
 FigureText count_text(Count count);
 FigureText digest_text(Count digest);
 
+// The word as a shell must be given it: quoted only if it has to be.
+char *shell_word(const char *word);
+
 // The `bench eval` line, quoted for a shell, that evaluates a case at an input such as "1,2". It
-// names the run's library unless that is the installed one.
+// names the run's library unless that is the installed one. NULL for an empty input, and for a case
+// whose function `bench` cannot run.
 char *case_eval_line(const CaseRecord *record, const RunRecord *run, const char *at);

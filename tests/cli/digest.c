@@ -1,6 +1,7 @@
 // `bench digest`, and the CPU device against the digests that were recorded on a GPU.
 #include "harness/files/table.h"
 #include "harness/jit/libdevice.h"
+#include "kernels/ops.h"
 #include "tests/support/bench.h"
 
 #include <llvm/Config/llvm-config.h>
@@ -32,15 +33,25 @@ static bool libdevice_is_the_recorded_one(void) {
     return library && recording_has(library->sha256);
 }
 
+// The ops that call no library, as an awk condition. The caller frees it.
+static char *built_in_ops(void) {
+    GString *condition = g_string_new("0");
+    for (const Op *op = ops; op < ops + op_count; op++)
+        if (op->lowering == LOWER_BUILT_IN)
+            g_string_append_printf(condition, " || $1 == \"%s\"", op->function.name);
+    return g_string_free(condition, false);
+}
+
+// Another libdevice may give other bits, but not for the ops that never call it.
 TEST(ops_give_the_bits_of_a_gpu) {
-    if (!libdevice_is_the_recorded_one())
-        skip();
+    bool same_library = libdevice_is_the_recorded_one();
+    g_autofree char *chosen = same_library ? g_strdup("1") : built_in_ops();
     // Which products are contracted is LLVM's choice.
     bool same_llvm = recording_has("# llvm " G_STRINGIFY(LLVM_VERSION_MAJOR) ".");
-    assert_cpu_repeats(GPU_DIGESTS,
-                       same_llvm ? "$4 == 2^16 && ++n % 29 == 0"
-                                 : "$4 == 2^16 && $3 !~ /fmad|fast-math/ && ++n % 29 == 0",
-                       50);
+    g_autofree char *condition =
+        g_strdup_printf("$4 == 2^16 && (%s) && %s && ++n %% %d == 0", chosen,
+                        same_llvm ? "1" : "$3 !~ /fmad|fast-math/", same_library ? 29 : 3);
+    assert_cpu_repeats(GPU_DIGESTS, condition, 50);
 }
 
 TEST(the_digest_is_that_of_accuracy) {

@@ -1,5 +1,5 @@
-// Wrong values of the kinds that reach bug reports. A default run must find each, and the line that
-// it prints must show it again.
+// Wrong values of the kinds that reach bug reports. Even a quick look must find each, and the line
+// that it prints must show it again.
 #include "tests/support/bench.h"
 
 #include <math.h>
@@ -9,8 +9,8 @@ static const char naive_tanh[] = "--expr '(exp(2*x)-1)/(exp(2*x)+1)' --ref 'tanh
 // Every `bench eval` line of a run's output is run, and must fail the same limit.
 static void assert_found(const char *flags, const char *finding) {
     g_autofree char *folder = scratch_path("found");
-    g_autoptr(BenchRun) run =
-        bench_run("accuracy %s --max-ulp 4 --no-charts --out '%s'", flags, folder);
+    g_autoptr(BenchRun) run = bench_run(
+        "accuracy %s --samples 1M --max-ulp 4 --no-charts --replace --out '%s'", flags, folder);
     assert_status(run, 1);
     require(g_regex_match_simple(finding, run->out, 0, 0), "no /%s/ in:\n%s", finding, run->out);
     const char *line = strstr(strstr(run->out, "fails:"), "bench eval ");
@@ -37,7 +37,7 @@ TEST(tanh_by_exponentials_is_nan_for_large_x) {
 TEST(a_guard_removes_that_nan) {
     g_autofree char *folder = scratch_path("guarded");
     g_autoptr(BenchRun) run = bench_run("accuracy --expr 'x > 43 ? 1 : (exp(2*x)-1)/(exp(2*x)+1)' "
-                                        "--ref 'tanh(x)' --csv --no-charts --out '%s'",
+                                        "--ref 'tanh(x)' --samples 1M --csv --no-charts --out '%s'",
                                         folder);
     assert_status(run, 0);
     assert_string_equal(bench_cell(run, 0, "wrong_nan"), "0");

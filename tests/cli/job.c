@@ -1,24 +1,26 @@
 // The main job and `bench accuracy`: what they print, and what they keep when something goes wrong.
-#include "harness/results/results.h"
+#include "harness/results/result_folder.h"
+#include "harness/results/words.h"
 #include "tests/support/bench.h"
 
 #define QUICK "--samples 1000 --device cpu --no-charts"
 
-static Results *read_results(const char *folder) {
+static ResultSet *read_results(const char *folder) {
     g_autoptr(GError) error = NULL;
-    Results *results = results_read((const char *[]){folder, NULL}, &error);
+    ResultSet *results = result_folder_read((const char *[]){folder, NULL}, &error);
     assert_succeeds(results, error);
     return results;
 }
 
 static void assert_kept(const char *folder, const char *names) {
-    g_autoptr(Results) results = read_results(folder);
+    g_autoptr(ResultSet) results = read_results(folder);
     g_autoptr(GString) kept = g_string_new("");
-    for (size_t i = 0; i < table_count(results->accuracy); i++)
-        g_string_append_printf(kept, "%s%s", i ? " " : "",
-                               row_get(table_row(results->accuracy, i), "op"));
+    for (guint i = 0; i < results->cases->len; i++) {
+        const CaseResult *result = results->cases->pdata[i];
+        assert_non_null(result->accuracy);
+        g_string_append_printf(kept, "%s%s", i ? " " : "", result->record.name);
+    }
     assert_string_equal(kept->str, names);
-    assert_int_equal(table_count(results->cases), table_count(results->accuracy));
 }
 
 // A scalar function of this body, which must end in `ret float`.
@@ -52,18 +54,17 @@ TEST(the_main_job_scores_the_inputs_it_times) {
     assert_status(run, 0);
     assert_contains(run->out, "max_abs");
     assert_contains(run->out, ">=");
-    g_autoptr(Results) results = read_results(folder);
-    const Row *accuracy = table_row(results->accuracy, 0);
-    assert_string_equal(row_get(accuracy, "inputs"), "98432");
-    assert_string_equal(row_get(table_row(results->speed, 0), "verified"), "yes");
-    assert_string_equal(row_get(table_row(results->cases, 0), "input_digest"),
-                        row_get(accuracy, "input_digest"));
+    g_autoptr(ResultSet) results = read_results(folder);
+    const CaseResult *result = results->cases->pdata[0];
+    assert_int_equal(result->accuracy->inputs.value, 98432);
+    assert_true(((const SpeedRecord *)result->speed->pdata[0])->verified);
+    assert_int_equal(result->record.input_digest.value, result->accuracy->input_digest.value);
 
     g_autoptr(BenchRun) named = bench_shell(
         "cp '%s' '%s' && \"$BENCH\" accuracy --op asin --samples 98432 --dist uniform --range 0:1 "
-        "--libdevice '%s' --csv --no-charts --out '%s'",
-        results_run(results, "libdevice"), copy, copy, folder);
-    assert_string_equal(bench_cell(named, 0, "digest"), row_get(accuracy, "digest"));
+        "--libdevice '%s' --csv --no-charts --replace --out '%s'",
+        results->run.libdevice, copy, copy, folder);
+    assert_string_equal(bench_cell(named, 0, "digest"), digest_text(result->accuracy->digest).text);
 }
 
 TEST(threads_do_not_change_the_results) {
@@ -84,6 +85,46 @@ TEST(a_dry_run_writes_nothing) {
     assert_string_equal(bench_cell(run, 1, "inputs"), "4294967296");
     assert_true(g_ascii_strtod(bench_cell(run, 1, "seconds"), NULL) > 0);
     assert_false(g_file_test(folder, G_FILE_TEST_EXISTS));
+}
+
+TEST(one_f32_argument_is_swept_whole_and_a_long_run_says_so_first) {
+    g_autofree char *folder = scratch_path("long");
+    g_autoptr(BenchRun) plan = bench_run("accuracy --op asin,pow --device cpu --dry-run --csv");
+    assert_string_equal(bench_cell(plan, 0, "coverage"), "exhaustive");
+    assert_string_equal(bench_cell(plan, 1, "coverage"), "sampled");
+    g_autoptr(BenchRun) run = bench_shell(
+        "dir='%s'; mkfifo \"$dir.pipe\"; \"$BENCH\" accuracy --op asin --device cpu --jobs 1 "
+        "--out \"$dir\" 2>\"$dir.pipe\" & { head -1; kill $!; cat >&2; } <\"$dir.pipe\"; wait $!",
+        folder);
+    assert_status(run, 143);
+    assert_contains(run->out, "takes roughly");
+    assert_contains(run->out, "--samples");
+}
+
+TEST(only_a_share_of_all_inputs_is_shown_as_a_share) {
+    g_autofree char *folder = scratch_path("shares");
+    g_autoptr(BenchRun) sampled = bench_run("accuracy --op asin " QUICK " --out '%s'", folder);
+    g_autoptr(BenchRun) whole =
+        bench_run("accuracy --op asin --range 0.5:0.5001 --no-charts --replace --out '%s'", folder);
+    assert_null(strchr(sampled->out, '%'));
+    assert_contains(sampled->out, " found ");
+    assert_contains(whole->out, "% ");
+}
+
+TEST(a_case_that_cannot_be_checked_against_its_limit_does_not_pass) {
+    g_autofree char *folder = scratch_path("unchecked");
+    g_autoptr(BenchRun) run = bench_run("accuracy --expr 'fmax(sin(exp(exp(x))), 0)' --expr x+1 "
+                                        "--range 30:30 --max-ulp 1e30 --no-charts --out '%s'",
+                                        folder);
+    assert_status(run, 3);
+    assert_contains(run->err, "1 of 2 cases could not be checked");
+}
+
+TEST(an_empty_shard_has_nothing_to_do) {
+    g_autofree char *folder = scratch_path("empty");
+    g_autoptr(BenchRun) run = bench_run("--op sin --shard 2/2 " QUICK " --out '%s'", folder);
+    assert_status(run, 0);
+    assert_kept(folder, "");
 }
 
 TEST(quiet_shows_only_failures) {
@@ -164,8 +205,10 @@ TEST(a_full_disk_leaves_the_earlier_results) {
     g_autoptr(BenchRun) first = bench_run("accuracy --op abs " QUICK " --out '%s'", folder);
     assert_status(first, 0);
     // ThreadSanitizer would map a file of its own in TMPDIR, past the limit.
-    g_autoptr(BenchRun) run = bench_shell(
-        "ulimit -f 1; TMPDIR=/dev/null \"$BENCH\" accuracy --op sqrt " QUICK " --out '%s'", folder);
+    g_autoptr(BenchRun) run =
+        bench_shell("ulimit -f 1; TMPDIR=/dev/null \"$BENCH\" accuracy --op sqrt " QUICK
+                    " --replace --out '%s'",
+                    folder);
     assert_status(run, 3);
     assert_contains(run->out, "sqrt");
     assert_kept(folder, "abs");
@@ -176,6 +219,10 @@ int main(void) {
         cmocka_unit_test(the_main_job_scores_the_inputs_it_times),
         cmocka_unit_test(threads_do_not_change_the_results),
         cmocka_unit_test(a_dry_run_writes_nothing),
+        cmocka_unit_test(one_f32_argument_is_swept_whole_and_a_long_run_says_so_first),
+        cmocka_unit_test(only_a_share_of_all_inputs_is_shown_as_a_share),
+        cmocka_unit_test(a_case_that_cannot_be_checked_against_its_limit_does_not_pass),
+        cmocka_unit_test(an_empty_shard_has_nothing_to_do),
         cmocka_unit_test(quiet_shows_only_failures),
         cmocka_unit_test(colour_is_for_terminals_that_want_it),
         cmocka_unit_test(other_cases_outlive_a_faulting_and_an_endless_kernel),

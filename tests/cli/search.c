@@ -1,4 +1,5 @@
 // bench search, as a user runs it.
+#include "harness/device/cuda/cuda.h"
 #include "tests/support/bench.h"
 
 #include <math.h>
@@ -6,7 +7,8 @@
 
 static BenchRun *search_on(const char *device, const char *flags) {
     g_autofree char *out = scratch_path("searched");
-    return bench_run("search --device %s --csv --out %s %s", device, out, flags);
+    return bench_run("search --device %s --csv --no-charts --replace --out %s %s", device, out,
+                     flags);
 }
 
 static BenchRun *search(const char *flags, int status) {
@@ -64,8 +66,9 @@ TEST(the_worst_input_is_what_eval_shows) {
 TEST(it_reaches_the_true_maximum_of_a_range_that_can_be_swept) {
     g_autoptr(BenchRun) run = search("--op tan --range 1:8 --fresh --samples 2e7", 0);
     g_autofree char *out = scratch_path("swept");
-    g_autoptr(BenchRun) sweep =
-        bench_run("accuracy --device cpu --csv --out %s --op tan --range 1:8 --exhaustive", out);
+    g_autoptr(BenchRun) sweep = bench_run("accuracy --device cpu --csv --no-charts --replace --out "
+                                          "%s --op tan --range 1:8 --exhaustive",
+                                          out);
     assert_string_equal(bench_cell(run, 0, "max_ulp"), bench_cell(sweep, 0, "max_ulp"));
 }
 
@@ -80,11 +83,10 @@ TEST(samples_repeat_whatever_the_jobs) {
 }
 
 TEST(samples_repeat_on_a_gpu) {
-    g_autoptr(BenchRun) gpu = search_on("cuda", REPEATED);
-    if (gpu->status == 3) {
-        g_clear_pointer(&gpu, bench_run_free);
+    if (cuda_count(NULL) == 0)
         skip();
-    }
+    g_autoptr(BenchRun) gpu = search_on("cuda", REPEATED);
+    assert_status(gpu, 0);
     g_autoptr(BenchRun) cpu = search(REPEATED, 0);
     static const char *const columns[] = {"max_ulp", "worst_x", "worst_y", "max_rel"};
     for (size_t row = 0; row < 2; row++)
@@ -147,8 +149,8 @@ TEST(the_records_are_where_it_starts_and_are_default_inputs) {
     assert_between(kept, "max_ulp", 1.47, 1.5);
     assert_between(fresh, "max_ulp", 0, 1.4);
     g_autofree char *out = scratch_path("sampled");
-    g_autoptr(BenchRun) sampled =
-        bench_run("accuracy --device cpu --csv --out %s --op tanh --dtype f64", out);
+    g_autoptr(BenchRun) sampled = bench_run(
+        "accuracy --device cpu --csv --no-charts --replace --out %s --op tanh --dtype f64", out);
     assert_string_equal(bench_cell(sampled, 0, "max_ulp"), bench_cell(kept, 0, "max_ulp"));
 }
 

@@ -38,7 +38,7 @@ TEST(bad_usage_gets_one_line) {
         {"--op sin --arch sm_91", "sm_91"},
         {"--op sin --jobs 0", "--jobs"},
         {"--op sin --shard 3/2", "--shard"},
-        {"--op sin --shard 2/2", "empty"},
+        {"--op sin --add --replace", "not both"},
         {"--op sin --samples 0", "--samples"},
         {"--op sin --samples 10 --exhaustive", "not both"},
         {"--op sin --range 2:1", "--range"},
@@ -51,7 +51,7 @@ TEST(bad_usage_gets_one_line) {
         {"--op sin --expr 'sin:=x'", "named 'sin'"},
         {"--op pow --exhaustive", "search"},
         {"--impl missing.ll --ref x", "missing.ll"},
-        {"eval --op pow --at 1", "two values"},
+        {"eval --op pow --at 1", "2 values: x,y"},
         {"eval --op sin --at one", "one"},
         {"eval --op sin", "--at"},
     };

@@ -3,8 +3,9 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/options.h"
 #include "harness/cli/progress.h"
-#include "harness/engine/shard.h"
+#include "harness/engine/plan/plan.h"
 #include "support/nearest.h"
+#include "support/numbers.h"
 #include "tests/support/test.h"
 
 #include <math.h>
@@ -129,14 +130,21 @@ TEST(shards_are_even_in_cost) {
     assert_true(loads[0] == 6 && loads[1] == 6 && loads[2] == 6);
 }
 
-TEST(the_bar_estimates_the_whole_task) {
-    Progress progress = {0};
-    progress_stage(&progress, "sin f32", 0, 0.2, 100);
-    progress_stage(&progress, "cos f32", 0.2, 0.3, 108);
-    progress_advance(&progress, 0.5, 110);
-    progress_advance(&progress, 0.1, 110);
-    g_autofree char *text = progress_text(&progress, "screening", 110);
+static void advance_at_110(void *progress, const char *activity, double fraction) {
+    progress_advance(progress, fraction, 110);
+    g_autofree char *text = progress_text(progress, activity, 110);
     assert_string_equal(text, "[#####---------------]  25%  about 30 s left  cos f32: screening");
+}
+
+TEST(the_bar_estimates_the_whole_task_and_never_goes_back) {
+    Progress progress = {0};
+    g_autoptr(Context) context =
+        context_new(&(Observer){.progress = advance_at_110, .context = &progress});
+    progress_advance(&progress, 0, 100);
+    context_stage(context, "cos f32", 0.2, 0.3);
+    observer_progress(context_observer(context), "screening", 0.5, NULL);
+    observer_progress(context_observer(context), "screening", 0.1, NULL);
+    assert_true(progress.done == 0.25);
 }
 
 int main(void) {
@@ -148,7 +156,7 @@ int main(void) {
         cmocka_unit_test(values_may_start_with_a_dash),
         cmocka_unit_test(an_optional_value_stops_at_the_next_flag),
         cmocka_unit_test(shards_are_even_in_cost),
-        cmocka_unit_test(the_bar_estimates_the_whole_task),
+        cmocka_unit_test(the_bar_estimates_the_whole_task_and_never_goes_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 // The CPU device's rounding instructions against MPFR, on operands that favour the hard cases.
 #include "harness/device/cpu/cpu.h"
-#include "harness/engine/self_test_instruction.h"
+#include "harness/engine/tasks/instruction.h"
 #include "reference/number/real.h"
 #include "tests/support/test.h"
 

@@ -1,48 +1,47 @@
-// From flags to rows of cases.csv, and from rows back to cases.
-#include "harness/engine/plan.h"
+// From a spec to cases, and from cases to their records and back.
+#include "harness/engine/plan/plan.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/options.h"
+#include "harness/engine/run.h"
+#include "harness/results/words.h"
 #include "kernels/records.h"
-#include "tests/support/test.h"
+#include "tests/support/results.h"
 
-typedef struct Plan {
-    char **words;
-    Options *options;
-    Workbench *workbench;
-    Table *cases;
-} Plan;
+typedef struct Planned {
+    Context *context;
+    Plan *plan;
+    ResultSet *results;
+} Planned;
 
-static void plan_clear(Plan *plan) {
-    table_free(plan->cases);
-    workbench_close(plan->workbench);
-    options_free(plan->options);
-    g_strfreev(plan->words);
+static void planned_clear(Planned *planned) {
+    result_set_free(planned->results);
+    plan_free(planned->plan);
+    context_free(planned->context);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planned, planned_clear)
 
 // Plans the flags of `bench accuracy`, with no device and no library.
-static Plan plan_of(const char *flags) {
+static Planned plan_of(const char *flags) {
     g_autoptr(GError) error = NULL;
-    Plan plan = {.cases = table_new("name")};
-    assert_succeeds(g_shell_parse_argv(flags, NULL, &plan.words, &error), error);
-    plan.options =
-        options_parse(command_find("accuracy", NULL), (const char *const *)plan.words, &error);
-    assert_succeeds(plan.options, error);
-    plan.workbench = workbench_open_parts(plan.options, NULL, 0, &error);
-    assert_succeeds(plan.workbench && plan_cases(plan.workbench, plan.cases, &error), error);
-    return plan;
-}
-
-static PlannedCase *first_case(const Plan *plan) {
-    g_autoptr(GError) error = NULL;
-    PlannedCase *planned = planned_case_new(plan->workbench, table_row(plan->cases, 0), &error);
-    assert_succeeds(planned, error);
+    g_auto(GStrv) words = NULL;
+    assert_succeeds(g_shell_parse_argv(flags, NULL, &words, &error), error);
+    g_autoptr(Options) options =
+        options_parse(command_find("accuracy", NULL), (const char *const *)words, &error);
+    assert_succeeds(options, error);
+    Planned planned = {.context = context_new(&(Observer){0})};
+    planned.plan = plan_from_spec(planned.context, options_spec(options), PURPOSE_ACCURACY, &error);
+    assert_succeeds(planned.plan, error);
+    planned.results = run_empty_results(planned.context, planned.plan);
     return planned;
 }
 
+static const Case *first_case(const Planned *planned) {
+    return &plan_case(planned->plan, 0)->c;
+}
+
 static void assert_cell(const char *flags, const char *column, const char *expected) {
-    g_auto(Plan) plan = plan_of(flags);
-    const char *cell = row_get(table_row(plan.cases, 0), column);
+    g_auto(Planned) plan = plan_of(flags);
+    g_autofree char *cell = case_result_cell(test_case(plan.results, 0), RECORD_CASE, 0, column);
     require(g_str_equal(cell, expected), "%s: %s is '%s', not '%s'", flags, column, cell, expected);
 }
 
@@ -63,13 +62,14 @@ TEST(a_range_holds_for_its_argument_or_for_all) {
     assert_cell("--op pow --dtype f16 --range 1:2", "ranges",
                 "x=0x1.000p+0:0x1.000p+1 y=0x1.000p+0:0x1.000p+1");
     assert_cell("--op pow --dtype f16 --range y=1:2", "ranges", "y=0x1.000p+0:0x1.000p+1");
-    g_auto(Plan) plan = plan_of("--op sin --range 0:1");
-    g_autoptr(PlannedCase) planned = first_case(&plan);
-    assert_int_equal(planned->c.inputs.ranges[0].low_rank, format_rank(&format_f32, 0x80000000));
-    assert_int_equal(planned->c.inputs.ranges[0].high_rank, format_rank(&format_f32, 0x3f800000));
+    g_auto(Planned) plan = plan_of("--op sin --range 0:1");
+    const Case *planned = first_case(&plan);
+    assert_int_equal(planned->inputs.ranges[0].low_rank, format_rank(&format_f32, 0x80000000));
+    assert_int_equal(planned->inputs.ranges[0].high_rank, format_rank(&format_f32, 0x3f800000));
 }
 
 TEST(default_inputs_follow_the_dtype_and_the_sizes) {
+    assert_cell("--op sin", "samples", "exhaustive");
     assert_cell("--op sin --dtype bf16", "samples", "exhaustive");
     assert_cell("--op sin --dtype bf16 --samples 1K", "samples", "1024");
     assert_cell("--op sin --dist uniform --sizes 98432,1K", "samples", "98432");
@@ -77,17 +77,17 @@ TEST(default_inputs_follow_the_dtype_and_the_sizes) {
 
 TEST(the_hardest_known_inputs_join_only_default_samples) {
     g_autoptr(GArray) records = records_find("erfc", &format_f64);
-    g_auto(Plan) plan = plan_of("--op erfc --dtype f64");
-    g_autoptr(PlannedCase) planned = first_case(&plan);
-    assert_int_equal(planned->c.inputs.extra_count, records->len);
+    g_auto(Planned) plan = plan_of("--op erfc --dtype f64");
+    const Case *planned = first_case(&plan);
+    assert_int_equal(planned->inputs.extra_count, records->len);
     assert_cell("--op erfc --dtype f64 --samples 1000", "extra_inputs", "");
     assert_cell("--op erfc --dtype f64 --range 1e300:inf", "extra_inputs", "");
 }
 
 static bool rounds_in_reference(const char *flags) {
-    g_auto(Plan) plan = plan_of(flags);
-    g_autoptr(PlannedCase) planned = first_case(&plan);
-    const Formula *reference = planned->c.reference.formula;
+    g_auto(Planned) plan = plan_of(flags);
+    const Case *planned = first_case(&plan);
+    const Formula *reference = planned->reference.formula;
     return reference->nodes[reference->count - 1].kind == NODE_CAST;
 }
 
@@ -97,11 +97,11 @@ TEST(casts_round_only_in_an_explicit_reference) {
 }
 
 TEST(flushing_is_forgiven_except_in_f64) {
-    g_auto(Plan) single = plan_of("--op exp --fast-math");
-    g_auto(Plan) wide = plan_of("--op exp --fast-math --dtype f64");
-    g_autoptr(PlannedCase) flushed = first_case(&single);
-    g_autoptr(PlannedCase) kept = first_case(&wide);
-    assert_true(flushed->c.reference.flush && !kept->c.reference.flush);
+    g_auto(Planned) single = plan_of("--op exp --fast-math");
+    g_auto(Planned) wide = plan_of("--op exp --fast-math --dtype f64");
+    const Case *flushed = first_case(&single);
+    const Case *kept = first_case(&wide);
+    assert_true(flushed->reference.flush && !kept->reference.flush);
 }
 
 TEST(a_case_keeps_only_the_scalars_it_uses) {
@@ -110,54 +110,82 @@ TEST(a_case_keeps_only_the_scalars_it_uses) {
     assert_cell("--op axpy --scalar a=-3 --dtype f16", "scalars", "a=-0x1.800p+1");
 }
 
+TEST(a_bare_name_is_a_reference) {
+    assert_cell("--expr 'exp(y*log(x))' --ref pow", "reference", "pow(x, y)");
+    assert_cell("--expr x --ref tanh --bounds cuda", "bound", "2 steps");
+}
+
 TEST(all_leaves_out_what_does_not_fit) {
-    g_auto(Plan) plan = plan_of("--op all --dtype i32,f32 --exhaustive");
-    g_autoptr(GHashTable) cases = results_index(plan.cases);
-    assert_true(g_hash_table_contains(cases, "popcount i32") &&
-                g_hash_table_contains(cases, "sin f32"));
-    assert_false(g_hash_table_contains(cases, "sin i32") ||
-                 g_hash_table_contains(cases, "pow f32"));
-    assert_int_equal(g_hash_table_size(cases), table_count(plan.cases));
+    g_auto(Planned) plan = plan_of("--op all --dtype i32,f32 --exhaustive");
+    assert_true(result_set_find(plan.results, "popcount i32") &&
+                result_set_find(plan.results, "sin f32"));
+    assert_false(result_set_find(plan.results, "sin i32") ||
+                 result_set_find(plan.results, "pow f32"));
+    assert_int_equal(plan.results->cases->len, plan.plan->cases->len);
 }
 
 TEST(shards_hold_every_case_once) {
-    g_auto(Plan) whole = plan_of("--op all --dtype f32,f16");
-    g_autoptr(Table) joined = table_new("name");
+    g_auto(Planned) whole = plan_of("--op all --dtype f32,f16");
+    g_autoptr(ResultSet) joined = result_set_new(NULL);
+    guint count = 0;
     for (int k = 1; k <= 3; k++) {
         g_autofree char *flags =
             g_strdup_printf("--op all --dtype f32,f16 --shard %d/3 --jobs %d", k, k * k);
-        g_auto(Plan) shard = plan_of(flags);
-        for (size_t i = 0; i < table_count(shard.cases); i++)
-            table_add_copy(joined, table_row(shard.cases, i));
+        g_auto(Planned) shard = plan_of(flags);
+        for (guint i = 0; i < shard.results->cases->len; i++, count++)
+            result_set_put(joined, test_case(shard.results, i));
     }
-    g_autoptr(GHashTable) distinct = results_index(joined);
-    assert_int_equal(table_count(joined), table_count(whole.cases));
-    assert_int_equal(g_hash_table_size(distinct), table_count(whole.cases));
+    assert_int_equal(count, whole.plan->cases->len);
+    assert_int_equal(joined->cases->len, count);
 }
 
 TEST(the_eval_line_names_all_that_decides_the_bits) {
-    g_auto(Plan) plan = plan_of(
+    g_auto(Planned) plan = plan_of(
         "--expr 'p:=-a*x' --ref '-x' --scalar a=1 --dtype f16 --out-dtype f32 --ftz --arch 80");
-    g_autofree char *line = plan_eval_line(table_row(plan.cases, 0), "my lib.bc", "-1");
+    g_autofree char *line = case_eval_line(&test_case(plan.results, 0)->record,
+                                           &(RunRecord){.libdevice = "my lib.bc"}, "-1");
     assert_string_equal(line, "bench eval --expr '-a*x' --ref -x --scalar a=0x1.000p+0 --dtype f16 "
                               "--out-dtype f32 --ftz --arch sm_80 --libdevice 'my lib.bc' --at -1");
 }
 
+static char *records_text(const ResultSet *results) {
+    g_autoptr(Table) table = result_set_table(results, RECORD_CASE);
+    return table_text(table);
+}
+
+TEST(a_record_leads_back_to_its_case) {
+    g_auto(Planned) plan = plan_of("--op pow,axpy,gelu --dtype f64,f16 --range x=0.5:9 --ftz "
+                                   "--max-ulp 3 --seed 4 --sizes 100,1K --arch 80");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Plan) again = plan_from_results(plan.context, &(Spec){0}, plan.results, &error);
+    assert_succeeds(again, error);
+    g_autoptr(ResultSet) results = run_empty_results(plan.context, again);
+    g_autofree char *before = records_text(plan.results), *after = records_text(results);
+    assert_string_equal(after, before);
+}
+
 TEST(a_damaged_cell_is_refused_by_its_column) {
-    static const char *const damage[][2] = {
-        {"dtype", "f31"},        {"mode", "quick"},       {"arity", "4"},
-        {"formula", "sin(y)"},   {"scalars", "a"},        {"samples", "0"},
-        {"ranges", "y=0:1"},     {"typical", "x=1"},      {"generator_version", "999"},
-        {"extra_inputs", "1,2"}, {"bound", "2 furlongs"}, {"measure", ""},
+    static const char *const damage[] = {
+        "arity=9",
+        "formula=sin(y)",
+        "scalars=a",
+        "samples=0",
+        "ranges=y=0:1",
+        "typical=x=1",
+        "generator_version=999",
+        "extra_inputs=1,2",
+        "bound=2~furlongs",
+        "arch=sm_1",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(damage); i++) {
-        g_auto(Plan) plan = plan_of("--op sin --samples 100");
+        g_auto(Planned) plan = plan_of("--op sin --samples 100");
         g_autoptr(GError) error = NULL;
-        row_set(table_row(plan.cases, 0), damage[i][0], damage[i][1]);
+        test_set(test_case(plan.results, 0), RECORD_CASE, 0, damage[i]);
         g_autoptr(PlannedCase) planned =
-            planned_case_new(plan.workbench, table_row(plan.cases, 0), &error);
-        require(!planned, "took %s as %s", damage[i][1], damage[i][0]);
-        assert_true(g_str_has_prefix(error->message, damage[i][0]) && error->code == ERROR_INPUT);
+            planned_case_from_record(test_case(plan.results, 0), NULL, &error);
+        require(!planned, "took %s", damage[i]);
+        assert_memory_equal(error->message, damage[i], strcspn(damage[i], "="));
+        assert_int_equal(error->code, ERROR_INPUT);
     }
 }
 
@@ -170,6 +198,8 @@ int main(void) {
         cmocka_unit_test(casts_round_only_in_an_explicit_reference),
         cmocka_unit_test(flushing_is_forgiven_except_in_f64),
         cmocka_unit_test(a_case_keeps_only_the_scalars_it_uses),
+        cmocka_unit_test(a_bare_name_is_a_reference),
+        cmocka_unit_test(a_record_leads_back_to_its_case),
         cmocka_unit_test(all_leaves_out_what_does_not_fit),
         cmocka_unit_test(shards_hold_every_case_once),
         cmocka_unit_test(the_eval_line_names_all_that_decides_the_bits),

@@ -1,31 +1,26 @@
 // The self-test's comparison. The CPU device plays the GPU's part, as itself or with a fault.
-#include "harness/engine/self_test.h"
-#include "harness/cli/options.h"
-#include "harness/engine/self_test_rows.h"
+#include "harness/engine/tasks/self_test.h"
+#include "harness/engine/context_parts.h"
 #include "kernels/ops.h"
-#include "tests/support/lab.h"
+#include "tests/support/test.h"
 
-static Workbench *open_workbench(const Lab *lab, Options **options) {
-    static const Command command = {.name = "doctor", .groups = FLAGS_WHERE | FLAGS_OUTPUT};
-    static const char *const words[] = {"--device", "cpu", "--quiet", NULL};
+static Context *open_context(void) {
     g_autoptr(GError) error = NULL;
-    *options = options_parse(&command, words, &error);
-    Workbench *workbench = *options ? workbench_open(*options, lab->jit, &error) : NULL;
-    assert_succeeds(workbench, error);
-    return workbench;
+    Context *context = context_new(&(Observer){0});
+    assert_succeeds(context_begin(context, &(Spec){.device = "cpu"}, NEEDS_BOTH, &error), error);
+    return context;
 }
 
-static void every_op_is_planned_and_old_cards_get_their_own_instructions(void **state) {
-    g_autoptr(Options) options = NULL;
-    g_autoptr(Workbench) workbench = open_workbench(*state, &options);
-    g_autoptr(Table) rows = self_test_rows(60);
-    g_autoptr(Table) plans = table_new("name");
+TEST(every_op_is_planned_and_old_cards_get_their_own_instructions) {
+    g_autoptr(Context) context = open_context();
     g_autoptr(GError) error = NULL;
-    assert_succeeds(digests_plan(workbench, rows, plans, &error), error);
+    g_autoptr(GPtrArray) rows = self_test_rows(context, 60, &error);
+    assert_succeeds(rows, error);
     size_t functions = 0;
-    for (size_t i = 0; i < table_count(plans); i++) {
-        functions += !row_is_empty(table_row(plans, i), "name");
-        assert_null(strstr(row_get(table_row(plans, i), "instruction"), "tanh"));
+    for (guint i = 0; i < rows->len; i++) {
+        const DigestRow *row = rows->pdata[i];
+        functions += row->planned != NULL;
+        assert_null(strstr(row->name, "tanh.approx"));
     }
     assert_int_equal(functions, op_count);
 }
@@ -38,32 +33,25 @@ static Module *load_with_fault(Device *device, const char *ptx, GError **error) 
     return faulty[1].load(device, changed->str, error);
 }
 
-static void a_card_agrees_unless_an_instruction_differs(void **state) {
-    g_autoptr(Options) options = NULL;
-    g_autoptr(Workbench) workbench = open_workbench(*state, &options);
-    g_autoptr(Table) rows = table_new("instruction," DIGEST_COLUMNS);
-    Row *instruction = table_add_row(rows), *function = table_add_row(rows);
-    row_set(instruction, "instruction", "sin.approx.f32");
-    row_set(instruction, "inputs", "1000");
-    row_set(function, "op", "exp");
-    row_set(function, "dtype", "f32");
-    row_set(function, "mode", "default");
-    row_set(function, "inputs", "1000");
-
+TEST(a_card_agrees_unless_an_instruction_differs) {
+    g_autoptr(Context) context = open_context();
     g_autoptr(GError) error = NULL;
-    Outcome outcome = OUTCOME_FAILED;
-    assert_succeeds(self_test_compare(workbench, rows, &outcome, &error), error);
-    assert_int_equal(outcome, OUTCOME_PASSED);
+    g_autoptr(GPtrArray) rows = digest_rows_new();
+    assert_succeeds(digest_rows_add_instruction(rows, "sin.approx.f32", (Count){0}, 1000, &error) &&
+                        digest_rows_add_op(rows, context, "exp", "f32", (Mode){0}, 1000, &error) &&
+                        self_test_compute(context, rows, &error),
+                    error);
+    assert_false(digest_row_differs(rows->pdata[0]) || digest_row_differs(rows->pdata[1]));
 
-    Device *device = workbench->lab.device;
+    Device *device = context->lab.device;
     const DeviceMethods *sound = device->methods;
     DeviceMethods faulty_then_sound[] = {*sound, *sound};
     faulty_then_sound[0].load = load_with_fault;
     device->methods = faulty_then_sound;
-    bool compared = self_test_compare(workbench, rows, &outcome, &error);
+    bool compared = self_test_compute(context, rows, &error);
     device->methods = sound;
     assert_succeeds(compared, error);
-    assert_int_equal(outcome, OUTCOME_FAILED);
+    assert_true(digest_row_differs(rows->pdata[0]) && !digest_row_differs(rows->pdata[1]));
 }
 
 int main(void) {
@@ -71,5 +59,5 @@ int main(void) {
         cmocka_unit_test(every_op_is_planned_and_old_cards_get_their_own_instructions),
         cmocka_unit_test(a_card_agrees_unless_an_instruction_differs),
     };
-    return cmocka_run_group_tests(tests, test_lab_open, test_lab_close);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

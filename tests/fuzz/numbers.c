@@ -1,6 +1,6 @@
 // Counts, sizes, values and ranges: any text is read or refused, and a value survives being
 // written.
-#include "harness/cli/command.h"
+#include "support/numbers.h"
 #include "reference/number/value.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 // Limits in words, the published ones, and a user's file of them.
-#include "harness/engine/bounds_file.h"
+#include "harness/engine/plan/bounds_file.h"
 #include "kernels/ops.h"
 #include "tests/support/bench.h"
 

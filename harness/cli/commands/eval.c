@@ -1,34 +1,9 @@
 // `bench eval`: the result and the right answer at exact inputs.
-#include "harness/engine/plan.h"
-
-#include "harness/measure/subject/runner.h"
+#include "harness/cli/measuring.h"
+#include "harness/engine/tasks/evaluate.h"
 #include "reference/number/value.h"
-#include "reference/score/tally.h"
 
 #include <inttypes.h>
-
-typedef struct Evaluation {
-    const Workbench *workbench;
-    int arity; // how many values each --at has: the most that any case takes
-    Table *csv, *shown;
-    bool failed, unsettled;
-} Evaluation;
-
-// One for each --at.
-static GArray *read_samples(const Evaluation *evaluation, const Case *c, GError **error) {
-    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
-    for (const char *const *at = options_all(evaluation->workbench->options, "at"); *at; at++) {
-        Sample sample;
-        if (!plan_parse_input(c->subject.input, *at, evaluation->arity, &sample, error)) {
-            g_prefix_error(error, "--at: ");
-            return NULL;
-        }
-        for (int i = c->subject.arity; i < MAX_OPERANDS; i++)
-            sample.arguments[i] = 0;
-        g_array_append_val(samples, sample);
-    }
-    return g_steal_pointer(&samples);
-}
 
 static void set_text(Row *csv, Row *shown, const char *column, const char *text) {
     row_set(csv, column, text);
@@ -49,103 +24,60 @@ static void set_result(Row *csv, Row *shown, const char *column, const Format *f
 }
 
 static const char *remark(const Score *score) {
-    return !score->settled          ? "the reference cannot be evaluated"
-           : score->wrong_nan       ? "wrong NaN"
+    return score->wrong_nan         ? "wrong NaN"
+           : !score->settled        ? "the reference cannot be evaluated"
            : score->wrong_inf       ? "missed infinity"
            : score->wrong_zero_sign ? "wrong sign of zero"
            : score->overflowed      ? "overflow"
                                     : "";
 }
 
-static Score score_against(const Reference *reference, const Sample *sample) {
-    g_autoptr(Evaluator) evaluator = evaluator_new(reference);
-    return score_sample(evaluator, sample);
-}
-
-// As a sweep would judge it, which under --ftz forgives what flushing explains.
-static Verdict judge(const Case *c, const Sample *sample) {
-    g_autoptr(Tally) tally =
-        tally_new(c->subject.input, c->subject.output, c->subject.arity, &c->limit);
-    Score score = score_against(&c->reference, sample);
-    tally_add_input(tally, sample);
-    tally_add_score(tally, sample, &score);
-    return tally_verdict(tally);
-}
-
-static void record_sample(Evaluation *evaluation, const Case *c, const Sample *sample) {
-    Reference plain = c->reference;
-    plain.flush = false;
-    Score score = score_against(&plain, sample);
-    Row *csv = table_add_row(evaluation->csv), *shown = table_add_row(evaluation->shown);
+static void set_rows(Row *csv, Row *shown, const Evaluation *evaluation) {
+    const Case *c = &evaluation->planned->c;
+    const Subject *subject = &c->subject;
+    const Score *score = &evaluation->score;
     set_text(csv, shown, "op", c->name);
-    set_text(csv, shown, "dtype", c->subject.input->name);
-    for (int i = 0; i < c->subject.arity; i++)
-        set_argument(csv, shown, (char[]){"xyz"[i], 0}, c->subject.input, sample->arguments[i]);
-    set_result(csv, shown, "got", c->subject.output, sample->got);
-    if (score.settled)
-        set_result(csv, shown, "want", c->subject.output, score.want);
-    if (score.settled && score.scored) {
-        row_printf(csv, "ulp", "%.7g", score.ulp);
-        row_printf(csv, "steps", "%" PRIu64, score.steps);
-        row_set(shown, "ulp", row_get(csv, "ulp"));
-        row_set(shown, "steps", row_get(csv, "steps"));
+    set_text(csv, shown, "dtype", subject->input->name);
+    for (int i = 0; i < subject->arity; i++)
+        set_argument(csv, shown, formula_argument_name(subject->argument_names, i),
+                     subject_argument(subject, i), evaluation->sample.arguments[i]);
+    set_result(csv, shown, "got", subject->output, evaluation->sample.got);
+    if (score->settled)
+        set_result(csv, shown, "want", subject->output, score->want);
+    if (score->settled && score->scored) {
+        set_text(csv, shown, "ulp", figure_text(figure_of(score->ulp)).text);
+        set_text(csv, shown, "steps", count_text(count_of(score->steps)).text);
     }
-    row_set(shown, "note", remark(&score));
-    evaluation->unsettled |= !score.settled;
-    if (c->limit.given) {
-        Verdict verdict = judge(c, sample);
-        set_text(csv, shown, "status", verdict_name(verdict));
-        evaluation->failed |= verdict == VERDICT_FAIL;
-    }
+    row_set(shown, "note", remark(score));
+    if (c->limit.given)
+        set_text(csv, shown, "status", verdict_name(evaluation->verdict));
 }
 
-static bool evaluate_case(Evaluation *evaluation, const Row *row, GError **error) {
-    const Lab *lab = &evaluation->workbench->lab;
-    g_autoptr(PlannedCase) planned = planned_case_new(evaluation->workbench, row, error);
-    g_autoptr(GArray) samples = planned ? read_samples(evaluation, &planned->c, error) : NULL;
-    if (!samples || !observer_progress(&lab->observer, planned->c.name, 0, error))
-        return false;
-    g_autoptr(Runner) runner = runner_new(lab, &planned->c, error);
-    if (!runner ||
-        !runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error))
-        return false;
-    for (size_t i = 0; i < samples->len; i++)
-        record_sample(evaluation, &planned->c, &g_array_index(samples, Sample, i));
-    return true;
-}
-
-static bool report(const Evaluation *evaluation, GError **error) {
-    Terminal *terminal = evaluation->workbench->terminal;
-    const char *folder = options_text(evaluation->workbench->options, "out");
-    if (folder && !workbench_save_table(evaluation->csv, folder, "eval.csv", error))
-        return false;
-    terminal_table(terminal, evaluation->shown,
-                   "op,dtype,x,y,z,got,got_bits,want,want_bits,ulp,steps,status,note");
-    return terminal_csv(terminal, evaluation->csv, error) &&
-           (!evaluation->unsettled ||
-            error_set(error, ERROR_ENVIRONMENT,
-                      "the reference could not be evaluated at every input"));
-}
-
-static bool run_eval(const Options *options, Jit *jit, Outcome *outcome, GError **error) {
-    if (!options_has(options, "at"))
-        return error_set(error, ERROR_INPUT,
-                         "give an input with --at, such as --at 0.5 or --at 0.9,100");
-    g_autoptr(Workbench) workbench = workbench_open(options, jit, error);
-    g_autoptr(Table) cases = table_new("name");
-    if (!workbench || !plan_cases(workbench, cases, error))
-        return false;
+static bool report(Invocation *call, const GArray *evaluations, GError **error) {
     g_autoptr(Table) csv = table_new("op,dtype,x,y,z,got,got_bits,want,want_bits,ulp,steps");
     g_autoptr(Table) shown = table_new("op");
-    Evaluation evaluation = {.workbench = workbench, .csv = csv, .shown = shown};
-    for (size_t i = 0; i < table_count(cases); i++)
-        evaluation.arity =
-            MAX(evaluation.arity, (int)row_number_or(table_row(cases, i), "arity", 1));
-    for (size_t i = 0; i < table_count(cases); i++)
-        if (!evaluate_case(&evaluation, table_row(cases, i), error))
-            return false;
-    *outcome = evaluation.failed ? OUTCOME_FAILED : OUTCOME_PASSED;
-    return report(&evaluation, error);
+    bool settled = true;
+    for (guint i = 0; i < evaluations->len; i++) {
+        const Evaluation *evaluation = &g_array_index(evaluations, Evaluation, i);
+        set_rows(table_add_row(csv), table_add_row(shown), evaluation);
+        settled &= score_counts(&evaluation->score);
+        call->failed |= evaluation->planned->c.limit.given && evaluation->verdict == VERDICT_FAIL;
+    }
+    printer_table(call->printer, shown,
+                  "op,dtype,x,y,z,got,got_bits,want,want_bits,ulp,steps,status,note");
+    return hand_over_table(call, csv, "eval.csv", error) &&
+           (settled || error_set(error, ERROR_ENVIRONMENT,
+                                 "the reference could not be evaluated at every input"));
+}
+
+static bool run_eval(Invocation *call, GError **error) {
+    if (!options_has(call->options, "at"))
+        return error_set(error, ERROR_INPUT,
+                         "give an input with --at, such as --at 0.5 or --at 0.9,100");
+    g_autoptr(Plan) plan = begin_and_plan(call, NEEDS_BOTH, PURPOSE_OUTPUTS, error);
+    g_autoptr(GArray) evaluations =
+        plan ? evaluate_plan(call->context, plan, options_all(call->options, "at"), error) : NULL;
+    return evaluations && report(call, evaluations, error);
 }
 
 const Command command_eval = {
@@ -154,17 +86,16 @@ const Command command_eval = {
     .examples = "bench eval --op pow --at 0.9,100 --at -1,2\n"
                 "bench eval --op div --approx-div --at 4.6875,0.9375\n"
                 "bench eval --expr 'exp(x)-1' --ref 'expm1(x)' --at -1e-8 --at bits:3f666666\n",
-    .groups = FLAGS_WHAT | FLAGS_WHERE | FLAGS_LIMITS | FLAGS_OUTPUT,
-    .traits = PLAN_OTHER_SYSTEM,
+    .groups = KEYS_FUNCTION | KEYS_CODE | KEYS_WHERE | KEYS_LIMITS | KEYS_OUTPUT,
     .flags =
-        (const Flag[]){
-            {"at", FLAG_REPEATED, "X[,Y[,Z]]",
+        (const Key[]){
+            {"at", KEY_REPEATED, "X[,Y[,Z]]",
              "an input: each value is decimal, a hex float, inf, nan, -0 or bits:3f666666"},
-            {"bounds", FLAG_VALUE, "cuda|opencl|none|FILE",
+            {"bounds", KEY_VALUE, "cuda|opencl|none|FILE",
              "published or your own bounds (default none)"},
-            {"out", FLAG_VALUE, "DIR", "also write the table to DIR/eval.csv"},
+            {"out", KEY_VALUE, "DIR", "also write the table to DIR/eval.csv"},
             {0},
         },
-    .without = "shard,no-charts,dry-run",
+    .without = "shard,dry-run",
     .run = run_eval,
 };

@@ -1,8 +1,8 @@
 // `bench list`: the ops with their bounds, the named formulas, and what libdevice has besides.
-#include "harness/engine/workbench.h"
-
-#include "kernels/lower/op.h"
+#include "harness/cli/command.h"
+#include "harness/engine/tasks/code.h"
 #include "kernels/named.h"
+#include "kernels/ops.h"
 #include "reference/score/bounds.h"
 
 #include <string.h>
@@ -55,7 +55,7 @@ static const char *bound_cell(const Row *row, const char *column) {
 }
 
 // A bound with ranges is too long for a cell, and follows the table.
-static void show_ops(Terminal *terminal, const Table *table, const char *set) {
+static void show_ops(const Printer *printer, const Table *table, const char *set) {
     static const char *const bounds[] = {"bound_f16", "bound_f32", "bound_f64"};
     g_autoptr(Table) shown = table_new("op");
     g_autoptr(Table) ranged = table_new("op");
@@ -72,63 +72,42 @@ static void show_ops(Terminal *terminal, const Table *table, const char *set) {
             row_set(note, "bound", row_get(row, bounds[k]));
         }
     }
-    terminal_line(terminal, "Ops, with their bounds under --bounds %s. Integer results are exact.",
-                  set);
-    terminal_table(terminal, shown, "op,arguments,dtypes,f16,f32,f64");
+    printer_line(printer, "Ops, with their bounds under --bounds %s. Integer results are exact.",
+                 set);
+    printer_table(printer, shown, "op,arguments,dtypes,f16,f32,f64");
     if (table_count(ranged) > 0) {
-        terminal_line(terminal, "\nBounds by range:");
-        terminal_table(terminal, ranged, "op,dtype,bound");
+        printer_line(printer, "\nBounds by range:");
+        printer_table(printer, ranged, "op,dtype,bound");
     }
 }
 
-static void show_named(Terminal *terminal, const Table *table) {
+static void show_named(const Printer *printer, const Table *table) {
     g_autoptr(Table) shown = table_new("op");
     for (size_t i = op_count; i < table_count(table); i++)
         table_add_copy(shown, table_row(table, i));
-    terminal_line(terminal, "\nNamed formulas, each measured against the true function:");
-    terminal_table(terminal, shown, "op,formula,scalars");
+    printer_line(printer, "\nNamed formulas, each measured against the true function:");
+    printer_table(printer, shown, "op,formula,scalars");
 }
 
-// The library's functions that no op calls.
-static Table *find_left_out(const Workbench *workbench, GError **error) {
-    g_auto(GStrv) symbols =
-        jit_library_symbols(workbench->lab.jit, workbench->library->path, error);
-    if (!symbols)
-        return NULL;
-    g_autoptr(GHashTable) called = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const Op *op = ops; op < ops + op_count; op++) {
-        if (op->lowering != LOWER_BUILT_IN && op_takes(op, &format_f32))
-            g_hash_table_add(called, lower_op_symbol(op, &format_f32));
-        if (op->lowering != LOWER_BUILT_IN && op_takes(op, &format_f64))
-            g_hash_table_add(called, lower_op_symbol(op, &format_f64));
-    }
-    Table *table = table_new("symbol");
-    for (char **symbol = symbols; *symbol; symbol++)
-        if (!g_hash_table_contains(called, *symbol))
-            row_set(table_add_row(table), "symbol", *symbol);
-    return table;
-}
-
-static void show_left_out(const Workbench *workbench, const Table *table) {
-    terminal_line(workbench->terminal,
-                  "\nLeft out: %zu functions of %s that no op calls, each after __nv_. --impl can "
-                  "call them.",
-                  table_count(table), workbench->library->path);
+static void show_left_out(const Invocation *call, char **symbols) {
+    printer_line(call->printer,
+                 "\nLeft out: %u functions of %s that no op calls, each after __nv_. --impl can "
+                 "call them.",
+                 g_strv_length(symbols), context_run_record(call->context).libdevice);
     g_autoptr(GString) line = g_string_new("");
-    for (size_t i = 0; i < table_count(table); i++) {
-        const char *name = row_get(table_row(table, i), "symbol") + strlen("__nv_");
+    for (; *symbols; symbols++) {
+        const char *name = *symbols + strlen("__nv_");
         if (line->len + 1 + strlen(name) > LINE_WIDTH) {
-            terminal_line(workbench->terminal, "%s", line->str);
+            printer_line(call->printer, "%s", line->str);
             g_string_truncate(line, 0);
         }
         g_string_append_printf(line, "%s%s", line->len ? " " : "", name);
     }
-    terminal_line(workbench->terminal, "%s", line->str);
+    printer_line(call->printer, "%s", line->str);
 }
 
-static bool show_catalog(const Workbench *workbench, GError **error) {
-    const char *set = options_text(workbench->options, "bounds");
-    set = set ? set : "cuda";
+static bool show_catalog(const Invocation *call, GError **error) {
+    const char *set = call->spec->bounds ? call->spec->bounds : "cuda";
     if (!g_str_equal(set, "cuda") && !g_str_equal(set, "opencl"))
         return error_set(error, ERROR_INPUT, "--bounds is cuda or opencl here, not '%.40s'", set);
     g_autoptr(Table) table = table_new(columns);
@@ -136,27 +115,29 @@ static bool show_catalog(const Workbench *workbench, GError **error) {
         add_op(table, &ops[i], g_str_equal(set, "cuda") ? BOUNDS_CUDA : BOUNDS_OPENCL);
     for (size_t i = 0; i < named_formula_count; i++)
         add_named(table, &named_formulas[i]);
-    show_ops(workbench->terminal, table, set);
-    show_named(workbench->terminal, table);
-    return terminal_csv(workbench->terminal, table, error);
+    show_ops(call->printer, table, set);
+    show_named(call->printer, table);
+    return terminal_csv(call->terminal, table, error);
 }
 
-static bool run_list(const Options *options, Jit *jit, Outcome *outcome, GError **error) {
-    bool only_left_out = options_has(options, "left-out");
-    g_autoptr(Libdevice) installed = libdevice_find(&(Observer){0}, NULL);
-    bool has_library = installed || only_left_out || options_has(options, "libdevice");
-    g_autoptr(Workbench) workbench =
-        workbench_open_parts(options, jit, has_library ? WORKBENCH_LIBRARY : 0, error);
-    g_autoptr(Table) left_out = workbench && has_library ? find_left_out(workbench, error) : NULL;
-    if (!workbench || (has_library && !left_out) ||
-        (!only_left_out && !show_catalog(workbench, error)))
+static bool run_list(Invocation *call, GError **error) {
+    bool only_left_out = options_has(call->options, "left-out");
+    if (!only_left_out && !call->spec->libdevice && !context_finds_library()) {
+        bool shown = show_catalog(call, error);
+        if (shown)
+            printer_line(call->printer, "\nNo libdevice was found; see `bench doctor`.");
+        return shown;
+    }
+    g_auto(GStrv) left_out = context_begin(call->context, call->spec, NEEDS_LIBRARY, error)
+                                 ? code_uncalled_functions(call->context, error)
+                                 : NULL;
+    if (!left_out || (!only_left_out && !show_catalog(call, error)))
         return false;
-    if (left_out)
-        show_left_out(workbench, left_out);
-    else
-        terminal_line(workbench->terminal, "\nNo libdevice was found; see `bench doctor`.");
-    *outcome = OUTCOME_PASSED;
-    return !only_left_out || terminal_csv(workbench->terminal, left_out, error);
+    show_left_out(call, left_out);
+    g_autoptr(Table) table = table_new("symbol");
+    for (char **symbol = left_out; *symbol; symbol++)
+        row_set(table_add_row(table), "symbol", *symbol);
+    return !only_left_out || terminal_csv(call->terminal, table, error);
 }
 
 const Command command_list = {
@@ -165,12 +146,11 @@ const Command command_list = {
     .examples = "bench list\n"
                 "bench list --bounds opencl --csv\n",
     .flags =
-        (const Flag[]){
-            {"bounds", FLAG_VALUE, "cuda|opencl", "whose published bounds to show (default cuda)"},
-            {"left-out", FLAG_SWITCH, NULL, "only the libdevice functions that no op calls"},
-            {"libdevice", FLAG_VALUE, "FILE",
-             "the library to look in (default: the installed one)"},
-            {"csv", FLAG_SWITCH, NULL, "the table as CSV on standard output"},
+        (const Key[]){
+            {"bounds", KEY_VALUE, "cuda|opencl", "whose published bounds to show (default cuda)"},
+            {"left-out", KEY_SWITCH, NULL, "only the libdevice functions that no op calls"},
+            {"libdevice", KEY_VALUE, "FILE", "the library to look in (default: the installed one)"},
+            {"csv", KEY_SWITCH, NULL, "the table as CSV on standard output"},
             {0},
         },
     .run = run_list,

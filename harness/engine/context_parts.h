@@ -1,0 +1,37 @@
+// The inside of a context, for the engine alone.
+#pragma once
+
+#include "harness/engine/context.h"
+#include "harness/jit/libdevice.h"
+#include "harness/measure/lab.h"
+
+#include <pthread.h>
+
+// The part of a task that progress is being reported for.
+typedef struct Stage {
+    pthread_mutex_t lock;
+    char label[64];
+    double from, to, done; // of the whole task
+} Stage;
+
+struct Context {
+    Lab lab;              // `device` is NULL unless the task needs one
+    Libdevice *library;   // under test; NULL unless the task needs it
+    Libdevice *yardstick; // the installed one, if another is under test
+
+    Device *device; // open, as these two say
+    char *device_choice;
+    DeviceOptions device_options;
+
+    Observer watcher;
+    ErrorHandler *error_handler; // may be NULL
+    void *error_data;
+    Stage stage;
+    char *llvm, *date, *shard;
+};
+
+// Closes a device that has failed and opens it anew. Nothing may still be loaded on it.
+bool context_reopen_device(Context *context, GError **error);
+
+// The same without opening it: the next task that needs a device will.
+void context_close_device(Context *context);

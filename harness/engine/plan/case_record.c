@@ -1,0 +1,257 @@
+// A planned case to and from its record.
+#include "harness/engine/plan/planned_case.h"
+
+#include "harness/engine/spec.h"
+#include "harness/jit/jit.h"
+#include "harness/results/record.h"
+#include "kernels/ops.h"
+#include "reference/number/value.h"
+#include "support/numbers.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <string.h>
+
+// Takes the text over.
+static const char *keep(const PlannedCase *planned, char *text) {
+    const char *kept = planned_case_keep(planned, g_strchomp(text));
+    g_free(text);
+    return kept;
+}
+
+static char *scalars_text(const Case *c) {
+    GString *text = g_string_new("");
+    for (int i = 0; c->subject.scalar_names[i]; i++)
+        g_string_append_printf(
+            text, "%s=%s ", c->subject.scalar_names[i],
+            value_text(subject_scalar(&c->subject, i), c->reference.scalars.bits[i]).text);
+    return g_string_free(text, false);
+}
+
+static char *typical_text(const Case *c) {
+    GString *text = g_string_new("");
+    for (int i = 0; i < c->subject.arity; i++)
+        g_string_append_printf(text, "%s=%s:%s ",
+                               formula_argument_name(c->subject.argument_names, i),
+                               value_decimal(&format_f64, double_bits(c->typical[i][0])).text,
+                               value_decimal(&format_f64, double_bits(c->typical[i][1])).text);
+    return g_string_free(text, false);
+}
+
+static char *extra_inputs_text(const Case *c) {
+    GString *text = g_string_new("");
+    for (size_t i = 0; i < c->inputs.extra_count; i++) {
+        g_autofree char *input = sample_text(&c->subject, &c->inputs.extra[i]);
+        g_string_append_printf(text, "%s ", input);
+    }
+    return g_string_free(text, false);
+}
+
+char *planned_case_key(const PlannedCase *planned) {
+    const Case *c = &planned->c;
+    return case_record_key(
+        &(CaseRecord){.name = c->name, .dtype = c->subject.input, .mode = c->subject.mode});
+}
+
+CaseRecord planned_case_record(const PlannedCase *planned) {
+    const Case *c = &planned->c;
+    const Subject *subject = &c->subject;
+    CaseRecord record = {
+        .name = c->name,
+        .dtype = subject->input,
+        .mode = subject->mode,
+        .measure = planned->measure,
+        .out_dtype = subject->output,
+        .arity = count_of((uint64_t)subject->arity),
+        .arch = keep(planned, g_strdup_printf("sm_%d", subject->arch)),
+        .catalog = planned->catalog,
+        .formula = subject->formula,
+        .implementation = subject->path,
+        .symbol = subject->symbol,
+        .args = subject->parameters,
+        .per_block = {subject->per_block > 0, subject->per_block},
+        .reference = planned->reference,
+        .scalars = keep(planned, scalars_text(c)),
+        .samples = {!c->inputs.exhaustive, c->inputs.samples},
+        .ranges = keep(planned, ranges_text(c)),
+        .typical = keep(planned, typical_text(c)),
+        .distribution = c->inputs.distribution,
+        .seed = count_of(c->inputs.seed),
+        .generator_version = count_of(GENERATOR_VERSION),
+        .extra_inputs = keep(planned, extra_inputs_text(c)),
+        .bound = planned->bound,
+        .limit_zero_sign = c->limit.zero_sign,
+    };
+    if (planned->launch)
+        record.launch = launch_plan_record(planned->launch, subject->arity, planned->strings);
+    return record;
+}
+
+// A record on its way back to a case.
+typedef struct Reading {
+    const CaseRecord *record;
+    PlannedCase *planned;
+    const char *column; // the one being read
+    GError **error;
+} Reading;
+
+typedef bool ItemReader(PlannedCase *planned, const char *text, GError **error);
+
+static bool read_items(Reading *reading, const char *column, const char *list, ItemReader *read) {
+    g_auto(GStrv) items = g_strsplit(list, " ", 0);
+    reading->column = column;
+    for (char **item = items; *item; item++)
+        if (**item && !read(reading->planned, *item, reading->error))
+            return false;
+    return true;
+}
+
+static bool check_count(Reading *reading, const char *column, Count count, uint64_t least,
+                        uint64_t most) {
+    reading->column = column;
+    return (count.known && count.value >= least && count.value <= most) ||
+           error_set(reading->error, ERROR_INPUT, "it should be from %" PRIu64 " to %" PRIu64,
+                     least, most);
+}
+
+static bool check_given(Reading *reading, const char *column, bool given) {
+    reading->column = column;
+    return given || error_set(reading->error, ERROR_INPUT, "it is empty");
+}
+
+static bool check_arity(Reading *reading, const Formula *formula) {
+    return formula->arity <= reading->planned->c.subject.arity ||
+           error_set(reading->error, ERROR_INPUT,
+                     "it has more arguments than the column arity says");
+}
+
+static bool read_code(Reading *reading) {
+    const CaseRecord *record = reading->record;
+    PlannedCase *planned = reading->planned;
+    if (record->per_block.known &&
+        !check_count(reading, "per_block", record->per_block, 1, USER_KERNEL_MAX_PER_BLOCK))
+        return false;
+    reading->column = "implementation";
+    if (*record->implementation && *record->formula)
+        return error_set(reading->error, ERROR_INPUT, "an implementation has no formula");
+    if (*record->implementation)
+        return planned_case_set_file(planned, record->implementation, record->symbol, record->args,
+                                     (uint32_t)record->per_block.value, reading->error);
+    reading->column = "formula";
+    planned->catalog = planned_case_keep(planned, record->catalog);
+    planned->c.subject.formula = planned_case_keep(planned, record->formula);
+    g_autoptr(Formula) formula = ops_parse(record->formula, planned->scalar_names, reading->error);
+    return formula && check_arity(reading, formula);
+}
+
+static bool read_function(Reading *reading) {
+    const CaseRecord *record = reading->record;
+    PlannedCase *planned = reading->planned;
+    if (!check_given(reading, "measure", record->measure != MEASURE_UNKNOWN) ||
+        !check_given(reading, "out_dtype", record->out_dtype) ||
+        !check_count(reading, "arity", record->arity, 1, MAX_OPERANDS))
+        return false;
+    planned->c.subject.arity = (int)record->arity.value;
+    planned_case_set_output(planned, record->out_dtype);
+    reading->column = "arch";
+    g_autofree char *arch = g_ascii_strdown(record->arch, -1);
+    if (!jit_parse_arch(arch, &planned->c.subject.arch, reading->error) ||
+        !read_items(reading, "scalars", record->scalars, planned_case_add_scalar) ||
+        !read_code(reading))
+        return false;
+    reading->column = "reference";
+    return planned_case_set_reference(planned, record->reference, reading->error) &&
+           check_arity(reading, planned->truth);
+}
+
+// The LO:HI of ARG=LO:HI, or NULL.
+static const char *split_range(const PlannedCase *planned, const char *text, int *argument,
+                               GError **error) {
+    const char *range = NULL;
+    *argument = planned_case_split_argument(planned, text, &range);
+    if (*argument >= 0 && strchr(range, ':'))
+        return range;
+    error_format(error, ERROR_INPUT, "'%.60s' is not an argument's range, such as x=0:1", text);
+    return NULL;
+}
+
+static bool read_range(PlannedCase *planned, const char *text, GError **error) {
+    int argument = 0;
+    const char *range = split_range(planned, text, &argument, error);
+    return range && planned_case_set_range(planned, argument, range, error);
+}
+
+static bool read_typical(PlannedCase *planned, const char *text, GError **error) {
+    int argument = 0;
+    const char *range = split_range(planned, text, &argument, error);
+    if (!range)
+        return false;
+    g_auto(GStrv) ends = g_strsplit(range, ":", 2);
+    double *typical = planned->c.typical[argument];
+    return number_parse(ends[0], "low end", -DBL_MAX, DBL_MAX, &typical[0], error) &&
+           number_parse(ends[1], "high end", typical[0], DBL_MAX, &typical[1], error);
+}
+
+static bool read_extra_input(PlannedCase *planned, const char *text, GError **error) {
+    Sample sample;
+    if (!sample_parse(&planned->c.subject, text, &sample, error))
+        return false;
+    planned_case_add_input(planned, &sample);
+    return true;
+}
+
+static bool read_inputs(Reading *reading) {
+    const CaseRecord *record = reading->record;
+    reading->planned->c.inputs = (InputPlan){.exhaustive = !record->samples.known,
+                                             .samples = record->samples.value,
+                                             .seed = record->seed.value,
+                                             .distribution = record->distribution};
+    if (!check_given(reading, "seed", record->seed.known) ||
+        (record->samples.known &&
+         !check_count(reading, "samples", record->samples, 1, SPEC_MOST_SAMPLES)))
+        return false;
+    reading->column = "generator_version";
+    if (record->samples.known && record->generator_version.value != GENERATOR_VERSION)
+        return error_set(reading->error, ERROR_INPUT,
+                         "this release draws samples with generator %d, and cannot repeat those of "
+                         "generator %" PRIu64 "; measure the case anew",
+                         GENERATOR_VERSION, record->generator_version.value);
+    return read_items(reading, "ranges", record->ranges, read_range) &&
+           read_items(reading, "typical", record->typical, read_typical) &&
+           read_items(reading, "extra_inputs", record->extra_inputs, read_extra_input);
+}
+
+static bool read_limit(Reading *reading) {
+    g_autofree char *words = g_ascii_strdown(reading->record->bound, -1);
+    Bound bound = {0};
+    reading->column = "bound";
+    if (!bound_parse(words, &bound, reading->error))
+        return false;
+    planned_case_set_limit(reading->planned, &bound, reading->record->limit_zero_sign);
+    return true;
+}
+
+static bool read_launch(Reading *reading) {
+    PlannedCase *planned = reading->planned;
+    if (!measure_times(planned->measure) && !*reading->record->launch.sizes)
+        return true;
+    reading->column = "sizes to offset";
+    planned->launch = g_new0(LaunchPlan, 1);
+    return launch_plan_from_record(&reading->record->launch, planned->c.subject.arity,
+                                   planned->launch, reading->error);
+}
+
+PlannedCase *planned_case_from_record(const CaseResult *earlier, const char *library,
+                                      GError **error) {
+    const CaseRecord *record = &earlier->record;
+    g_autoptr(PlannedCase) planned =
+        planned_case_new(record->name, record->dtype, record->mode, record->measure);
+    planned->c.subject.library = library;
+    Reading reading = {.record = record, .planned = planned, .error = error};
+    if (check_given(&reading, "name", planned->c.name) && read_function(&reading) &&
+        read_inputs(&reading) && read_limit(&reading) && read_launch(&reading))
+        return g_steal_pointer(&planned);
+    g_prefix_error(error, "%s%s%s: ", earlier->origin, *earlier->origin ? ", column " : "",
+                   reading.column);
+    return NULL;
+}

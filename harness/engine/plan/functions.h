@@ -1,0 +1,25 @@
+// The functions that a spec names, before a dtype is chosen.
+#pragma once
+
+#include "harness/engine/spec.h"
+#include "kernels/named.h"
+#include "kernels/ops.h"
+
+typedef struct NamedFunction {
+    char *name;
+    const Op *op;              // a catalog op, or NULL
+    const NamedFormula *named; // a named formula, or NULL
+    char *formula;             // NULL for an implementation
+    char *path, *symbol;       // an implementation's; the symbol may be NULL
+    bool optional;             // one of `all`: left out where it does not fit
+} NamedFunction;
+
+// An array of NamedFunction with distinct names: the ops, then the formulas, then the
+// implementations. None is an error. Where no code is run, a reference alone names a function.
+GArray *functions_from_spec(const Spec *spec, bool runs_code, GError **error);
+
+// Reads FILE[:SYMBOL] and checks the file. The caller frees both parts, after an error too.
+bool function_split_file(const char *text, char **path, char **symbol, GError **error);
+
+// The kind of subject that a file's ending stands for.
+bool function_file_kind(const char *path, SubjectKind *kind, GError **error);

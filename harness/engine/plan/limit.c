@@ -1,0 +1,61 @@
+// Plans how wrong a case may be.
+#include "harness/engine/plan/steps.h"
+
+#include "support/nearest.h"
+
+static const char *const set_names[] = {"cuda", "opencl", "none", NULL};
+
+bool bounds_file_from_spec(const Spec *spec, BoundsFile **file, GError **error) {
+    if (!spec->bounds || g_strv_contains(set_names, spec->bounds))
+        return true;
+    const char *nearest = nearest_name(spec->bounds, set_names);
+    if (nearest && !g_file_test(spec->bounds, G_FILE_TEST_EXISTS))
+        return error_set(error, ERROR_INPUT, "--bounds: there is no file %s; did you mean %s?",
+                         spec->bounds, nearest);
+    *file = bounds_file_read(spec->bounds, error);
+    return *file != NULL;
+}
+
+// A formula or an implementation is held to the bound of the op that it stands for.
+static Bound published_bound(const CaseDraft *draft, BoundSet set) {
+    const Subject *subject = &draft->planned->c.subject;
+    const Op *op = draft->op;
+    if (!op || subject->output != op_output(op, subject->input))
+        return (Bound){0};
+    bool fast = subject->mode.fast_math && op->fast && subject->input == &format_f32;
+    return bound_published(set, &(BoundQuery){.op = fast ? op->fast : op->function.name,
+                                              .format = subject->input,
+                                              .approx_div = subject->mode.approx_div,
+                                              .approx_sqrt = subject->mode.approx_sqrt});
+}
+
+// The same holds for a file's bounds, unless it has a row with the function's own name.
+static bool bound_from_file(const CaseDraft *draft, const BoundsFile *file, Bound *bound,
+                            GError **error) {
+    const Case *c = &draft->planned->c;
+    return bounds_file_find(file, c->name, c->subject.input, bound, error) &&
+           (bound->limit.given || !draft->op ||
+            bounds_file_find(file, draft->op->function.name, c->subject.input, bound, error));
+}
+
+static double or_none(Figure figure) {
+    return figure.known ? figure.value : -1;
+}
+
+bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error) {
+    const Spec *spec = draft->spec;
+    bool is_plain_op = draft->function->op && mode_is_default(draft->planned->c.subject.mode);
+    bool own_limit = spec->max_ulp.known || spec->atol.known || spec->rtol.known;
+    bool assumed = draft->purpose->assumes_bounds && is_plain_op && !own_limit && !spec->reference;
+    const char *set = spec->bounds ? spec->bounds : assumed ? "cuda" : "none";
+
+    Bound bound = {0};
+    if (file && !bound_from_file(draft, file, &bound, error))
+        return false;
+    if (!file && !g_str_equal(set, "none"))
+        bound = published_bound(draft, g_str_equal(set, "cuda") ? BOUNDS_CUDA : BOUNDS_OPENCL);
+    if (own_limit)
+        bound_allow(&bound, or_none(spec->max_ulp), or_none(spec->atol), or_none(spec->rtol));
+    planned_case_set_limit(draft->planned, &bound, bound.limit.given && is_plain_op);
+    return true;
+}

@@ -1,0 +1,245 @@
+// Crosses the functions with the dtypes, and checks the spec as a whole.
+#include "harness/engine/plan/steps.h"
+
+#include "harness/engine/context_parts.h"
+#include "harness/measure/inputs/inputs.h"
+
+#include <string.h>
+
+enum { DEFAULT_ARCH = 90 };
+
+static const PurposeTraits purposes[] = {
+    [PURPOSE_ACCURACY] = {MEASURE_ACCURACY, .runs_code = true, .assumes_bounds = true},
+    [PURPOSE_SPEED] = {MEASURE_SPEED, .runs_code = true},
+    [PURPOSE_BOTH] = {MEASURE_BOTH, .runs_code = true, .assumes_bounds = true},
+    [PURPOSE_SEARCH] = {MEASURE_SEARCH, .runs_code = true, .assumes_bounds = true},
+    [PURPOSE_OUTPUTS] = {MEASURE_ACCURACY, .runs_code = true},
+    [PURPOSE_DIFF] = {MEASURE_ACCURACY, .runs_code = true, .shares_args = true},
+    [PURPOSE_CODE] = {MEASURE_SPEED, .runs_code = true},
+    [PURPOSE_INPUTS] = {MEASURE_ACCURACY, .runs_code = false},
+    [PURPOSE_CHECK] = {MEASURE_CHECK, .runs_code = false},
+};
+
+// What the cases of one plan share, and what is learned about them together.
+typedef struct Planner {
+    const Context *context;
+    const Spec *spec;
+    const PurposeTraits *purpose;
+    BoundsFile *bounds;
+    Plan *plan;
+
+    unsigned scalar_use;
+    GString *too_large; // the cases of `all` that were left out for their number of inputs
+    GError *misfit;     // why the first case was left out
+} Planner;
+
+static void planner_clear(Planner *planner) {
+    bounds_file_free(planner->bounds);
+    plan_free(planner->plan);
+    g_clear_error(&planner->misfit);
+    g_string_free(planner->too_large, true);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
+
+Plan *plan_new(const Spec *spec) {
+    Plan *plan = g_new(Plan, 1);
+    *plan = (Plan){.cases = g_ptr_array_new_with_free_func((GDestroyNotify)planned_case_free),
+                   .screen = !spec->no_screen};
+    return plan;
+}
+
+void plan_free(Plan *plan) {
+    if (plan)
+        g_ptr_array_unref(plan->cases);
+    g_free(plan);
+}
+
+static GPtrArray *list_formats(const Spec *spec, GError **error) {
+    g_autoptr(GPtrArray) formats = g_ptr_array_new();
+    for (size_t i = 0; i < spec->dtypes.count; i++) {
+        const Format *format = spec_find_format(spec->dtypes.items[i], error);
+        if (!format)
+            return NULL;
+        if (!g_ptr_array_find(formats, format, NULL))
+            g_ptr_array_add(formats, (Format *)format);
+    }
+    if (formats->len == 0)
+        g_ptr_array_add(formats, (Format *)&format_f32);
+    return g_steal_pointer(&formats);
+}
+
+static PlannedCase *begin_case(const Planner *planner, const char *name, const Format *input) {
+    const Context *context = planner->context;
+    Mode mode = planner->spec->mode;
+    if (mode.fast_math)
+        mode.ftz = mode.fmad = mode.approx_div = mode.approx_sqrt = true;
+    PlannedCase *planned = planned_case_new(name, input, mode, planner->purpose->measure);
+    Subject *subject = &planned->c.subject;
+    subject->library = context->library ? context->library->path : NULL;
+    subject->arch = planner->spec->arch   ? planner->spec->arch
+                    : context->lab.device ? jit_target_arch(context->lab.device->info.arch)
+                                          : DEFAULT_ARCH;
+    return planned;
+}
+
+static bool check_searchable(CaseDraft *draft, GError **error) {
+    const Format *input = draft->planned->c.subject.input;
+    draft->misfit = draft->planned->measure == MEASURE_SEARCH && !input->is_float;
+    return !draft->misfit ||
+           error_set(error, ERROR_INPUT, "search is for float dtypes, not %s", input->name);
+}
+
+static char *join(const Texts *texts) {
+    return texts->count ? g_strjoinv(" ", (char **)texts->items) : g_strdup("");
+}
+
+static bool draft_launch(const CaseDraft *draft, bool on_gpu, GError **error) {
+    const Spec *spec = draft->spec;
+    const Subject *subject = &draft->planned->c.subject;
+    if (!measure_times(draft->planned->measure) && !spec->size_ladder)
+        return true;
+    LaunchPlan *launch = draft->planned->launch = g_new0(LaunchPlan, 1);
+    memcpy(launch->axes, spec->axes, sizeof launch->axes);
+    launch->layout = layout_dense;
+    launch->layout.in_place = spec->in_place;
+    launch->layout.scalars_in_memory = spec->scalar_in_memory && subject->scalar_names[0];
+    launch_plan_complete(launch, spec->size_ladder, on_gpu, subject->input);
+    g_autofree char *strides = join(&spec->strides), *offsets = join(&spec->offsets);
+    return launch_plan_finish(launch, subject->arity, strides, offsets, error);
+}
+
+static bool check_input_count(Planner *planner, CaseDraft *draft, GError **error) {
+    const Case *c = &draft->planned->c;
+    uint64_t count = 0;
+    draft->misfit = draft->planned->measure != MEASURE_CHECK && !inputs_count(c, &count, error);
+    if (draft->misfit)
+        g_string_append_printf(planner->too_large, " %s/%s", c->name, c->subject.input->name);
+    return !draft->misfit;
+}
+
+static bool add_case(Planner *planner, const NamedFunction *function, const Format *input,
+                     GError **error) {
+    g_autoptr(PlannedCase) planned = begin_case(planner, function->name, input);
+    g_autoptr(GError) refusal = NULL;
+    CaseDraft draft = {.spec = planner->spec,
+                       .purpose = planner->purpose,
+                       .function = function,
+                       .planned = planned};
+    if (check_searchable(&draft, &refusal) && draft_formulas(&draft, &refusal) &&
+        draft_launch(&draft, context_on_gpu(planner->context), &refusal) &&
+        draft_inputs(&draft, &refusal) && draft_limit(&draft, planner->bounds, &refusal) &&
+        check_input_count(planner, &draft, &refusal)) {
+        g_ptr_array_add(planner->plan->cases, g_steal_pointer(&planned));
+        planner->scalar_use |= draft.scalar_use;
+    } else if (!draft.misfit || !function->optional) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return false;
+    } else if (!planner->misfit) {
+        planner->misfit = g_steal_pointer(&refusal);
+    }
+    return true;
+}
+
+static bool add_every_case(Planner *planner, GError **error) {
+    g_autoptr(GArray) functions =
+        functions_from_spec(planner->spec, planner->purpose->runs_code, error);
+    g_autoptr(GPtrArray) formats = functions ? list_formats(planner->spec, error) : NULL;
+    if (!formats || !bounds_file_from_spec(planner->spec, &planner->bounds, error))
+        return false;
+    for (guint f = 0; f < formats->len; f++)
+        for (guint i = 0; i < functions->len; i++)
+            if (!add_case(planner, &g_array_index(functions, NamedFunction, i), formats->pdata[f],
+                          error))
+                return false;
+    return planner->plan->cases->len > 0 ||
+           error_set(error, ERROR_INPUT, "no case is left: %s", planner->misfit->message);
+}
+
+static bool is_range_used(const Plan *plan, const char *range) {
+    const char *rest = NULL;
+    for (guint i = 0; i < plan->cases->len; i++)
+        if (planned_case_split_argument(plan_case(plan, i), range, &rest) >= 0)
+            return true;
+    return !strchr(range, '=');
+}
+
+static guint count_bounded(const Plan *plan) {
+    guint count = 0;
+    for (guint i = 0; i < plan->cases->len; i++)
+        count += plan_case(plan, i)->bound != NULL;
+    return count;
+}
+
+static bool has_whole_kernel(const Plan *plan) {
+    for (guint i = 0; i < plan->cases->len; i++)
+        if (plan_case(plan, i)->c.subject.kind == SUBJECT_PTX)
+            return true;
+    return false;
+}
+
+// A key that reaches no case is a mistake, and would make a check pass that was never made.
+static bool check_keys_are_used(const Planner *planner, GError **error) {
+    const Spec *spec = planner->spec;
+    for (size_t i = 0; i < spec->scalars.count; i++)
+        if (!(planner->scalar_use >> i & 1))
+            return error_set(error, ERROR_INPUT, "no formula uses --scalar %.40s",
+                             spec->scalars.items[i]);
+    for (size_t i = 0; i < spec->ranges.count; i++) {
+        const char *range = spec->ranges.items[i];
+        if (!is_range_used(planner->plan, range))
+            return error_set(error, ERROR_INPUT,
+                             "--range %.40s: no function here has the argument %.*s", range,
+                             (int)MIN(strcspn(range, "="), 40), range);
+    }
+    if ((spec->args || spec->per_block.known) && !planner->purpose->shares_args &&
+        !has_whole_kernel(planner->plan))
+        return error_set(error, ERROR_INPUT, "--args and --per-block are for --impl FILE.ptx");
+    return !planner->bounds || count_bounded(planner->plan) > 0 ||
+           error_set(error, ERROR_INPUT, "%s has a bound for none of these cases", spec->bounds);
+}
+
+static void give_notices(const Planner *planner) {
+    const Observer *observer = context_observer(planner->context);
+    const char *bounds = planner->spec->bounds;
+    guint count = planner->plan->cases->len, unbounded = count - count_bounded(planner->plan);
+    if (planner->too_large->len)
+        observer_notice(observer, "left out, with more than 2^40 inputs:%s",
+                        planner->too_large->str);
+    if (bounds && !g_str_equal(bounds, "none") && unbounded)
+        observer_notice(observer, "--bounds %s has no bound for %u of the %u cases", bounds,
+                        unbounded, count);
+}
+
+Plan *plan_from_spec(const Context *context, const Spec *spec, Purpose purpose, GError **error) {
+    g_auto(Planner) planner = {.context = context,
+                               .spec = spec,
+                               .purpose = &purposes[purpose],
+                               .plan = plan_new(spec),
+                               .too_large = g_string_new("")};
+    if (!add_every_case(&planner, error) || !check_keys_are_used(&planner, error))
+        return NULL;
+    give_notices(&planner);
+    plan_keep_shard(planner.plan, spec->shard);
+    return g_steal_pointer(&planner.plan);
+}
+
+PlannedCase *plan_single_case(const Context *context, const Spec *spec, Purpose purpose,
+                              GError **error) {
+    g_autoptr(Plan) plan = plan_from_spec(context, spec, purpose, error);
+    if (plan && plan->cases->len != 1)
+        error_format(error, ERROR_INPUT, "give one function and one dtype at a time");
+    return plan && plan->cases->len == 1 ? g_ptr_array_steal_index(plan->cases, 0) : NULL;
+}
+
+Plan *plan_from_results(const Context *context, const Spec *spec, const ResultSet *earlier,
+                        GError **error) {
+    g_autoptr(Plan) plan = plan_new(spec);
+    const char *library = context->library ? context->library->path : NULL;
+    for (guint i = 0; i < earlier->cases->len; i++) {
+        PlannedCase *planned = planned_case_from_record(earlier->cases->pdata[i], library, error);
+        if (!planned)
+            return NULL;
+        g_ptr_array_add(plan->cases, planned);
+    }
+    return g_steal_pointer(&plan);
+}

@@ -1,0 +1,117 @@
+#include "harness/engine/plan/planned_case.h"
+
+#include "harness/engine/plan/functions.h"
+#include "harness/results/record.h"
+#include "reference/number/value.h"
+
+#include <string.h>
+
+PlannedCase *planned_case_new(const char *name, const Format *input, Mode mode, Measure measure) {
+    PlannedCase *planned = g_new0(PlannedCase, 1);
+    planned->measure = measure;
+    planned->strings = g_string_chunk_new(256);
+    planned->extra_inputs = g_array_new(false, false, sizeof(Sample));
+    planned->c = (Case){
+        .name = planned_case_keep(planned, name),
+        .subject = {.input = input, .scalar_names = planned->scalar_names},
+        .reference = {.input = input},
+    };
+    planned_case_set_mode(planned, mode);
+    return planned;
+}
+
+void planned_case_free(PlannedCase *planned) {
+    if (!planned)
+        return;
+    g_string_chunk_free(planned->strings);
+    g_clear_pointer(&planned->truth, formula_free);
+    g_array_unref(planned->extra_inputs);
+    g_free(planned->launch);
+    g_free(planned);
+}
+
+const char *planned_case_keep(const PlannedCase *planned, const char *text) {
+    return text && *text ? g_string_chunk_insert(planned->strings, text) : NULL;
+}
+
+void planned_case_set_mode(PlannedCase *planned, Mode mode) {
+    planned->c.subject.mode = mode;
+    planned->c.reference.flush = mode.ftz && planned->c.subject.input != &format_f64;
+}
+
+bool planned_case_add_scalar(PlannedCase *planned, const char *text, GError **error) {
+    const char *equals = strchr(text, '=');
+    int index = (int)g_strv_length((char **)planned->scalar_names);
+    if (!equals || index == MAX_SCALARS)
+        return error_set(error, ERROR_INPUT, "it should be at most %d of NAME=VALUE", MAX_SCALARS);
+    planned->scalar_names[index] = g_string_chunk_insert_len(planned->strings, text, equals - text);
+    return value_parse(subject_scalar(&planned->c.subject, index), equals + 1,
+                       &planned->c.reference.scalars.bits[index], error);
+}
+
+bool planned_case_set_file(PlannedCase *planned, const char *path, const char *symbol,
+                           const char *args, uint32_t per_block, GError **error) {
+    Subject *subject = &planned->c.subject;
+    if (!function_file_kind(path, &subject->kind, error))
+        return false;
+    bool whole = subject->kind == SUBJECT_PTX;
+    subject->formula = NULL;
+    subject->path = planned_case_keep(planned, path);
+    subject->symbol = planned_case_keep(planned, symbol);
+    subject->parameters = whole ? planned_case_keep(planned, args) : NULL;
+    subject->per_block = whole ? per_block : 0;
+    return true;
+}
+
+void planned_case_set_output(PlannedCase *planned, const Format *output) {
+    planned->c.subject.output = planned->c.reference.output = output;
+}
+
+bool planned_case_set_reference(PlannedCase *planned, const char *reference, GError **error) {
+    const char *own = planned->c.subject.formula;
+    planned->reference = planned_case_keep(planned, reference);
+    planned->c.reference.formula = planned->truth =
+        ops_parse(planned->reference || !own ? reference : own, planned->scalar_names, error);
+    if (!planned->truth)
+        return false;
+    if (!planned->reference)
+        formula_drop_casts(planned->truth);
+    return !measure_scores(planned->measure) || reference_check(&planned->c.reference, error);
+}
+
+bool planned_case_set_range(PlannedCase *planned, int argument, const char *text, GError **error) {
+    Range *range = &planned->c.inputs.ranges[argument];
+    range->given = true;
+    return value_parse_range(subject_argument(&planned->c.subject, argument), text,
+                             &range->low_rank, &range->high_rank, error);
+}
+
+void planned_case_add_input(PlannedCase *planned, const Sample *sample) {
+    InputPlan *inputs = &planned->c.inputs;
+    Sample input = *sample;
+    input.got = 0;
+    for (size_t i = 0; i < inputs->extra_count; i++)
+        if (memcmp(&inputs->extra[i], &input, sizeof input) == 0)
+            return;
+    g_array_append_val(planned->extra_inputs, input);
+    inputs->extra = &g_array_index(planned->extra_inputs, Sample, 0);
+    inputs->extra_count = planned->extra_inputs->len;
+}
+
+void planned_case_set_limit(PlannedCase *planned, const Bound *bound, bool zero_sign) {
+    planned->c.limit = bound->limit;
+    planned->c.limit.zero_sign = zero_sign;
+    planned->bound = planned_case_keep(planned, bound->words);
+}
+
+int planned_case_split_argument(const PlannedCase *planned, const char *text, const char **rest) {
+    *rest = text;
+    for (int i = 0; i < planned->c.subject.arity; i++) {
+        const char *name = formula_argument_name(planned->c.subject.argument_names, i);
+        if (g_str_has_prefix(text, name) && text[strlen(name)] == '=') {
+            *rest = text + strlen(name) + 1;
+            return i;
+        }
+    }
+    return -1;
+}

@@ -1,0 +1,194 @@
+#include "harness/engine/tasks/diff.h"
+
+#include "harness/engine/context_parts.h"
+#include "harness/engine/plan/functions.h"
+#include "harness/engine/tasks/code.h"
+#include "harness/results/record.h"
+#include "harness/results/words.h"
+
+// Each case is compared, and then each of its sides is swept.
+enum { STAGES = 3 };
+
+typedef struct Differ {
+    Context *context;
+    const Spec *spec;
+    const Plan *plan;
+    const Alternative *alternative;
+    const Libdevice *library; // the alternative's, or NULL
+} Differ;
+
+static void case_diff_clear(CaseDiff *found) {
+    g_clear_pointer(&found->diff, diff_free);
+    for (DiffSide *side = found->sides; side < found->sides + 2; side++) {
+        g_free(side->eval_line);
+        g_strfreev(side->code);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaseDiff, case_diff_clear)
+
+GArray *case_diffs_new(void) {
+    GArray *diffs = g_array_new(false, false, sizeof(CaseDiff));
+    g_array_set_clear_func(diffs, (GDestroyNotify)case_diff_clear);
+    return diffs;
+}
+
+bool alternative_check(const Alternative *alternative, GError **error) {
+    Mode mode;
+    if (alternative->formula && alternative->implementation)
+        return error_set(error, ERROR_INPUT, "give --against-expr or --against-impl, not both");
+    if (alternative->mode)
+        return mode_parse(alternative->mode, &mode, error);
+    return alternative->formula || alternative->implementation || alternative->libdevice ||
+           error_set(error, ERROR_INPUT,
+                     "say what to compare with: --against LIBDEVICE, --against-mode MODE, "
+                     "--against-expr FORMULA or --against-impl FILE");
+}
+
+static bool use_formula(PlannedCase *other, const char *text, GError **error) {
+    Subject *subject = &other->c.subject;
+    g_autoptr(Formula) formula =
+        ops_parse_over(text, subject->argument_names, subject->scalar_names, error);
+    if (!formula) {
+        g_prefix_error(error, "--against-expr: ");
+        return false;
+    }
+    if (formula->arity > subject->arity)
+        return error_set(
+            error, ERROR_INPUT,
+            "--against-expr uses %s, which neither the function nor its reference does",
+            formula_argument_name(subject->argument_names, formula->arity - 1));
+    subject->kind = SUBJECT_FORMULA;
+    subject->formula = text;
+    subject->path = subject->symbol = subject->parameters = NULL;
+    subject->per_block = 0;
+    return true;
+}
+
+static bool use_file(PlannedCase *other, const char *text, const Spec *spec, GError **error) {
+    g_autofree char *path = NULL;
+    g_autofree char *symbol = NULL;
+    return function_split_file(text, &path, &symbol, error) &&
+           planned_case_set_file(other, path, symbol, spec->args, (uint32_t)spec->per_block.value,
+                                 error);
+}
+
+// Changes a copy of a case, which borrows its memory and so shares its reference and inputs.
+static bool apply_alternative(const Differ *differ, PlannedCase *other, GError **error) {
+    const Alternative *alternative = differ->alternative;
+    Mode mode = other->c.subject.mode;
+    bool was_whole = other->c.subject.kind == SUBJECT_PTX;
+    if (alternative->mode && !mode_parse(alternative->mode, &mode, error))
+        return false;
+    planned_case_set_mode(other, mode);
+    if (differ->library)
+        other->c.subject.library = differ->library->path;
+    if (alternative->formula || alternative->implementation) {
+        other->reference = other->reference ? other->reference : other->c.subject.formula;
+        other->catalog = NULL;
+    }
+    if ((alternative->formula && !use_formula(other, alternative->formula, error)) ||
+        (alternative->implementation &&
+         !use_file(other, alternative->implementation, differ->spec, error)))
+        return false;
+    bool has_args = differ->spec->args || differ->spec->per_block.known;
+    return !has_args || was_whole || other->c.subject.kind == SUBJECT_PTX ||
+           differ->plan->cases->len > 1 ||
+           error_set(error, ERROR_INPUT, "--args and --per-block are for --impl FILE.ptx");
+}
+
+static Runner *start_runner(const Lab *lab, const Case *c, GError **error) {
+    g_autoptr(Runner) runner = runner_new(lab, c, error);
+    g_autofree char *fault = NULL;
+    if (!runner || !runner_check_bounds(runner, &fault, error))
+        return NULL;
+    if (fault)
+        error_format(error, ERROR_INPUT, "%s is not safe to run: %s", c->subject.path, fault);
+    return fault ? NULL : g_steal_pointer(&runner);
+}
+
+// Leaves the maximum unknown where there is none, or it could not be settled.
+static bool find_maximum(const Differ *differ, const Case *c, Runner *runner, DiffSide *side,
+                         GError **error) {
+    const Lab *lab = &differ->context->lab;
+    g_autoptr(Sweep) sweep = sweep_new(lab, c, runner, differ->plan->screen, error);
+    g_autoptr(Accuracy) accuracy = sweep ? sweep_run(sweep, error) : NULL;
+    if (!accuracy)
+        return false;
+    Figures total = tally_total(accuracy->tally);
+    if (total.unsettled > 0)
+        observer_notice(&lab->observer, "the maximum of %s is left empty: %s", c->name,
+                        accuracy->note);
+    else if (total.worst.found && total.worst.score.scored)
+        side->max_ulp = figure_of(total.worst.score.ulp);
+    return true;
+}
+
+static bool describe_side(const Differ *differ, const PlannedCase *planned, const Runner *runner,
+                          Sample sample, DiffSide *side, GError **error) {
+    Reference plain = planned->c.reference;
+    plain.flush = false;
+    g_autoptr(Evaluator) evaluator = evaluator_new(&plain);
+    sample.got = side->got;
+    side->score = score_sample(evaluator, &sample);
+
+    RunRecord run = context_run_record(differ->context);
+    CaseRecord record = planned_case_record(planned);
+    run.libdevice = planned->c.subject.library;
+    g_autoptr(ResultSet) set = result_set_new(&run);
+    g_autofree char *at = sample_text(&planned->c.subject, &sample);
+    side->eval_line = case_eval_line(&result_set_add(set, &record)->record, &set->run, at);
+    side->code = code_summary(runner_ptx(runner), error);
+    return side->code != NULL;
+}
+
+static void begin_stage(const Differ *differ, guint index, int stage) {
+    double length = 1.0 / STAGES / differ->plan->cases->len;
+    double start = (STAGES * (double)index + stage) * length;
+    context_stage(differ->context, plan_case(differ->plan, index)->c.name, start, start + length);
+}
+
+static bool compare_case(const Differ *differ, guint index, CaseDiff *found, GError **error) {
+    const Lab *lab = &differ->context->lab;
+    const PlannedCase *planned = found->planned = plan_case(differ->plan, index);
+    PlannedCase other = *planned;
+    DiffSide *sides = found->sides;
+    if (!apply_alternative(differ, &other, error))
+        return false;
+    g_autoptr(Runner) runner = start_runner(lab, &planned->c, error);
+    g_autoptr(Runner) other_runner = runner ? start_runner(lab, &other.c, error) : NULL;
+    if (!other_runner)
+        return false;
+    begin_stage(differ, index, 0);
+    found->diff = diff_run(lab, &planned->c, runner, other_runner, differ->plan->screen, error);
+    begin_stage(differ, index, 1);
+    if (!found->diff || !find_maximum(differ, &planned->c, runner, &sides[0], error))
+        return false;
+    begin_stage(differ, index, 2);
+    if (found->diff->changed == 0 && planned->c.reference.flush == other.c.reference.flush)
+        sides[1].max_ulp = sides[0].max_ulp;
+    else if (!find_maximum(differ, &other.c, other_runner, &sides[1], error))
+        return false;
+    const Disagreement *widest = &found->diff->widest;
+    sides[0].got = widest->sample.got;
+    sides[1].got = widest->other;
+    return found->diff->changed == 0 ||
+           (describe_side(differ, planned, runner, widest->sample, &sides[0], error) &&
+            describe_side(differ, &other, other_runner, widest->sample, &sides[1], error));
+}
+
+bool diff_plan(Context *context, const Spec *spec, const Plan *plan, const Alternative *alternative,
+               GArray *diffs, GError **error) {
+    const char *path = alternative->libdevice;
+    g_autoptr(Libdevice) library = path ? libdevice_open(path, error) : NULL;
+    if (path && !library)
+        return false;
+    Differ differ = {context, spec, plan, alternative, library};
+    for (guint i = 0; i < plan->cases->len; i++) {
+        g_auto(CaseDiff) found = {0};
+        if (!compare_case(&differ, i, &found, error))
+            return false;
+        g_array_append_val(diffs, found);
+        found = (CaseDiff){0};
+    }
+    return true;
+}

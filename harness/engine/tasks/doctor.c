@@ -1,0 +1,109 @@
+#include "harness/engine/tasks/doctor.h"
+
+#include "harness/device/cuda/cuda.h"
+#include "harness/engine/context_parts.h"
+#include "harness/engine/tasks/evaluate.h"
+#include "harness/jit/nvrtc.h"
+
+#include <mpfr.h>
+
+typedef struct Doctor {
+    Context *context;
+    DoctorNote *note;
+    void *data;
+} Doctor;
+
+G_GNUC_PRINTF(3, 4)
+static void say(const Doctor *doctor, const char *topic, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    doctor->note(doctor->data, topic, text);
+}
+
+static void examine_library(const Doctor *doctor, const char *named) {
+    const Libdevice *library = doctor->context->library;
+    say(doctor, "libdevice", "in the order of the search:");
+    say(doctor, "", "%-13s %s", "--libdevice", named ? named : "not given");
+    g_autoptr(GPtrArray) places = libdevice_places();
+    for (guint i = 0; i < places->len; i++) {
+        const LibdevicePlace *place = places->pdata[i];
+        if (place->path)
+            say(doctor, "", "%-13s %s", place->origin, place->path);
+        else if (place->folder)
+            say(doctor, "", "%-13s none in %s", place->origin, place->folder);
+        else
+            say(doctor, "", "%-13s not set", place->origin);
+    }
+    say(doctor, "using", "%s", library ? library->path : "no libdevice");
+    if (library)
+        say(doctor, "SHA-256", "%s", library->sha256);
+}
+
+static void examine_gpu(const Doctor *doctor, int ordinal) {
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *topic = g_strdup_printf("cuda:%d", ordinal);
+    DeviceOptions options = {
+        .jobs = 1, .timeout_seconds = 60, .observer = *context_observer(doctor->context)};
+    g_autoptr(Device) device = cuda_open(ordinal, &options, &failure);
+    if (!device) {
+        say(doctor, topic, "unusable: %s", failure->message);
+        return;
+    }
+    const DeviceInfo *info = &device->info;
+    say(doctor, topic, "%s; driver %s", info->description, info->driver);
+    if (jit_target_arch(info->arch) != info->arch)
+        say(doctor, "", "LLVM does not know sm_%d, so the driver gets PTX for sm_%d", info->arch,
+            jit_target_arch(info->arch));
+}
+
+static void examine_gpus(const Doctor *doctor) {
+    g_autoptr(GError) failure = NULL;
+    int count = cuda_count(&failure);
+    for (int ordinal = 0; ordinal < count; ordinal++)
+        examine_gpu(doctor, ordinal);
+    if (count > 0)
+        return;
+    say(doctor, "GPU", "none: %s", failure->message);
+    say(doctor, "", "the CPU device gives the same bits; only timing needs a GPU and its driver");
+}
+
+static void examine_tools(const Doctor *doctor) {
+    say(doctor, "LLVM", "%s, which emits for sm_%d at the newest", doctor->context->llvm,
+        jit_target_arch(G_MAXINT));
+    say(doctor, "MPFR", "%s", mpfr_get_version());
+    g_autofree char *nvrtc = nvrtc_find();
+    say(doctor, "NVRTC", "%s",
+        nvrtc ? nvrtc : "none: only --impl FILE.cu needs it; set CUDA_HOME to a toolkit");
+    g_autofree char *gnuplot = NULL;
+    g_autofree char *complaints = NULL;
+    bool runs = g_spawn_command_line_sync("gnuplot --version", &gnuplot, &complaints, NULL, NULL) &&
+                *g_strstrip(gnuplot);
+    say(doctor, "gnuplot", "%s",
+        runs ? gnuplot : "none: install gnuplot-nox, then `bench plot DIR` draws the charts");
+}
+
+static bool try_out(const Context *context, GError **error) {
+    Spec spec = {.ops = {(const char *[]){"exp2"}, 1}};
+    g_autoptr(Plan) plan = plan_from_spec(context, &spec, PURPOSE_OUTPUTS, error);
+    g_autoptr(GArray) evaluations =
+        plan ? evaluate_plan(context, plan, (const char *[]){"3", NULL}, error) : NULL;
+    if (!evaluations)
+        return false;
+    double got =
+        format_to_double(&format_f32, g_array_index(evaluations, Evaluation, 0).sample.got);
+    return got == 8 || error_set(error, ERROR_ENVIRONMENT, "exp2(3) gave %g on %s", got,
+                                 context->lab.device->info.name);
+}
+
+bool doctor_examine(Context *context, const Spec *spec, DoctorNote *note, void *data,
+                    GError **error) {
+    Doctor doctor = {context, note, data};
+    bool has_library = context_begin(context, spec, NEEDS_LIBRARY, error);
+    examine_library(&doctor, spec->libdevice);
+    examine_gpus(&doctor);
+    examine_tools(&doctor);
+    return has_library && context_begin(context, spec, NEEDS_BOTH, error) &&
+           try_out(context, error);
+}

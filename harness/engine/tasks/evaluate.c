@@ -1,0 +1,70 @@
+#include "harness/engine/tasks/evaluate.h"
+
+#include "harness/engine/context_parts.h"
+#include "harness/results/record.h"
+
+static Score score_against(const Reference *reference, const Sample *sample) {
+    g_autoptr(Evaluator) evaluator = evaluator_new(reference);
+    return score_sample(evaluator, sample);
+}
+
+static Verdict judge(const Case *c, const Sample *sample) {
+    g_autoptr(Tally) tally =
+        tally_new(c->subject.input, c->subject.output, c->subject.arity, &c->limit);
+    Score score = score_against(&c->reference, sample);
+    tally_add_input(tally, sample);
+    tally_add_score(tally, sample, &score);
+    return tally_verdict(tally);
+}
+
+static GArray *read_samples(const Subject *subject, int values, const char *const *inputs,
+                            GError **error) {
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
+    Subject widest = *subject;
+    widest.arity = values;
+    for (; *inputs; inputs++) {
+        Sample sample;
+        if (!sample_parse(&widest, *inputs, &sample, error)) {
+            g_prefix_error(error, "--at: ");
+            return NULL;
+        }
+        for (int i = subject->arity; i < values; i++)
+            sample.arguments[i] = 0;
+        g_array_append_val(samples, sample);
+    }
+    return g_steal_pointer(&samples);
+}
+
+static bool evaluate_case(const Lab *lab, const PlannedCase *planned, GArray *samples,
+                          GArray *evaluations, GError **error) {
+    const Case *c = &planned->c;
+    if (!observer_progress(&lab->observer, c->name, 0, error))
+        return false;
+    g_autoptr(Runner) runner = runner_new(lab, c, error);
+    if (!runner ||
+        !runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error))
+        return false;
+    Reference plain = c->reference;
+    plain.flush = false;
+    for (guint i = 0; i < samples->len; i++) {
+        const Sample *sample = &g_array_index(samples, Sample, i);
+        Evaluation evaluation = {planned, *sample, score_against(&plain, sample), judge(c, sample)};
+        g_array_append_val(evaluations, evaluation);
+    }
+    return true;
+}
+
+GArray *evaluate_plan(const Context *context, const Plan *plan, const char *const *inputs,
+                      GError **error) {
+    g_autoptr(GArray) evaluations = g_array_new(false, false, sizeof(Evaluation));
+    int values = 1;
+    for (guint i = 0; i < plan->cases->len; i++)
+        values = MAX(values, plan_case(plan, i)->c.subject.arity);
+    for (guint i = 0; i < plan->cases->len; i++) {
+        const PlannedCase *planned = plan_case(plan, i);
+        g_autoptr(GArray) samples = read_samples(&planned->c.subject, values, inputs, error);
+        if (!samples || !evaluate_case(&context->lab, planned, samples, evaluations, error))
+            return NULL;
+    }
+    return g_steal_pointer(&evaluations);
+}

@@ -1,0 +1,236 @@
+// The accuracy table, and the account of each failure.
+#include "harness/report/text.h"
+
+#include "harness/results/words.h"
+#include "reference/number/value.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { NAME_WIDTH = 32, RANGES_SHOWN = 4 };
+
+const char text_lower_bound_legend[] =
+    ">= marks a case whose maxima are lower bounds: not every input was tried.";
+
+static ValueText decimal(const Format *format, const char *value) {
+    uint64_t bits = 0;
+    return format && value_parse(format, value, &bits, NULL) ? value_decimal(format, bits)
+                                                             : (ValueText){""};
+}
+
+// Such as "0.5, 2". The caller frees it.
+static char *decimal_input(const CaseRecord *record, const Example *example) {
+    GString *text = g_string_new("");
+    for (int i = 0; i < MAX_ARGUMENTS && example->arguments[i] && *example->arguments[i]; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "",
+                               decimal(record->dtype, example->arguments[i]).text);
+    return g_string_free(text, false);
+}
+
+Row *text_case_row(Table *table, const CaseRecord *record) {
+    Row *row = table_add_row(table);
+    bool fits = g_utf8_strlen(record->name, -1) <= NAME_WIDTH;
+    g_autofree char *cut =
+        fits ? g_strdup(record->name) : g_utf8_substring(record->name, 0, NAME_WIDTH - 3);
+    g_autofree char *mode = mode_name(record->mode);
+    row_printf(row, "op", "%s%s", cut, fits ? "" : "...");
+    row_set(row, "dtype", record->dtype->name);
+    row_set(row, "mode", mode_is_default(record->mode) ? "" : mode);
+    return row;
+}
+
+static void set_worst(Row *row, const CaseResult *result) {
+    const AccuracyRecord *accuracy = result->accuracy;
+    const Format *input = result->record.dtype;
+    if (!accuracy->max_ulp.known)
+        return;
+    row_printf(row, "max_ulp", "%s%s",
+               accuracy_record_is_exact(accuracy) ? "" : ">=", figure_text(accuracy->max_ulp).text);
+    g_autofree char *at = decimal_input(&result->record, &accuracy->worst);
+    if (!*accuracy->worst.arguments[1] && input->is_float && input->width <= 32)
+        row_printf(row, "at", "%s (%s)", accuracy->worst.arguments[0], at);
+    else
+        row_set(row, "at", at);
+    row_set(row, "index", count_text(accuracy->worst.index).text);
+    double steps = (double)accuracy->max_steps.value;
+    row_printf(row, "steps", steps < 1e6 ? "%.0f" : "%.2g", steps);
+}
+
+// Our samples are heavy in the inputs that are likely to go wrong, so a share of them would
+// mislead.
+static void set_misrounded(Row *row, const CaseResult *result) {
+    const AccuracyRecord *accuracy = result->accuracy;
+    if (!accuracy->misrounded.known)
+        return;
+    if (accuracy->coverage == COVERAGE_EXHAUSTIVE || result->record.measure == MEASURE_CHECK)
+        row_printf(row, "misrounded", "%s%.3g%%", accuracy->unsettled.value ? ">=" : "",
+                   100 * (double)accuracy->misrounded.value / (double)accuracy->inputs.value);
+    else
+        row_printf(row, "misrounded", "%" PRIu64 " found", accuracy->misrounded.value);
+}
+
+static void set_cost(Row *row, const CaseResult *result) {
+    const SpeedRecord *timed = result->speed->len ? result->speed->pdata[0] : NULL;
+    if (timed && timed->ps_per_eval.known)
+        row_printf(row, speed_record_on_gpu(timed) ? "ps_per_eval" : "cpu_ps_per_eval",
+                   timed->ps_per_eval.value < 1000 ? "%.3g" : "%.0f", timed->ps_per_eval.value);
+}
+
+static void print_table(const Printer *printer, const GPtrArray *scored) {
+    g_autoptr(Table) table = table_new("op");
+    bool lower_bounds = false;
+    for (guint i = 0; i < scored->len; i++) {
+        const CaseResult *result = scored->pdata[i];
+        const AccuracyRecord *accuracy = result->accuracy;
+        Row *row = text_case_row(table, &result->record);
+        g_autofree char *inputs = accuracy_inputs_words(accuracy);
+        row_set(row, "inputs", inputs);
+        set_worst(row, result);
+        set_misrounded(row, result);
+        if (accuracy->max_abs.known)
+            row_printf(row, "max_abs", "%.4g", accuracy->max_abs.value);
+        row_set(row, "status", verdict_name(accuracy->status));
+        row_set(row, "bound", accuracy->bound);
+        if (scored->len > 1)
+            set_cost(row, result);
+        lower_bounds |= accuracy->max_ulp.known && !accuracy_record_is_exact(accuracy);
+    }
+    printer_line(printer, "%s", "");
+    printer_table(printer, table,
+                  "op,dtype,mode,inputs,max_ulp,ps_per_eval,cpu_ps_per_eval,at,index,steps,max_abs,"
+                  "misrounded,status,bound");
+    if (lower_bounds)
+        printer_line(printer, "%s", text_lower_bound_legend);
+}
+
+static char *range_words(const Format *input, const FaultRecord *fault) {
+    ValueText low = decimal(input, fault->low_x), high = decimal(input, fault->high_x);
+    uint64_t count = fault->count.value;
+    // NaNs rank beyond the infinities.
+    bool from_nan = g_str_equal(low.text, "nan"), to_nan = g_str_equal(high.text, "nan");
+    const char *first = from_nan && !to_nan ? "-inf" : low.text;
+    const char *last = to_nan && !from_nan ? "inf" : high.text;
+    g_autofree char *where = g_str_equal(first, last) ? g_strdup_printf("= %s", first)
+                                                      : g_strdup_printf("in [%s, %s]", first, last);
+    return g_strdup_printf("for x %s%s (%" PRIu64 " input%s)", where,
+                           from_nan != to_nan ? " or NaN" : "", count, count == 1 ? "" : "s");
+}
+
+// The account of one case while it is being written.
+typedef struct Account {
+    const CaseResult *result;
+    const RunRecord *run;
+    GString *text;
+} Account;
+
+static void add_eval_line(const Account *account, const char *lead, const Example *example) {
+    g_autofree char *at = example_input(example);
+    g_autofree char *line = case_eval_line(&account->result->record, account->run, at);
+    if (line)
+        g_string_append_printf(account->text, "\n  %s%s", lead, line);
+}
+
+static void add_example(const Account *account, const Example *example, Figure ulp) {
+    const CaseRecord *record = &account->result->record;
+    g_autofree char *input = decimal_input(record, example);
+    g_string_append_printf(account->text, "\n    at %s", input);
+    if (example->index.known)
+        g_string_append_printf(account->text, " (index %" PRIu64 ")", example->index.value);
+    g_string_append_printf(
+        account->text, ": got %s, want %s", decimal(record->out_dtype, example->got).text,
+        *example->want ? decimal(record->out_dtype, example->want).text : "a number");
+    if (ulp.value > 0)
+        g_string_append_printf(account->text, ", %s ULP", figure_text(ulp).text);
+    add_eval_line(account, "  ", example);
+}
+
+// The worst input need not be over a limit that is absolute, or that varies with x.
+static bool is_worst_over_limit(const AccuracyRecord *accuracy) {
+    return accuracy->bound_ulp.known && accuracy->max_ulp.value > accuracy->bound_ulp.value;
+}
+
+// The first few ranges of one kind, and the worst of their examples.
+static void add_faults(const Account *account, FaultKind kind) {
+    const CaseResult *result = account->result;
+    const FaultRecord *worst = NULL;
+    size_t ranges = 0;
+    for (guint i = 0; i < result->faults->len; i++) {
+        const FaultRecord *fault = result->faults->pdata[i];
+        if (fault->kind != kind)
+            continue;
+        if (*fault->example.arguments[0] && (!worst || fault->ulp.value > worst->ulp.value))
+            worst = fault;
+        if (++ranges > RANGES_SHOWN)
+            continue;
+        g_autofree char *what = fault_record_words(fault, result->accuracy);
+        g_autofree char *where = range_words(result->record.dtype, fault);
+        g_string_append_printf(account->text, "\n  %s %s", what, where);
+    }
+    if (ranges > RANGES_SHOWN)
+        g_string_append_printf(account->text, "\n  and in %zu more of the ranges in faults.csv",
+                               ranges - RANGES_SHOWN);
+    if (ranges > 0 && kind == FAULT_OVER_LIMIT && is_worst_over_limit(result->accuracy))
+        add_example(account, &result->accuracy->worst, result->accuracy->max_ulp);
+    else if (worst)
+        add_example(account, &worst->example, worst->ulp);
+}
+
+// A search's worst input is its finding, so it comes with the line that proves it.
+static void add_search(const Account *account) {
+    const CaseResult *result = account->result;
+    double count = (double)result->accuracy->inputs.value;
+    double seconds = result->record.search_seconds.value;
+    if (seconds > 0)
+        g_string_append_printf(account->text, "\n  %.3g evaluations in %.2f s, %.3g a second",
+                               count, seconds, count / seconds);
+    add_eval_line(account, "the worst found: ", &result->accuracy->worst);
+}
+
+static void print_account(const Printer *printer, const CaseResult *result, const RunRecord *run) {
+    static const FaultKind gravest_first[FAULT_KINDS] = {FAULT_WRONG_NAN, FAULT_WRONG_INF,
+                                                         FAULT_OVER_LIMIT, FAULT_OVERFLOWED,
+                                                         FAULT_WRONG_ZERO_SIGN};
+    const AccuracyRecord *accuracy = result->accuracy;
+    g_autoptr(GString) text = g_string_new("");
+    Account account = {result, run, text};
+    if (*accuracy->note)
+        g_string_append_printf(text, "\n  %s", accuracy->note);
+    for (int i = 0; i < FAULT_KINDS; i++)
+        add_faults(&account, gravest_first[i]);
+    if (accuracy->faults[FAULT_OVERFLOWED].value && accuracy->max_finite_ulp.known)
+        g_string_append_printf(text, "\n  the largest error without overflow is %s ULP",
+                               figure_text(accuracy->max_finite_ulp).text);
+    if (accuracy->coverage == COVERAGE_SEARCHED)
+        add_search(&account);
+    if (accuracy->status == VERDICT_FAIL)
+        printer_failure(printer, "\n%s fails:%s", result->key, text->str);
+    else if (accuracy->status == VERDICT_SKIPPED)
+        printer_failure(printer, "\n%s is not checked at %" PRIu64 " of its inputs:%s", result->key,
+                        accuracy->unsettled.value, text->str);
+    else if (text->len)
+        printer_line(printer, "\n%s:%s", result->key, text->str);
+}
+
+void text_results(const Printer *printer, const ResultSet *results, bool every_shape) {
+    const RunRecord *run = &results->run;
+    g_autoptr(GPtrArray) scored = g_ptr_array_new();
+    guint failed = 0;
+    for (guint i = 0; i < results->cases->len; i++) {
+        CaseResult *result = results->cases->pdata[i];
+        if (result->accuracy)
+            g_ptr_array_add(scored, result);
+        failed += result->accuracy && result->accuracy->status == VERDICT_FAIL;
+    }
+    if (*run->device_description)
+        printer_line(printer, "device     %s", run->device_description);
+    if (*run->libdevice)
+        printer_line(printer, "libdevice  %s (SHA-256 %.12s)", run->libdevice,
+                     run->libdevice_sha256);
+    if (scored->len > 0)
+        print_table(printer, scored);
+    text_speed(printer, results, every_shape);
+    for (guint i = 0; i < scored->len; i++)
+        print_account(printer, scored->pdata[i], run);
+    if (failed && scored->len > 1)
+        printer_failure(printer, "\n%u of %u cases failed", failed, scored->len);
+}
