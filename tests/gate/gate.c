@@ -219,9 +219,9 @@ TEST(an_update_keeps_gpu_timings_and_loses_no_case) {
     test_add_timing(runs.now, "device=cpu");
     g_autoptr(Comparison) comparison = gate_compare(runs.before, runs.after, &runs.settings, NULL);
     g_autoptr(ResultSet) updated = gate_updated_baseline(runs.before, comparison, NULL);
-    assert_string_equal(case_result_fastest(test_case(updated, 0))->device, "GPU");
-    assert_int_equal(test_case(updated, 0)->speed->len, 1);
-    assert_true(test_case(updated, 0)->accuracy->max_ulp.value == 5);
+    assert_string_equal(case_result_fastest(test_result(updated, 0))->device, "GPU");
+    assert_int_equal(test_result(updated, 0)->speed->len, 1);
+    assert_true(test_result(updated, 0)->accuracy->max_ulp.value == 5);
 
     g_auto(Runs) fewer = runs_of("asin,exp", "asin");
     g_autoptr(Comparison) lacking = gate_compare(fewer.before, fewer.after, &fewer.settings, NULL);

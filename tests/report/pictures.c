@@ -5,7 +5,7 @@
 TEST(names_stay_text_in_charts_and_the_page) {
     const char *name = "'`touch ran` ]]> '.system('touch ran').' <i>&#x0;\\";
     g_autoptr(ResultSet) results = test_results(name);
-    test_add_timing(test_case(results, 0), "device=cpu");
+    test_add_timing(test_result(results, 0), "device=cpu");
     g_autofree char *folder = scratch_path("odd");
     test_save(folder, results, &(Report){.in_full = true});
     shell_in(folder, "test ! -e ran; grep -qF '`touch ran`' error-*.svg; "
@@ -17,8 +17,8 @@ TEST(a_bound_that_holds_in_a_range_is_drawn_there) {
     g_autoptr(ResultSet) results = test_results("asin,exp,sin");
     static const char *const bounds[] = {"4 ulp", "2 steps for x in [1, 2]; else any", "1e-6 abs"};
     for (guint i = 0; i < G_N_ELEMENTS(bounds); i++) {
-        test_case(results, i)->accuracy->bound = bounds[i];
-        test_case(results, i)->accuracy->bound_ulp.known = i == 0;
+        test_result(results, i)->accuracy->bound = bounds[i];
+        test_result(results, i)->accuracy->bound_ulp.known = i == 0;
     }
     g_autofree char *folder = scratch_path("bounds");
     test_save(folder, results, &(Report){0});
@@ -31,7 +31,7 @@ TEST(a_gate_draws_each_case_that_got_worse) {
     g_autoptr(ResultSet) before = test_results("asin,b,c,d,e,f,g");
     g_autoptr(ResultSet) after = test_results("asin,b,c,d,e,f,g");
     for (guint i = 3; i < 7; i++)
-        test_set(test_case(after, i), RECORD_ACCURACY, 0, "max_ulp=3.5");
+        test_set(test_result(after, i), RECORD_ACCURACY, 0, "max_ulp=3.5");
     GateSettings settings = gate_settings();
     g_autoptr(Comparison) comparison = gate_compare(before, after, &settings, NULL);
     g_autofree char *folder = scratch_path("worse");
@@ -42,10 +42,10 @@ TEST(a_gate_draws_each_case_that_got_worse) {
 
 TEST(a_large_run_draws_its_failing_cases_first) {
     g_autoptr(ResultSet) results = test_results("asin,b,c,d,e,f,g,h");
-    test_set(test_case(results, 7), RECORD_ACCURACY, 0, "status=fail");
-    test_add_timing(test_case(results, 0), "");
-    test_add_timing(test_case(results, 0), "block=256");
-    test_add_timing(test_case(results, 1), "");
+    test_set(test_result(results, 7), RECORD_ACCURACY, 0, "status=fail");
+    test_add_timing(test_result(results, 0), "");
+    test_add_timing(test_result(results, 0), "block=256");
+    test_add_timing(test_result(results, 1), "");
     g_autofree char *folder = scratch_path("large");
     test_save(folder, results, &(Report){0});
     shell_in(folder, "ls overview.svg cost.svg; grep -q '<h1>Failed</h1>' report.html; cd charts; "
@@ -57,7 +57,7 @@ TEST(a_large_run_draws_its_failing_cases_first) {
 
 TEST(the_page_opens_with_an_overview_and_has_one_entry_for_a_failing_case) {
     g_autoptr(ResultSet) results = test_results("asin,b,c,d,e,f,g,h");
-    CaseResult *failing = test_case(results, 7);
+    CaseResult *failing = test_result(results, 7);
     test_set(failing, RECORD_ACCURACY, 0, "status=fail max_ulp=20 bound=4~ulp");
     test_add(failing, RECORD_FAULT, "kind=over_limit low_x=-3 high_x=-2 count=5");
     test_add(failing, RECORD_FAULT, "kind=over_limit low_x=2 high_x=3 count=6");
@@ -74,10 +74,10 @@ TEST(rivals_share_a_chart_of_signed_error) {
     g_autoptr(ResultSet) results = test_results("asin,cubic,exp");
     static const char *const references[] = {"asin(x)", "asin( x )", "exp(x)"};
     for (guint i = 0; i < G_N_ELEMENTS(references); i++) {
-        test_case(results, i)->record.reference = references[i];
-        test_add(test_case(results, i), RECORD_ENVELOPE,
+        test_result(results, i)->record.reference = references[i];
+        test_add(test_result(results, i), RECORD_ENVELOPE,
                  "low_x=1 high_x=1.5 least_ulp=-300 greatest_ulp=-200");
-        test_add(test_case(results, i), RECORD_ENVELOPE,
+        test_add(test_result(results, i), RECORD_ENVELOPE,
                  "low_x=1.5 high_x=2 least_ulp=100 greatest_ulp=400");
     }
     g_autofree char *folder = scratch_path("signed");

@@ -17,7 +17,7 @@ static char *write_cases(const char *name, const char *cases, const Report *repo
 static size_t count_scored(const ResultSet *results) {
     size_t count = 0;
     for (guint i = 0; i < results->cases->len; i++)
-        count += test_case(results, i)->accuracy != NULL;
+        count += test_result(results, i)->accuracy != NULL;
     return count;
 }
 
@@ -94,7 +94,7 @@ TEST(a_folder_of_shards_reads_as_one) {
 
 TEST(a_new_run_removes_its_own_old_files_and_no_others) {
     g_autoptr(ResultSet) timed = test_results("asin");
-    test_add_timing(test_case(timed, 0), "");
+    test_add_timing(test_result(timed, 0), "");
     g_autofree char *folder = scratch_path("reused"), *link = scratch_path("link");
     test_save(folder, timed, &(Report){.in_full = true});
     shell_in(folder, "cp error-asin-f32.png error-copy.png; echo mine > error-exp-f32.svg; "
@@ -165,8 +165,8 @@ TEST(a_run_that_would_drop_measurements_is_refused_or_added) {
     assert_true(result_folder_check(folder, more, SAVE_GUARDED, NULL));
     g_autoptr(ResultSet) fewer = test_results("asin");
     assert_guarded(folder, fewer, "exp f32 and 1 more case; give --add");
-    g_clear_pointer(&test_case(more, 1)->accuracy, g_free);
-    test_add_timing(test_case(more, 1), "");
+    g_clear_pointer(&test_result(more, 1)->accuracy, g_free);
+    test_add_timing(test_result(more, 1), "");
     assert_guarded(folder, more, "the accuracy of exp f32;");
     g_free(save_as(folder, more, SAVE_ADD));
     assert_int_equal(count_cases(folder), 4);

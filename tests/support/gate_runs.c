@@ -5,8 +5,8 @@
 Runs runs_of(const char *before, const char *after) {
     Runs runs = {
         .before = test_results(before), .after = test_results(after), .settings = gate_settings()};
-    runs.then = *before ? test_case(runs.before, 0) : NULL;
-    runs.now = *after ? test_case(runs.after, 0) : NULL;
+    runs.then = *before ? test_result(runs.before, 0) : NULL;
+    runs.now = *after ? test_result(runs.after, 0) : NULL;
     return runs;
 }
 

@@ -3,7 +3,7 @@
 #include "harness/results/columns.h"
 #include "tests/support/bench.h"
 
-CaseResult *test_case(const ResultSet *results, guint index) {
+CaseResult *test_result(const ResultSet *results, guint index) {
     return results->cases->pdata[index];
 }
 

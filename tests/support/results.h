@@ -8,7 +8,7 @@
 // for x in [1, 2) and 0.6 ULP in [2, 4), and 1000 misrounded results.
 ResultSet *test_results(const char *names);
 
-CaseResult *test_case(const ResultSet *results, guint index);
+CaseResult *test_result(const ResultSet *results, guint index);
 
 // Changes one of a case's records by words such as "max_ulp=2 status=fail". A ~ is a space.
 void test_set(CaseResult *result, RecordKind kind, size_t index, const char *cells);
