@@ -86,7 +86,7 @@ TEST(what_cannot_be_repeated_is_refused) {
     static const char *const rows[][2] = {
         {"", "no rows"},
         {"sine,f32,default,,,10,", "line 2: unknown op"},
-        {"all,f32,default,,,10,", "one op"},
+        {"all,f32,default,,,10,", "one function"},
         {"sin,f32,quick,,,10,", "mode"},
         {"sin,f32,default,,,0,", "inputs"},
         {"sin,f32,default,,,10,12345", "digest"},

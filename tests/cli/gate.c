@@ -133,7 +133,7 @@ TEST(shards_are_gated_and_drawn_together) {
                   0, "passed: 2 identical");
     assert_script("bench gate base shards/1", 1, "1 missing");
     assert_script("bench gate --baseline shards/1 --baseline shards/2 base", 0, "2 identical");
-    assert_script("bench gate shards/1 base", 0, "only some of a run's shards");
+    assert_script("bench gate shards/1 base", 2, "only some of a run's shards");
     assert_script("bench plot shards --baseline base --out joined && ls joined && "
                   "bench gate base joined",
                   0, "overview.png");

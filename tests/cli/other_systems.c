@@ -7,8 +7,8 @@
 static BenchRun *check(const char *arguments) {
     g_autofree char *folder = scratch_path("");
     g_autofree char *program = g_canonicalize_filename(bench_program(), NULL);
-    return bench_shell("cd '%s' && '%s' check --no-charts --csv --out out %s", folder, program,
-                       arguments);
+    return bench_shell("cd '%s' && '%s' check --no-charts --csv --replace --out out %s", folder,
+                       program, arguments);
 }
 
 static void save_floats(const char *name, const char *fortran, const char *shape,

@@ -3,7 +3,7 @@
 
 static BenchRun *run_speed(const char *flags) {
     g_autofree char *out = scratch_path("out");
-    return bench_run("speed --device cpu --out %s %s", out, flags);
+    return bench_run("speed --device cpu --no-charts --replace --out %s %s", out, flags);
 }
 
 TEST(every_combination_gets_a_verified_row) {

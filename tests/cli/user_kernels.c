@@ -46,15 +46,16 @@ static BenchRun *run_changed(const char *command, const char *from, const char *
     assert_true(g_string_replace(text, from, to, 0) > 0);
     g_autofree char *path = scratch_file("kernel.ptx", text->str), *out = scratch_path("out");
     const char *scoring = g_str_has_prefix(command, "speed") ? "" : "--samples 1001";
-    return bench_run("%s %s --ref 'a*x + y' --scalar a=2.5 --range -4:4 --csv --out %s --impl %s%s",
-                     command, scoring, out, path, flags);
+    return bench_run(
+        "%s %s --ref 'a*x + y' --scalar a=2.5 --range -4:4 --csv --replace --out %s --impl %s%s",
+        command, scoring, out, path, flags);
 }
 
 TEST(a_kernel_gives_the_bits_of_its_formula) {
     g_autofree char *out = scratch_path("formula");
     g_autoptr(BenchRun) formula = bench_run(
         "accuracy --expr 'fma(a, x, y)' --ref 'a*x + y' --scalar a=2.5 --range -4:4 --samples 1001 "
-        "--csv --out %s",
+        "--csv --replace --out %s",
         out);
     g_autoptr(BenchRun) kernel = run_changed("accuracy", "\n", "\r\n", usual);
     assert_status(formula, 0);

@@ -41,7 +41,7 @@ static const Case *first_case(const Planned *planned) {
 
 static void assert_cell(const char *flags, const char *column, const char *expected) {
     g_auto(Planned) plan = plan_of(flags);
-    g_autofree char *cell = case_result_cell(test_case(plan.results, 0), RECORD_CASE, 0, column);
+    g_autofree char *cell = case_result_cell(test_result(plan.results, 0), RECORD_CASE, 0, column);
     require(g_str_equal(cell, expected), "%s: %s is '%s', not '%s'", flags, column, cell, expected);
 }
 
@@ -133,7 +133,7 @@ TEST(shards_hold_every_case_once) {
             g_strdup_printf("--op all --dtype f32,f16 --shard %d/3 --jobs %d", k, k * k);
         g_auto(Planned) shard = plan_of(flags);
         for (guint i = 0; i < shard.results->cases->len; i++, count++)
-            result_set_put(joined, test_case(shard.results, i));
+            result_set_put(joined, test_result(shard.results, i));
     }
     assert_int_equal(count, whole.plan->cases->len);
     assert_int_equal(joined->cases->len, count);
@@ -142,7 +142,7 @@ TEST(shards_hold_every_case_once) {
 TEST(the_eval_line_names_all_that_decides_the_bits) {
     g_auto(Planned) plan = plan_of(
         "--expr 'p:=-a*x' --ref '-x' --scalar a=1 --dtype f16 --out-dtype f32 --ftz --arch 80");
-    g_autofree char *line = case_eval_line(&test_case(plan.results, 0)->record,
+    g_autofree char *line = case_eval_line(&test_result(plan.results, 0)->record,
                                            &(RunRecord){.libdevice = "my lib.bc"}, "-1");
     assert_string_equal(line, "bench eval --expr '-a*x' --ref -x --scalar a=0x1.000p+0 --dtype f16 "
                               "--out-dtype f32 --ftz --arch sm_80 --libdevice 'my lib.bc' --at -1");
@@ -180,9 +180,9 @@ TEST(a_damaged_cell_is_refused_by_its_column) {
     for (size_t i = 0; i < G_N_ELEMENTS(damage); i++) {
         g_auto(Planned) plan = plan_of("--op sin --samples 100");
         g_autoptr(GError) error = NULL;
-        test_set(test_case(plan.results, 0), RECORD_CASE, 0, damage[i]);
+        test_set(test_result(plan.results, 0), RECORD_CASE, 0, damage[i]);
         g_autoptr(PlannedCase) planned =
-            planned_case_from_record(test_case(plan.results, 0), NULL, &error);
+            planned_case_from_record(test_result(plan.results, 0), NULL, &error);
         require(!planned, "took %s", damage[i]);
         assert_memory_equal(error->message, damage[i], strcspn(damage[i], "="));
         assert_int_equal(error->code, ERROR_INPUT);
