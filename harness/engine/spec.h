@@ -20,9 +20,17 @@ typedef struct Shard {
     unsigned part, count; // part counts from 1; both are 0 for the whole
 } Shard;
 
+// A function of the program that called the library.
+typedef struct NamedCallback {
+    const char *name;
+    const Callback *callback;
+} NamedCallback;
+
 typedef struct Spec {
     // The functions.
     Texts ops, formulas, implementations;
+    const NamedCallback *callbacks; // borrowed; no key sets them
+    size_t callback_count;
     const char *reference;
     Texts scalars, dtypes;
     const Format *out_dtype;

@@ -138,6 +138,10 @@ static bool read_code(Reading *reading) {
         return planned_case_set_file(planned, record->implementation, record->symbol, record->args,
                                      (uint32_t)record->per_block.value, reading->error);
     reading->column = "formula";
+    if (!*record->formula)
+        return error_set(reading->error, ERROR_INPUT,
+                         "it is empty: the function was one of another program, which must measure "
+                         "it again; give that program's folder as CURRENT");
     planned->catalog = planned_case_keep(planned, record->catalog);
     planned->c.subject.formula = planned_case_keep(planned, record->formula);
     g_autoptr(Formula) formula = ops_parse(record->formula, planned->scalar_names, reading->error);

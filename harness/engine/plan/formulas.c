@@ -159,8 +159,9 @@ static bool choose_reference(const CaseDraft *draft, const char **reference, GEr
     *reference = placeholder_reference(draft->spec->args);
     return !measure_scores(draft->purpose->measure) ||
            error_set(error, ERROR_INPUT,
-                     "--impl needs --ref, the formula that it should compute, such as "
-                     "--ref 'asin(x)'");
+                     "%s needs --ref, the formula that it should compute, such as "
+                     "--ref 'asin(x)'",
+                     function->callback ? function->name : "--impl");
 }
 
 static bool choose_subject(const CaseDraft *draft, GError **error) {
@@ -168,6 +169,9 @@ static bool choose_subject(const CaseDraft *draft, GError **error) {
     PlannedCase *planned = draft->planned;
     planned->catalog = function->op || function->named ? planned->c.name : NULL;
     planned->c.subject.formula = planned_case_keep(planned, function->formula);
+    planned->c.subject.callback = function->callback;
+    if (function->callback)
+        planned->c.subject.kind = SUBJECT_CALLBACK;
     return !function->path ||
            planned_case_set_file(planned, function->path, function->symbol, draft->spec->args,
                                  (uint32_t)draft->spec->per_block.value, error);

@@ -26,7 +26,7 @@ static NamedFunction *find_by_name(GArray *functions, const char *name) {
 
 static bool same_function(const NamedFunction *a, const NamedFunction *b) {
     return !g_strcmp0(a->formula, b->formula) && !g_strcmp0(a->path, b->path) &&
-           !g_strcmp0(a->symbol, b->symbol);
+           !g_strcmp0(a->symbol, b->symbol) && a->callback == b->callback;
 }
 
 // Takes the function over. One that is named twice is measured once.
@@ -178,6 +178,12 @@ GArray *functions_from_spec(const Spec *spec, bool runs_code, GError **error) {
         !add_each(functions, &spec->formulas, add_formula, error) ||
         !add_each(functions, &spec->implementations, add_implementation, error))
         return NULL;
+    for (size_t i = 0; i < spec->callback_count; i++) {
+        const NamedCallback *own = &spec->callbacks[i];
+        if (!add(functions, (NamedFunction){.name = g_strdup(own->name), .callback = own->callback},
+                 error))
+            return NULL;
+    }
     if (functions->len == 0 && spec->reference && !runs_code &&
         !(op_find(spec->reference) || named_find(spec->reference) ? add_op : add_formula)(
             functions, spec->reference, error))

@@ -9,13 +9,15 @@ typedef struct NamedFunction {
     char *name;
     const Op *op;              // a catalog op, or NULL
     const NamedFormula *named; // a named formula, or NULL
-    char *formula;             // NULL for an implementation
+    char *formula;             // NULL for an implementation or a callback
     char *path, *symbol;       // an implementation's; the symbol may be NULL
+    const Callback *callback;  // or NULL
     bool optional;             // one of `all`: left out where it does not fit
 } NamedFunction;
 
 // An array of NamedFunction with distinct names: the ops, then the formulas, then the
-// implementations. None is an error. Where no code is run, a reference alone names a function.
+// implementations and callbacks. None is an error. Where no code is run, a reference alone names a
+// function.
 GArray *functions_from_spec(const Spec *spec, bool runs_code, GError **error);
 
 // Reads FILE[:SYMBOL] and checks the file. The caller frees both parts, after an error too.
