@@ -15,6 +15,7 @@ typedef struct Lab {
     // The libdevice that stand-ins come from: the installed one, not the one under test, where
     // there are two.
     const char *yardstick;
+    uint64_t least_skimmed; // sweeps of fewer inputs are not skimmed; 0 for the default
     SharedModules *shared;
 } Lab;
 

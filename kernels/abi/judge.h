@@ -41,7 +41,7 @@ static inline uint32_t mark_x(uint64_t key) {
 
 // One binade of x in one batch. All zeros is empty, so a maximum of doubles is kept as their bits
 // plus 1.
-typedef struct BinadeRecord {
+typedef struct BinadeLedger {
     uint64_t inputs, misrounded, flushed, deferred;
     uint64_t digest, input_digest;
     uint64_t max_steps, max_absolute, max_relative;
@@ -51,7 +51,12 @@ typedef struct BinadeRecord {
     uint64_t histogram[HISTOGRAM_BINS];
     uint64_t faults[FAULT_KINDS], fault_last_x[FAULT_KINDS];
     uint64_t marks[MARKS];
-} BinadeRecord;
+} BinadeLedger;
+
+// One of those maxima, or -1 for none.
+static inline double record_maximum(uint64_t kept) {
+    return kept ? double_from_bits(kept - 1) : -1;
+}
 
 // What `count` leaves for `nominate` of one thread's run.
 typedef struct RunSummary {
@@ -79,7 +84,7 @@ typedef struct Referral {
 // record for each binade.
 typedef struct Ledger {
     uint64_t listed, marked;
-    BinadeRecord records[];
+    BinadeLedger records[];
 } Ledger;
 
 typedef struct JudgeJob {

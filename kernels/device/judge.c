@@ -2,6 +2,7 @@
 #include "kernels/abi/judge.h"
 #include "kernels/abi/judgement.h"
 #include "kernels/device/batch.h"
+#include "kernels/device/record.h"
 
 extern const JudgeShape specialization;
 
@@ -39,7 +40,7 @@ INLINE Interval load_estimate(Estimates estimates, uint32_t index) {
                       GLOBAL(double, estimates.highs)[index]};
 }
 
-INLINE BinadeRecord *record_of(const JudgeJob *job, uint32_t binade) {
+INLINE BinadeLedger *record_of(const JudgeJob *job, uint32_t binade) {
     return GLOBAL(Ledger, job->ledger)->records + binade;
 }
 
@@ -211,29 +212,19 @@ INLINE void count_result(const JudgeJob *job, ThreadTally *tally, const Sample *
         tally->exact_result_kind = kind_of((uint32_t)sample->got);
 }
 
-INLINE void add(uint64_t *total, uint64_t amount) {
-    if (amount)
-        atomic_add(total, amount);
-}
-
-INLINE void raise_maximum(uint64_t *maximum, double value) {
-    if (value >= 0)
-        atomic_max(maximum, double_bits(value) + 1);
-}
-
 INLINE void submit(const JudgeJob *job, const ThreadTally *tally) {
-    BinadeRecord *record = record_of(job, tally->binade);
+    BinadeLedger *record = record_of(job, tally->binade);
     atomic_add(&record->inputs, tally->inputs);
     atomic_add(&record->digest, tally->digest);
     atomic_add(&record->input_digest, tally->input_digest);
-    add(&record->misrounded, tally->misrounded);
-    add(&record->flushed, tally->flushed);
-    add(&record->deferred, tally->deferred);
+    record_add(&record->misrounded, tally->misrounded);
+    record_add(&record->flushed, tally->flushed);
+    record_add(&record->deferred, tally->deferred);
     atomic_max(&record->max_steps, tally->max_steps);
-    raise_maximum(&record->max_absolute, tally->max_absolute);
-    raise_maximum(&record->max_relative, tally->max_relative);
-    raise_maximum(&record->best[0], tally->top.least);
-    raise_maximum(&record->best[1], tally->best_overflowed);
+    record_raise(&record->max_absolute, tally->max_absolute);
+    record_raise(&record->max_relative, tally->max_relative);
+    record_raise(&record->best[0], tally->top.least);
+    record_raise(&record->best[1], tally->best_overflowed);
     if (tally->largest) {
         atomic_max(&record->marks[MARK_SMALLEST], mark_key(tally->smallest, tally->smallest_index));
         atomic_max(&record->marks[MARK_LARGEST], mark_key(tally->largest, tally->largest_index));
@@ -243,7 +234,7 @@ INLINE void submit(const JudgeJob *job, const ThreadTally *tally) {
         uint64_t *bin = &record->histogram[(size_t)word * FIELDS_A_WORD];
 #pragma nounroll
         for (uint32_t fields = tally->histogram[word]; fields; fields >>= FIELD_BITS)
-            add(bin++, fields & ((1 << FIELD_BITS) - 1));
+            record_add(bin++, fields & ((1 << FIELD_BITS) - 1));
     }
 #pragma unroll
     for (int kind = 0; kind < FAULT_KINDS; kind++) {
@@ -288,12 +279,12 @@ INLINE double beyond_resolution(double ulp) {
     return ulp + ULP_RESOLUTION + ulp * 0x1p-48;
 }
 
-INLINE double best_of(const BinadeRecord *record, bool overflowed) {
+INLINE double best_of(const BinadeLedger *record, bool overflowed) {
     return double_from_bits(record->best[overflowed] - 1);
 }
 
 INLINE void nominate_result(const JudgeJob *job, RunSummary result, bool overflowed) {
-    BinadeRecord *record = record_of(job, format_binade(INPUT, result.x));
+    BinadeLedger *record = record_of(job, format_binade(INPUT, result.x));
     double best = best_of(record, overflowed);
     if (result.most < best)
         return;
@@ -334,7 +325,7 @@ KERNEL nominate(JudgeJob job) {
 KERNEL collect(JudgeJob job) {
     if (batch_thread() >= format_binades(INPUT))
         return;
-    const BinadeRecord *record = record_of(&job, batch_thread());
+    const BinadeLedger *record = record_of(&job, batch_thread());
 #pragma nounroll
     for (int mark = 0; mark < MARKS && record->inputs; mark++) {
         if (!record->marks[mark])

@@ -58,8 +58,13 @@ static inline uint64_t digest_arguments(const Sample *sample, int arity) {
     return h;
 }
 
+// A result as the digest takes it: as an array holds it, and any NaN as all ones but the sign.
+static inline uint64_t digest_bits(const Format *output, uint64_t got) {
+    uint64_t nan = format_to_element(output, format_nan(output) + 1) - 1;
+    return format_is_nan(output, got) ? nan : format_to_element(output, got);
+}
+
 // The sum of these over all inputs is the digest. `h` comes from digest_arguments.
 static inline uint64_t digest_result(uint64_t h, const Format *output, uint64_t got) {
-    uint64_t nan = format_to_element(output, format_nan(output) + 1) - 1;
-    return digest_mix(h ^ (format_is_nan(output, got) ? nan : format_to_element(output, got)));
+    return digest_mix(h ^ digest_bits(output, got));
 }

@@ -44,12 +44,16 @@ static void assert_same_figures(const Figures *a, const Figures *b) {
     assert_same_worst(&a->worst_finite, &b->worst_finite, false);
 }
 
+void assert_same_tallies(const Tally *a, const Tally *b) {
+    for (uint32_t i = 0; i < format_binades(a->input); i++)
+        assert_same_figures(&a->binades[i], &b->binades[i]);
+}
+
 Accuracy *screen_compare(Lab *lab, const Case *c) {
     print_message("%s in %s\n", c->name, c->subject.input->name);
     Accuracy *screened = test_sweep(lab, c, true);
     g_autoptr(Accuracy) plain = test_sweep(lab, c, false);
-    for (uint32_t i = 0; i < format_binades(c->subject.input); i++)
-        assert_same_figures(&screened->tally->binades[i], &plain->tally->binades[i]);
+    assert_same_tallies(screened->tally, plain->tally);
     Figures a = tally_total(screened->tally), b = tally_total(plain->tally);
     assert_same_worst(&a.worst, &b.worst, a.inputs <= 1 << 16);
     return screened;

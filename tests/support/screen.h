@@ -9,7 +9,10 @@ Case *test_stretch(Lab *lab, const char *formula, const char *reference, const c
 
 Accuracy *test_sweep(Lab *lab, const Case *c, bool screen);
 
-// Compares every figure of every binade, and gives the screened result.
+// Compares every figure of every binade.
+void assert_same_tallies(const Tally *a, const Tally *b);
+
+// Compares a screened sweep with MPFR's, and gives the screened result.
 Accuracy *screen_compare(Lab *lab, const Case *c);
 
 // The same, where the stand-in must pass its audit and spare MPFR most of the inputs.

@@ -155,6 +155,11 @@ Sample inputs_at(const Inputs *inputs, uint64_t index) {
     return sample;
 }
 
+uint64_t inputs_consecutive(const Inputs *inputs, uint64_t index) {
+    const ValueSet *set = &inputs->sampler.sets[0];
+    return (index < set->clear_count ? set->clear_count : set->count) - index;
+}
+
 static Module *generator(const Inputs *inputs, const Lab *lab, GError **error) {
     static const char *const names[] = {"generate", NULL};
     JitRequest request = {.templates = names,

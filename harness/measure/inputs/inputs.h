@@ -22,6 +22,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inputs, inputs_free)
 // Input number `index`, with `got` 0.
 Sample inputs_at(const Inputs *inputs, uint64_t index);
 
+// In an exhaustive sweep of one argument: how many inputs from number `index` on have consecutive
+// bits and one sign.
+uint64_t inputs_consecutive(const Inputs *inputs, uint64_t index);
+
 // Compiles what inputs_generate needs, so that it need not. Thread-safe.
 bool inputs_prepare(const Inputs *inputs, const Lab *lab, GError **error);
 

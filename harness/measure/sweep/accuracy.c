@@ -1,10 +1,11 @@
 #include "harness/measure/sweep/accuracy.h"
 
 #include "harness/measure/inputs/inputs.h"
-#include "harness/measure/sweep/screen.h"
 #include "harness/measure/sweep/settle.h"
+#include "harness/measure/sweep/skim.h"
 #include "harness/measure/sweep/stand_in.h"
 #include "reference/number/value.h"
+#include "support/parallel.h"
 
 enum {
     LEAST_SCREENED = 4096, // for fewer inputs, the audit alone would cost as much as MPFR on all
@@ -17,7 +18,8 @@ struct Sweep {
     Runner *runner;
     Inputs *inputs; // NULL if results are fed in
     uint64_t count;
-    Screen *screen; // NULL if MPFR scores every input
+    Screen *screen;   // NULL if MPFR scores every input
+    Skimmer *skimmer; // NULL if the screen sees every input
     Batch *batch;
     Tally *tally;
     double seconds;
@@ -35,26 +37,51 @@ static Tally *empty_tally(const Case *c) {
     return tally_new(c->subject.input, c->subject.output, c->subject.arity, &c->limit);
 }
 
+// What a sweep compiles, each on a thread of its own.
+enum { PREPARE_SCREEN, PREPARE_SKIMMER, PREPARE_INPUTS, PREPARATIONS };
+
+typedef struct SweepPreparation {
+    Sweep *sweep;
+    bool screened;
+    GError *errors[PREPARATIONS];
+} SweepPreparation;
+
+static void prepare(WorkQueue *queue, void *context) {
+    SweepPreparation *preparation = context;
+    Sweep *sweep = preparation->sweep;
+    for (size_t i, end; parallel_take(queue, &i, &end);) {
+        GError **error = &preparation->errors[i];
+        if (i == PREPARE_SCREEN && preparation->screened)
+            sweep->screen = screen_new(sweep->lab, sweep->c, error);
+        if (i == PREPARE_SKIMMER && preparation->screened &&
+            skimmer_serves(sweep->lab, sweep->c, sweep->count))
+            sweep->skimmer = skimmer_new(sweep->lab, sweep->c, error);
+        if (i == PREPARE_INPUTS && sweep->inputs)
+            inputs_prepare(sweep->inputs, sweep->lab, error);
+    }
+}
+
 Sweep *sweep_new(const Lab *lab, const Case *c, Runner *runner, bool screen, GError **error) {
     g_autoptr(Sweep) sweep = g_new(Sweep, 1);
     *sweep = (Sweep){.lab = lab, .c = c, .runner = runner, .tally = empty_tally(c)};
     if (runner) {
         sweep->inputs = inputs_count(c, &sweep->count, error) ? inputs_new(c, error) : NULL;
-        if (!sweep->inputs || !inputs_prepare(sweep->inputs, lab, error))
+        if (!sweep->inputs)
             return NULL;
     }
-    if (screen && stand_in_exists(c) && (!runner || sweep->count >= LEAST_SCREENED)) {
-        sweep->screen = screen_new(lab, c, error);
-        if (!sweep->screen)
-            return NULL;
-    }
-    return g_steal_pointer(&sweep);
+    SweepPreparation preparation = {.sweep = sweep,
+                                    .screened = screen && stand_in_exists(c) &&
+                                                (!runner || sweep->count >= LEAST_SCREENED)};
+    parallel_run(lab->jobs, PREPARATIONS, 1, prepare, &preparation);
+    return error_take_first(preparation.errors, PREPARATIONS, error) ? g_steal_pointer(&sweep)
+                                                                     : NULL;
 }
 
 void sweep_free(Sweep *sweep) {
     if (!sweep)
         return;
     inputs_free(sweep->inputs);
+    skimmer_free(sweep->skimmer);
     screen_free(sweep->screen);
     batch_free(sweep->batch);
     tally_free(sweep->tally);
@@ -64,9 +91,10 @@ void sweep_free(Sweep *sweep) {
 static bool reserve_batch(Sweep *sweep, uint64_t count, GError **error) {
     Device *device = sweep->lab->device;
     const Subject *subject = &sweep->c->subject;
-    uint32_t capacity =
-        sweep->screen ? batch_capacity(device, subject, count, screen_element_bytes(sweep->screen))
-                      : (uint32_t)MIN(count, UNSCREENED_BATCH);
+    uint32_t capacity = sweep->skimmer  ? batch_capacity(device, subject, count, 0)
+                        : sweep->screen ? batch_capacity(device, subject, count,
+                                                         screen_element_bytes(sweep->screen))
+                                        : (uint32_t)MIN(count, UNSCREENED_BATCH);
     if (sweep->batch && sweep->batch->capacity >= capacity)
         return true;
     batch_free(sweep->batch);
@@ -93,18 +121,43 @@ static bool settle_batch(const Sweep *sweep, uint32_t count, Stage stage, Tally 
            settle_samples(sweep->lab, &sweep->c->reference, samples, count, tally, error);
 }
 
-static bool score_once(const Sweep *sweep, const Sample *fed, uint64_t total, Tally *tally,
-                       GError **error) {
-    for (uint64_t first = 0; first < total; first += sweep->batch->capacity) {
-        uint32_t count = (uint32_t)MIN(total - first, sweep->batch->capacity);
-        Stage stage = {(double)first / (double)total, (double)count / (double)total};
-        if (!fill_batch(sweep, fed, first, count, error))
-            return false;
-        if (sweep->screen ? !screen_batch(sweep->screen, sweep->batch, count, stage, tally, error)
-                          : !settle_batch(sweep, count, stage, tally, error))
+// `first` numbers the batch's first input in the sweep.
+static bool skim_batch(const Sweep *sweep, uint64_t first, uint32_t count, Stage stage,
+                       Tally *tally, GError **error) {
+    Consecutive part = {.batch = sweep->batch, .stage = stage};
+    for (; part.first < count; part.first += part.count) {
+        part.x = (uint32_t)inputs_at(sweep->inputs, first + part.first).arguments[0];
+        part.count = (uint32_t)MIN(count - part.first,
+                                   inputs_consecutive(sweep->inputs, first + part.first));
+        part.stage.start = stage.start + stage.length * part.first / count;
+        part.stage.length = stage.length * part.count / count;
+        if (!skimmer_add(sweep->skimmer, &part, tally, error))
             return false;
     }
     return true;
+}
+
+static bool score_batch(const Sweep *sweep, uint64_t first, uint32_t count, Stage stage,
+                        Tally *tally, GError **error) {
+    if (sweep->skimmer)
+        return skim_batch(sweep, first, count, stage, tally, error);
+    return sweep->screen ? screen_batch(sweep->screen, sweep->batch, count, stage, tally, error)
+                         : settle_batch(sweep, count, stage, tally, error);
+}
+
+static bool score_once(const Sweep *sweep, const Sample *fed, uint64_t total, Tally *tally,
+                       GError **error) {
+    if (sweep->skimmer &&
+        !skimmer_begin(sweep->skimmer, sweep->screen, sweep->batch->capacity, error))
+        return false;
+    for (uint64_t first = 0; first < total; first += sweep->batch->capacity) {
+        uint32_t count = (uint32_t)MIN(total - first, sweep->batch->capacity);
+        Stage stage = {(double)first / (double)total, (double)count / (double)total};
+        if (!fill_batch(sweep, fed, first, count, error) ||
+            !score_batch(sweep, first, count, stage, tally, error))
+            return false;
+    }
+    return !sweep->skimmer || skimmer_end(sweep->skimmer, tally, error);
 }
 
 // Scores until no estimate fails its audit. Each failure takes away part of the stand-in, so it
@@ -152,10 +205,12 @@ static Accuracy *conclude(Sweep *sweep, Coverage coverage) {
                            : sweep->screen ? screen_note(sweep->screen)
                                            : NULL,
                    .settled_by_mpfr = sweep->screen ? screen_settled(sweep->screen) : total.inputs,
+                   .skimmed = sweep->skimmer ? skimmer_counted(sweep->skimmer) : 0,
                    .seconds = sweep->seconds};
     accuracy->tally = g_steal_pointer(&sweep->tally);
     // The next case needs the device's memory.
     g_clear_pointer(&sweep->batch, batch_free);
+    g_clear_pointer(&sweep->skimmer, skimmer_free);
     g_clear_pointer(&sweep->screen, screen_free);
     return accuracy;
 }

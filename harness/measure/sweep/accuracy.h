@@ -13,6 +13,7 @@ typedef struct Accuracy {
     // lower bound. This says why, or is NULL.
     char *note;
     uint64_t settled_by_mpfr;
+    uint64_t skimmed; // counted a run at a time
     double seconds;
 } Accuracy;
 

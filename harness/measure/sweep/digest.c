@@ -2,12 +2,11 @@
 #include "harness/measure/inputs/batch.h"
 #include "harness/measure/inputs/inputs.h"
 #include "harness/measure/sweep/accuracy.h"
-#include "kernels/abi/judge.h"
+#include "harness/measure/sweep/judge.h"
 
 static bool add_batches(const Lab *lab, const Case *c, Runner *runner, DeviceAddress sum,
                         uint64_t *digest, GError **error) {
-    JudgeShape shape = {.output = *c->subject.output, .arity = c->subject.arity};
-    subject_copy_formats(&c->subject, shape.inputs);
+    JudgeShape shape = judge_shape(c);
     const char *const names[] = {"digest", NULL};
     JitRequest request = {.templates = names,
                           .kernels = names,

@@ -6,9 +6,6 @@
 
 enum {
     LIST_CAPACITY = 1 << 18,
-    // Up to this many inputs, MPFR ranks every near tie, and the worst input is exactly the one
-    // that MPFR alone would name.
-    SMALL_BATCH = 1 << 16,
     NEAR_TIE_CAP = 16,
 };
 
@@ -31,15 +28,20 @@ static double safe_steps(const Allowance *allowance) {
 }
 
 static size_t ledger_bytes(const Judge *judge) {
-    return sizeof(Ledger) + format_binades(judge->input) * sizeof(BinadeRecord);
+    return sizeof(Ledger) + format_binades(judge->input) * sizeof(BinadeLedger);
 }
 
-Judge *judge_new(const Lab *lab, const Case *c, GError **error) {
+JudgeShape judge_shape(const Case *c) {
     JudgeShape shape = {.output = *c->reference.output,
                         .arity = c->subject.arity,
                         .flush = c->reference.flush,
                         .may_keep_nan = reference_may_keep_nan(&c->reference)};
     subject_copy_formats(&c->subject, shape.inputs);
+    return shape;
+}
+
+Judge *judge_new(const Lab *lab, const Case *c, GError **error) {
+    JudgeShape shape = judge_shape(c);
     JitRequest request = {.templates = (const char *[]){"judge", NULL},
                           .kernels = kernels,
                           .specialization = &shape,
@@ -95,15 +97,14 @@ static bool reserve(Judge *judge, GError **error) {
 }
 
 const Ledger *judge_run(Judge *judge, const Arrays *arrays, uint32_t count, Estimates estimates,
-                        Estimates flushed, GError **error) {
+                        Estimates flushed, bool small, GError **error) {
     Device *device = judge->lab->device;
     JudgeJob *job = &judge->job;
-    bool small = count <= SMALL_BATCH;
     job->arrays = *arrays;
     job->estimates = estimates;
     job->flushed_estimates = flushed;
     job->span = batch_span(device, count, small ? 1 : JUDGE_LONGEST_RUN);
-    job->near_tie_cap = small ? SMALL_BATCH : NEAR_TIE_CAP;
+    job->near_tie_cap = small ? JUDGE_SMALL_BATCH : NEAR_TIE_CAP;
     Span binades = {.count = format_binades(judge->input), .run = 1};
     void *arguments[] = {job};
     bool done = reserve(judge, error) &&
@@ -119,20 +120,19 @@ bool judge_overflowed(const Judge *judge) {
     return judge->ledger->listed > LIST_CAPACITY;
 }
 
-static bool append(const Judge *judge, DeviceAddress list, uint64_t count, GArray *candidates,
-                   GError **error) {
+bool judge_download_referrals(Device *device, DeviceAddress list, uint64_t count,
+                              GArray *candidates, GError **error) {
     guint start = candidates->len;
     g_array_set_size(candidates, start + (guint)count);
-    return count == 0 ||
-           device_download(judge->lab->device, &g_array_index(candidates, Referral, start), list,
-                           count * sizeof(Referral), error);
+    return count == 0 || device_download(device, &g_array_index(candidates, Referral, start), list,
+                                         count * sizeof(Referral), error);
 }
 
 bool judge_take_candidates(const Judge *judge, GArray *candidates, GError **error) {
     const Ledger *ledger = judge->ledger;
     guint kept = candidates->len;
-    if (!judge_overflowed(judge) &&
-        !append(judge, judge->job.list, ledger->listed, candidates, error))
+    if (!judge_overflowed(judge) && !judge_download_referrals(judge->lab->device, judge->job.list,
+                                                              ledger->listed, candidates, error))
         return false;
     // Which near ties of a plateau were listed is a matter of timing, so none of them may count.
     for (guint i = kept; i < candidates->len; i++) {
@@ -143,22 +143,19 @@ bool judge_take_candidates(const Judge *judge, GArray *candidates, GError **erro
             g_array_index(candidates, Referral, kept++) = candidate;
     }
     g_array_set_size(candidates, kept);
-    return append(judge, judge->job.marked, ledger->marked, candidates, error);
+    return judge_download_referrals(judge->lab->device, judge->job.marked, ledger->marked,
+                                    candidates, error);
 }
 
-static double maximum_of(uint64_t kept) {
-    return kept ? double_from_bits(kept - 1) : -1;
-}
-
-static Figures figures_of(const BinadeRecord *record, const Format *input) {
+static Figures figures_of(const BinadeLedger *record, const Format *input) {
     Figures figures = {.inputs = record->inputs,
                        .misrounded = record->misrounded,
                        .flushed = record->flushed,
                        .digest = record->digest,
                        .input_digest = record->input_digest,
                        .max_steps = record->max_steps,
-                       .max_absolute = maximum_of(record->max_absolute),
-                       .max_relative = maximum_of(record->max_relative)};
+                       .max_absolute = record_maximum(record->max_absolute),
+                       .max_relative = record_maximum(record->max_relative)};
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
         figures.histogram[bin] = record->histogram[bin];
         figures.scored += record->histogram[bin];
@@ -175,11 +172,11 @@ static Figures figures_of(const BinadeRecord *record, const Format *input) {
     return figures;
 }
 
-void judge_add_counts(const Judge *judge, Tally *tally) {
-    for (uint32_t i = 0; i < format_binades(judge->input); i++) {
-        if (judge->ledger->records[i].inputs == 0)
+void judge_add_records(const BinadeLedger *records, Tally *tally) {
+    for (uint32_t i = 0; i < format_binades(tally->input); i++) {
+        if (records[i].inputs == 0)
             continue;
-        Figures figures = figures_of(&judge->ledger->records[i], judge->input);
+        Figures figures = figures_of(&records[i], tally->input);
         figures_merge(&tally->binades[i], &figures);
     }
 }

@@ -8,15 +8,21 @@
 
 typedef struct Judge Judge;
 
+// The most inputs of a small batch.
+enum { JUDGE_SMALL_BATCH = 1 << 16 };
+
+JudgeShape judge_shape(const Case *c);
+
 // Compiles it. Thread-safe.
 Judge *judge_new(const Lab *lab, const Case *c, GError **error);
 void judge_free(Judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 
 // The findings are the judge's, and last until its next run. `flushed` is needed only where the
-// reference flushes.
+// reference flushes. In a `small` batch MPFR ranks every near tie, so that the worst input is
+// exactly the one that MPFR alone would name.
 const Ledger *judge_run(Judge *judge, const Arrays *arrays, uint32_t count, Estimates estimates,
-                        Estimates flushed, GError **error);
+                        Estimates flushed, bool small, GError **error);
 
 // Whether the last run had more candidates than its list holds.
 bool judge_overflowed(const Judge *judge);
@@ -25,5 +31,9 @@ bool judge_overflowed(const Judge *judge);
 // overflowed.
 bool judge_take_candidates(const Judge *judge, GArray *candidates, GError **error);
 
-// Adds the last run's counts to a tally.
-void judge_add_counts(const Judge *judge, Tally *tally);
+// Appends a list on the device to an array of Referral.
+bool judge_download_referrals(Device *device, DeviceAddress list, uint64_t count,
+                              GArray *candidates, GError **error);
+
+// Adds the counts of a ledger to a tally.
+void judge_add_records(const BinadeLedger *records, Tally *tally);

@@ -15,8 +15,8 @@ struct Screen {
     Judge *judge;
     DeviceAddress memory; // of the estimates
     uint32_t capacity;
-    GArray *pending; // of Referral
-    bool *refuted;   // by binade
+    GArray *pending;             // of Referral
+    bool *refuted, *was_refuted; // by binade: since the last screen_settle, and before it
     uint64_t *backlog;
     uint64_t settled;
 };
@@ -51,14 +51,11 @@ Screen *screen_new(const Lab *lab, const Case *c, GError **error) {
                        .c = c,
                        .pending = g_array_new(false, false, sizeof(Referral)),
                        .refuted = g_new0(bool, binades),
+                       .was_refuted = g_new0(bool, binades),
                        .backlog = g_new0(uint64_t, binades)};
     Preparation preparation = {.screen = screen};
     parallel_run(lab->jobs, 2, 1, prepare, &preparation);
-    if (screen->stand_in && screen->judge)
-        return g_steal_pointer(&screen);
-    g_propagate_error(error, g_steal_pointer(&preparation.errors[screen->stand_in ? 1 : 0]));
-    g_clear_error(&preparation.errors[1]);
-    return NULL;
+    return error_take_first(preparation.errors, 2, error) ? g_steal_pointer(&screen) : NULL;
 }
 
 void screen_free(Screen *screen) {
@@ -69,6 +66,7 @@ void screen_free(Screen *screen) {
     device_release(screen->lab->device, screen->memory);
     g_array_unref(screen->pending);
     g_free(screen->refuted);
+    g_free(screen->was_refuted);
     g_free(screen->backlog);
     g_free(screen);
 }
@@ -111,9 +109,9 @@ static bool settle_pending(Screen *screen, Tally *tally, GError **error) {
 static const Ledger *judge_part(Screen *screen, const Part *part, const Tally *tally,
                                 GError **error) {
     Arrays arrays = arrays_of(part);
-    const Ledger *ledger =
-        judge_run(screen->judge, &arrays, part->count, estimates_of(screen, part, false),
-                  estimates_of(screen, part, true), error);
+    const Ledger *ledger = judge_run(
+        screen->judge, &arrays, part->count, estimates_of(screen, part, false),
+        estimates_of(screen, part, true), part->batch->capacity <= JUDGE_SMALL_BATCH, error);
     for (uint32_t i = 0; ledger && i < format_binades(tally->input); i++)
         screen->backlog[i] = tally->binades[i].unsettled >= SETTLE_MOST_FAILURES
                                  ? 0
@@ -155,7 +153,7 @@ static bool screen_part(Screen *screen, const Part *part, Tally *tally, GError *
         for (uint32_t i = 0; i < format_binades(tally->input); i++)
             tally->binades[i].unsettled += ledger->records[i].deferred;
     }
-    judge_add_counts(screen->judge, tally);
+    judge_add_records(ledger->records, tally);
     return judge_take_candidates(screen->judge, screen->pending, error) &&
            (screen->pending->len < SETTLE_AT || settle_pending(screen, tally, error));
 }
@@ -181,10 +179,24 @@ bool screen_settle(Screen *screen, Tally *tally, bool *refuted, GError **error) 
     *refuted = false;
     for (uint32_t i = 0; i < format_binades(tally->input); i++) {
         if (screen->refuted[i])
-            *refuted |= stand_in_distrust(screen->stand_in, i);
+            *refuted |= stand_in_distrust(screen->stand_in, i) || !screen->was_refuted[i];
+        screen->was_refuted[i] |= screen->refuted[i];
         screen->refuted[i] = false;
     }
     return true;
+}
+
+bool screen_estimate(Screen *screen, const Arrays *arrays, uint32_t count, Estimates estimates,
+                     GError **error) {
+    return stand_in_estimate(screen->stand_in, arrays, count, false, estimates, error);
+}
+
+bool screen_refer(Screen *screen, DeviceAddress referrals, uint64_t count, GError **error) {
+    return judge_download_referrals(screen->lab->device, referrals, count, screen->pending, error);
+}
+
+bool screen_was_refuted(const Screen *screen, uint32_t binade) {
+    return screen->was_refuted[binade];
 }
 
 uint64_t screen_settled(const Screen *screen) {

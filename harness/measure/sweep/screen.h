@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/measure/inputs/batch.h"
+#include "kernels/abi/stand_in.h"
 #include "reference/score/tally.h"
 
 typedef struct Screen Screen;
@@ -27,6 +28,13 @@ bool screen_batch(Screen *screen, const Batch *batch, uint32_t count, Stage stag
 // Settles what is pending. If an estimate failed its audit since the last call, sets *refuted: the
 // tally must then be dropped and its batches screened again, now without that part of the stand-in.
 bool screen_settle(Screen *screen, Tally *tally, bool *refuted, GError **error);
+
+// For those who count results without it: the stand-in's enclosures, a way to have MPFR audit
+// Referrals on the device, and whether any estimate in a binade has failed such an audit.
+bool screen_estimate(Screen *screen, const Arrays *arrays, uint32_t count, Estimates estimates,
+                     GError **error);
+bool screen_refer(Screen *screen, DeviceAddress referrals, uint64_t count, GError **error);
+bool screen_was_refuted(const Screen *screen, uint32_t binade);
 
 // How many results MPFR has scored, and stand_in_note.
 uint64_t screen_settled(const Screen *screen);

@@ -1,0 +1,12 @@
+// What a reference does over a whole stretch of x, by interval arithmetic on its formula. Each
+// answer errs to one side: it may say less than is true, and never more.
+#pragma once
+
+#include "reference/exact/exact.h"
+
+// Whether a reference of one argument is smooth from `low` to `high`: it takes no other branch,
+// does not jump, has no pole, and none of its terms has a feature much narrower than the stretch.
+// Its values at a few points of a short part then tell what it does between them.
+//
+// The ends are of one sign, or both NaN. With `even`, only the even integers between them count.
+bool survey_is_smooth(Evaluator *evaluator, double low, double high, bool even);
