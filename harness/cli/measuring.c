@@ -6,7 +6,6 @@
 #include "harness/report/text.h"
 #include "support/numbers.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 Plan *begin_and_plan(const Invocation *call, Needs needs, Purpose purpose, GError **error) {
@@ -139,15 +138,27 @@ bool measure_and_save(Invocation *call, Purpose purpose, GError **error) {
         call, results, purpose == PURPOSE_SPEED ? RECORD_SPEED : RECORD_ACCURACY, stopped, error);
 }
 
+bool check_table_destination(const Invocation *call, const char *name, const char *columns,
+                             GError **error) {
+    const char *folder = options_text(call->options, "out");
+    if (!folder)
+        return true;
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    bool is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+    g_autoptr(Table) earlier = !is_link && g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                   ? table_read(path, columns, NULL)
+                                   : NULL;
+    if (!earlier && (is_link || g_file_test(path, G_FILE_TEST_EXISTS)))
+        return folder_refuse_foreign(path, error);
+    return folder_check_writable(folder, error);
+}
+
 bool hand_over_table(const Invocation *call, const Table *table, const char *name, GError **error) {
     const char *folder = options_text(call->options, "out");
     if (!terminal_csv(call->terminal, table, error))
         return false;
     if (!folder)
         return true;
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return error_set(error, ERROR_ENVIRONMENT, "cannot write to %s: %s", folder,
-                         g_strerror(errno));
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autofree char *text = table_text(table);
     return file_replace(path, text, error);

@@ -34,6 +34,10 @@ bool measure_and_save(Invocation *call, Purpose purpose, GError **error);
 // name if --out names a folder.
 bool hand_over_table(const Invocation *call, const Table *table, const char *name, GError **error);
 
+// Fails now if that file could not be written, or if one is there without these columns of ours.
+bool check_table_destination(const Invocation *call, const char *name, const char *columns,
+                             GError **error);
+
 // Prints a failure for each DigestRow that differs from what was expected, and counts them.
 size_t show_differing_digests(Invocation *call, const GPtrArray *rows, const char *found_by,
                               const char *expected_by);

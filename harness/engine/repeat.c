@@ -1,9 +1,8 @@
 #include "harness/engine/repeat.h"
 
 #include "harness/engine/context_parts.h"
+#include "harness/engine/hunt.h"
 #include "harness/engine/run.h"
-#include "harness/results/record.h"
-#include "harness/results/words.h"
 #include "support/parallel.h"
 
 bool repeat_gate_settings(const Spec *spec, GateSettings *settings, Rules **rules, GError **error) {
@@ -20,6 +19,26 @@ static bool is_selected(const Texts *names, const char *name) {
     return names->count == 0 || g_strv_contains(names->items, name);
 }
 
+static bool check_names(const ResultSet *baseline, const Texts *names, bool of_dtypes,
+                        GError **error) {
+    for (size_t n = 0; n < names->count; n++) {
+        bool found = false;
+        for (guint i = 0; i < baseline->cases->len; i++) {
+            const CaseRecord *record = &((const CaseResult *)baseline->cases->pdata[i])->record;
+            found |= g_str_equal(of_dtypes ? record->dtype->name : record->name, names->items[n]);
+        }
+        if (!found)
+            return error_set(error, ERROR_INPUT, "--%s: the baseline has no case of '%.60s'",
+                             of_dtypes ? "dtype" : "op", names->items[n]);
+    }
+    return true;
+}
+
+bool repeat_check_selection(const Spec *spec, const ResultSet *baseline, GError **error) {
+    return check_names(baseline, &spec->ops, false, error) &&
+           check_names(baseline, &spec->dtypes, true, error);
+}
+
 ResultSet *repeat_select(const Context *context, const Spec *spec, const ResultSet *results,
                          GError **error) {
     g_autoptr(ResultSet) named = result_set_new(&results->run);
@@ -29,7 +48,8 @@ ResultSet *repeat_select(const Context *context, const Spec *spec, const ResultS
             is_selected(&spec->dtypes, result->record.dtype->name))
             result_set_put(named, result);
     }
-    if (spec->shard.count == 0)
+    // A baseline that is this very shard has been split already.
+    if (spec->shard.count == 0 || g_strcmp0(results->run.shard, context->shard) == 0)
         return g_steal_pointer(&named);
     g_autoptr(Plan) plan = plan_from_results(context, spec, named, error);
     if (!plan)
@@ -89,21 +109,6 @@ static void probe_cases(WorkQueue *queue, void *data) {
     }
 }
 
-static void add_example(PlannedCase *planned, const Example *example) {
-    g_autofree char *input = example_input(example);
-    Sample sample;
-    if (*input && sample_parse(&planned->c.subject, input, &sample, NULL))
-        planned_case_add_input(planned, &sample);
-}
-
-static void add_worst_inputs(PlannedCase *planned, const CaseResult *earlier) {
-    add_example(planned, &earlier->accuracy->worst);
-    for (guint i = 0; i < earlier->binades->len; i++)
-        add_example(planned, &((const BinadeRecord *)earlier->binades->pdata[i])->worst);
-    for (guint i = 0; i < earlier->faults->len; i++)
-        add_example(planned, &((const FaultRecord *)earlier->faults->pdata[i])->example);
-}
-
 // How many samples stand in for the baseline's inputs, or 0 to repeat those. A repeated sample
 // holds the baseline's worst inputs already. Other samples are fair only against a true maximum: a
 // sampled baseline would be blamed for what it never saw.
@@ -122,7 +127,7 @@ static bool can_time(const Context *context, const CaseResult *earlier) {
 }
 
 // False if nothing of the case has to be measured.
-static bool choose_work(const Repeat *repeat, guint index, GHashTable *unswept) {
+static bool choose_work(const Repeat *repeat, guint index, GHashTable *remarks) {
     const Context *context = repeat->context;
     const CaseResult *earlier = repeat->baseline->cases->pdata[index];
     PlannedCase *planned = plan_case(repeat->plan, index);
@@ -131,22 +136,21 @@ static bool choose_work(const Repeat *repeat, guint index, GHashTable *unswept) 
     bool timed = measure_times(planned->measure) && can_time(context, earlier);
     uint64_t samples = stand_in_samples(repeat->spec, earlier->accuracy);
     if (kept)
-        g_hash_table_add(unswept, g_strdup(earlier->key));
+        g_hash_table_insert(remarks, g_strdup(earlier->key), "PTX unchanged, so not swept");
     planned->measure = !timed ? MEASURE_ACCURACY : swept ? MEASURE_BOTH : MEASURE_SPEED;
-    // A GPU older than the baseline's cannot load the baseline's code.
-    if (context_on_gpu(context))
-        planned->c.subject.arch =
-            MIN(planned->c.subject.arch, jit_target_arch(context->lab.device->info.arch));
+    hunt_fit_arch(planned, context);
     if (swept && samples) {
         planned->c.inputs.exhaustive = false;
         planned->c.inputs.samples = samples;
-        add_worst_inputs(planned, earlier);
+        hunt_add_worst_inputs(planned, earlier);
     }
     return swept || timed;
 }
 
 Plan *repeat_plan(const Context *context, const Spec *spec, const ResultSet *baseline, bool force,
-                  GHashTable *unswept, GError **error) {
+                  GateSettings *settings, GError **error) {
+    settings->repeated = true;
+    settings->remarks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(Plan) plan = plan_from_results(context, spec, baseline, error);
     if (!plan)
         return NULL;
@@ -163,14 +167,18 @@ Plan *repeat_plan(const Context *context, const Spec *spec, const ResultSet *bas
         g_clear_error(&probes[i].error);
     }
     for (guint i = count; ok && i-- > 0;)
-        if (!choose_work(&repeat, i, unswept))
+        if (!choose_work(&repeat, i, settings->remarks))
             g_ptr_array_remove_index(plan->cases, i);
     return ok ? g_steal_pointer(&plan) : NULL;
 }
 
-ResultSet *repeat_results(const ResultSet *baseline, const ResultSet *measured,
-                          GHashTable *unswept) {
-    ResultSet *results = result_set_new(&measured->run);
+// So far only the cases that were not swept have a remark.
+static ResultSet *assemble(const Context *context, const ResultSet *baseline,
+                           const ResultSet *measured, GHashTable *unswept) {
+    RunRecord run = context_run_record(context);
+    if (!*baseline->run.libdevice && !*measured->run.libdevice)
+        run.libdevice = run.libdevice_sha256 = NULL;
+    ResultSet *results = result_set_new(&run);
     for (guint i = 0; i < baseline->cases->len; i++) {
         const CaseResult *earlier = baseline->cases->pdata[i];
         const CaseResult *fresh = result_set_find(measured, earlier->key);
@@ -184,4 +192,17 @@ ResultSet *repeat_results(const ResultSet *baseline, const ResultSet *measured,
             case_result_copy_accuracy(result, earlier);
     }
     return results;
+}
+
+ResultSet *repeat_run(Context *context, const Spec *spec, const Plan *plan, ResultSet *baseline,
+                      const GateSettings *settings, bool thorough, GError **stopped) {
+    g_autoptr(ResultSet) measured = run_empty_results(context, plan);
+    bool finished = run_plan(context, plan, measured, stopped);
+    ResultSet *current = assemble(context, baseline, measured, settings->remarks);
+    if (finished && !spec->samples.known)
+        finished =
+            hunt_changed_cases(context, spec, baseline, current, settings, thorough, stopped);
+    if (!finished)
+        result_set_mark_incomplete(current, (*stopped)->message);
+    return current;
 }

@@ -52,10 +52,11 @@ static void check_status(CasePair *pair) {
 // Says what a pass rests on, where that is not a sweep of both sides.
 static void remark_on_evidence(CasePair *pair) {
     const AccuracyRecord *before = pair->before->accuracy, *after = pair->after->accuracy;
-    GHashTable *unswept = pair->settings->unswept;
-    if (unswept && g_hash_table_contains(unswept, pair->after->key))
-        pair_find(pair, EFFECT_REMARK, "ptx", "PTX unchanged, so not swept");
-    else if (before->coverage == COVERAGE_EXHAUSTIVE && after->coverage != COVERAGE_EXHAUSTIVE)
+    GHashTable *remarks = pair->settings->remarks;
+    const char *remark = remarks ? g_hash_table_lookup(remarks, pair->after->key) : NULL;
+    if (remark)
+        pair_find(pair, EFFECT_REMARK, "repeat", "%s", remark);
+    else if (before->coverage != COVERAGE_SAMPLED && after->coverage == COVERAGE_SAMPLED)
         pair_find(pair, EFFECT_REMARK, "retried",
                   "only %s inputs were tried, the baseline's worst among them",
                   count_text(after->inputs).text);

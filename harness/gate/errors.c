@@ -7,7 +7,8 @@
 #include <math.h>
 
 // A maximum that is only a lower bound falls short of the true one, so an error that was hunted for
-// must exceed it by this fraction before it says anything. docs/ci.md has the measurements.
+// must exceed it by this fraction before it says anything. Searches of 2^25 evaluations
+// with different seeds agree to about the first margin.
 #define MARGIN_OVER_HUNT 0.03
 #define MARGIN_OVER_SAMPLE 0.5
 
@@ -116,7 +117,11 @@ static bool check_maximum(CasePair *pair, const char *check, Figure before, Peak
         find_worse(pair, check, figure_text(before), figure_text(now.ulp))->example = now.example;
         return true;
     }
-    bool was_hunted = case_was_hunted_at(pair->before, &pair->before->accuracy->worst);
+    const AccuracyRecord *earlier = pair->before->accuracy, *later = pair->after->accuracy;
+    bool was_brief = earlier->coverage == COVERAGE_SEARCHED &&
+                     later->coverage != COVERAGE_SAMPLED &&
+                     earlier->inputs.value < later->inputs.value / 2;
+    bool was_hunted = case_was_hunted_at(pair->before, &earlier->worst) && !was_brief;
     double margin = fmax(before.value, 0.5) * (was_hunted ? MARGIN_OVER_HUNT : MARGIN_OVER_SAMPLE);
     if (!pair->evidence.same_code && grew(before, now.ulp, slack + margin))
         pair_find(pair, EFFECT_WORSE, check,

@@ -91,14 +91,13 @@ static bool is_missing(const CasePair *pair) {
             measure_times(planned->record.measure));
 }
 
-// An accepted digest says nothing about speed.
-static bool is_accepted(const CasePair *pair) {
-    for (guint i = 0; i < pair->change->findings->len; i++) {
-        const GateFinding *finding = pair->change->findings->pdata[i];
+bool case_change_can_be_accepted(const CaseChange *change) {
+    for (guint i = 0; i < change->findings->len; i++) {
+        const GateFinding *finding = change->findings->pdata[i];
         if (finding->effect == EFFECT_WORSE && finding->is_about_speed)
             return false;
     }
-    return pair->rule.reason && change_fails(pair->change->change);
+    return change_fails(change->change);
 }
 
 // A missing case and a new one that differ only in letter case were most likely retyped.
@@ -139,7 +138,7 @@ static bool judge(CasePair *pair, GHashTable *used_rules, GError **error) {
         hint_at_cost(pair);
         change->change = conclude(pair);
     }
-    if (is_accepted(pair)) {
+    if (pair->rule.reason && case_change_can_be_accepted(change)) {
         change->change = CHANGE_ACCEPTED;
         pair_find(pair, EFFECT_REMARK, "accepted", "accepted: %s", pair->rule.reason);
     }

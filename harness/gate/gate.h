@@ -10,7 +10,7 @@ typedef struct GateSettings {
     const Rules *rules;  // may be NULL
     bool exact;          // any changed output fails
     bool repeated;       // the current results are a repeat of the baseline's cases
-    GHashTable *unswept; // the keys of the cases whose figures a repeat copied; may be NULL
+    GHashTable *remarks; // by key, how a repeat came by a case's figures; may be NULL
 } GateSettings;
 
 // The usual thresholds, and nothing else.
@@ -48,6 +48,9 @@ typedef struct CaseChange {
     const CaseResult *before, *after; // NULL where that side has no results for it
     GPtrArray *findings;
 } CaseChange;
+
+// Whether it fails, and not for its speed, of which an accepted digest says nothing.
+bool case_change_can_be_accepted(const CaseChange *change);
 
 // It borrows both results.
 typedef struct Comparison {

@@ -65,6 +65,10 @@ static bool read_rule(Row *row, Rule *rule, GError **error) {
                      rule->origin);
 }
 
+char *rules_default_path(const char *baseline_folder) {
+    return g_build_filename(baseline_folder, "rules.csv", NULL);
+}
+
 Rules *rules_read(const char *path, GError **error) {
     g_autoptr(Table) table = table_read(path, "op", error);
     g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(rule_free);

@@ -32,6 +32,9 @@ typedef struct Rule {
 // An array of Rule.
 typedef GPtrArray Rules;
 
+// The file of rules that goes with a baseline, unless another is named. The caller frees the path.
+char *rules_default_path(const char *baseline_folder);
+
 // Reads and checks a file of rules.
 Rules *rules_read(const char *path, GError **error);
 

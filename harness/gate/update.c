@@ -11,7 +11,7 @@ static bool check_nothing_lost(const CaseChange *change, GError **error) {
     const AccuracyRecord *after = change->after ? change->after->accuracy : NULL;
     if (before && after && before->inputs.known &&
         (!after->inputs.known ||
-         (before->coverage == COVERAGE_EXHAUSTIVE && after->coverage != COVERAGE_EXHAUSTIVE)))
+         (before->coverage != after->coverage && after->coverage != COVERAGE_EXHAUSTIVE)))
         return error_set(error, ERROR_INPUT,
                          "the baseline was not updated, since only some inputs of %s were tried; "
                          "measure it in full",

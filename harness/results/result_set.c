@@ -159,7 +159,7 @@ static void copy_records(CaseResult *into, const CaseResult *from, RecordKind ki
         g_clear_pointer(&into->accuracy, g_free);
     else
         g_ptr_array_set_size(list_of(into, kind), 0);
-    for (size_t i = 0; i < case_result_count(from, kind); i++)
+    for (size_t i = 0; from && i < case_result_count(from, kind); i++)
         case_result_add(into, kind, case_result_record(from, kind, i));
 }
 

@@ -73,7 +73,7 @@ void case_result_add_envelope(CaseResult *result, const EnvelopeRecord *record);
 void case_result_add_speed(CaseResult *result, const SpeedRecord *record);
 
 // These give the case another's accuracy record and all that details it, or another's timings, in
-// place of its own.
+// place of its own. `from` may be NULL, for none.
 void case_result_copy_accuracy(CaseResult *into, const CaseResult *from);
 void case_result_copy_speed(CaseResult *into, const CaseResult *from);
 

@@ -6,22 +6,6 @@
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
 
-// Runs a script in the scratch folder, where `bench` is the program and `base` holds a baseline of
-// asin and exp, exhaustive on a narrow range.
-static BenchRun *run_script(const char *script) {
-    g_autofree char *folder = scratch_path("");
-    return bench_shell("program=$(realpath \"$BENCH\"); bench() { \"$program\" \"$@\"; }\n"
-                       "cd '%s' && %s",
-                       folder, script);
-}
-
-static void assert_script(const char *script, int status, const char *part) {
-    g_autoptr(BenchRun) run = run_script(script);
-    assert_status(run, status);
-    g_autofree char *output = g_strconcat(run->out, run->err, NULL);
-    assert_contains(output, part);
-}
-
 // Changes the coefficient of x^3, which is near 1/6, by 4 parts in a million.
 static bool change_coefficient(LLVMValueRef function) {
     bool found = false;
@@ -57,7 +41,8 @@ static void patch_library(const char *from, const char *to) {
     LLVMContextDispose(context);
 }
 
-// Also makes patched.bc: the installed libdevice with one coefficient of asinf changed.
+// `base` is a baseline of asin and exp, exhaustive on a narrow range. Also makes patched.bc: the
+// installed libdevice with one coefficient of asinf changed.
 static int make_baseline(void **state G_GNUC_UNUSED) {
     assert_script("bench accuracy --device cpu --op asin,exp --range 0.49:0.51 --exhaustive "
                   "--no-charts --out base",
@@ -94,9 +79,10 @@ TEST(a_changed_coefficient_is_caught_and_can_be_reproduced) {
 }
 
 TEST(a_sampled_baseline_is_repeated_with_its_own_inputs) {
-    assert_script("bench accuracy --device cpu --op asin --samples 20000 --seed 7 --no-charts "
-                  "--out sampled && bench gate sampled --device cpu --force --exact",
-                  0, "1 identical");
+    assert_script(
+        "bench accuracy --device cpu --op asin --range 0.25:1 --samples 20000 --seed 7 --no-charts "
+        "--out sampled && bench gate sampled --device cpu --force --exact",
+        0, "1 identical");
     assert_script("bench gate sampled --device cpu --libdevice patched.bc", 1, "1 worse");
     assert_script("bench gate base sampled", 2, "asin f32 is not comparable");
     assert_script("bench plot sampled --baseline base && grep h1 sampled/report.html", 0,
@@ -139,6 +125,47 @@ TEST(shards_are_gated_and_drawn_together) {
                   0, "overview.png");
 }
 
+TEST(the_example_workflows_pass_though_a_shard_is_empty) {
+    assert_script(
+        "mkdir -p job/ulpbench/build job/lib && cp -r base job/baseline && cd job && "
+        "ln -s \"$program\" ulpbench/build/bench && "
+        "cp \"$(sed -n 's/^libdevice,//p' baseline/run.csv)\" lib/libdevice.10.bc && "
+        "export CI_NODE_TOTAL=4 && for example in \"$ROOT\"/docs/examples/git*.yml; do "
+        "  line=$(grep -A 1 'bench gate' \"$example\" | tr -d '\\n' | "
+        "         sed 's/${{ matrix.shard }}/$CI_NODE_INDEX/') && "
+        "  for CI_NODE_INDEX in 1 2 3 4; do "
+        "    eval \"$line --device cpu\" && test -s gate.xml && test -s report/report.html && "
+        "    rm -rf shard-$CI_NODE_INDEX && mv report shard-$CI_NODE_INDEX || exit 9; "
+        "  done; "
+        "done && bench gate baseline shard-*",
+        0, "Gate passed: this shard has nothing to do");
+}
+
+TEST(a_change_is_accepted_by_one_command) {
+    assert_script("cp -r base ruled && bench gate ruled --device cpu --libdevice patched.bc "
+                  "--accept asin --reason 'it is, well, faster'",
+                  0, "1 rule was added to ruled/rules.csv");
+    assert_script("bench gate ruled --device cpu --libdevice patched.bc", 0,
+                  "accepted: it is, well, faster");
+    assert_script("bench gate ruled --device cpu --libdevice patched.bc --op asin --out asin-only "
+                  "--no-charts && bench gate base asin-only --rules own.csv --accept asin,exp "
+                  "--reason dropped && cat own.csv",
+                  0, "exp,f32,default,missing,dropped");
+    assert_script("bench gate base base --accept asin", 2, "go together");
+    assert_script("bench gate base base --accept tan --reason why", 2, "does not have");
+}
+
+TEST(an_update_touches_only_what_changed) {
+    assert_script("cp -r \"$ROOT\"/tests/data/results-0.1.0/swept still && "
+                  "PATH=/nowhere bench gate still still --out still && cp -a still copy && "
+                  "bench gate still copy --update && diff -r still copy && "
+                  "test -z \"$(find still -type f -newer copy/report.html)\"",
+                  0, "is updated");
+    assert_script(
+        "bench gate still --device cpu --libdevice patched.bc --update && ls still | xargs", 0,
+        "accuracy.csv binades.csv cases.csv histogram.csv report.html run.csv\n");
+}
+
 TEST(only_update_changes_the_baseline) {
     assert_script("bench gate base --device cpu --out base/.", 2, "only --update");
     assert_script("bench gate base nowhere --junit base/accuracy.csv", 2, "is a table");
@@ -178,6 +205,9 @@ int main(void) {
         cmocka_unit_test(empty_truncated_and_disjoint_baselines_are_never_green),
         cmocka_unit_test(a_baseline_from_a_spreadsheet_gives_the_same_verdict),
         cmocka_unit_test(shards_are_gated_and_drawn_together),
+        cmocka_unit_test(the_example_workflows_pass_though_a_shard_is_empty),
+        cmocka_unit_test(a_change_is_accepted_by_one_command),
+        cmocka_unit_test(an_update_touches_only_what_changed),
         cmocka_unit_test(only_update_changes_the_baseline),
         cmocka_unit_test(a_repeat_that_stops_early_keeps_what_it_finished_and_updates_nothing),
         cmocka_unit_test(without_gnuplot_a_run_succeeds_and_plot_says_what_it_lacks),

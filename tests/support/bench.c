@@ -109,3 +109,14 @@ const char *bench_cell(BenchRun *run, size_t row, const char *column) {
     require(row < bench_rows(run), "no row %zu in:\n%s%s", row, run->out, run->err);
     return row_get(table_row(run->table, row), column);
 }
+
+void assert_script(const char *script, int status, const char *part) {
+    g_autofree char *folder = scratch_path("");
+    g_autoptr(BenchRun) run =
+        bench_shell("ROOT=$PWD program=$(realpath \"$BENCH\"); bench() { \"$program\" \"$@\"; }\n"
+                    "cd '%s' && %s",
+                    folder, script);
+    assert_status(run, status);
+    g_autofree char *output = g_strconcat(run->out, run->err, NULL);
+    assert_contains(output, part);
+}

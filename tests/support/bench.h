@@ -32,3 +32,7 @@ char *scratch_path(const char *name);
 
 // Writes a file there, and gives its path.
 char *scratch_file(const char *name, const char *text);
+
+// Runs a script in that folder, where `bench` is the program and $ROOT the source tree. Fails
+// unless it exits with `status` and prints `part`.
+void assert_script(const char *script, int status, const char *part);

@@ -119,9 +119,12 @@ static bool run_diff(Invocation *call, GError **error) {
                                .mode = options_text(options, "against-mode"),
                                .formula = options_text(options, "against-expr"),
                                .implementation = options_text(options, "against-impl")};
-    g_autoptr(Plan) plan = alternative_check(&alternative, error)
-                               ? begin_and_plan(call, NEEDS_BOTH, PURPOSE_DIFF, error)
-                               : NULL;
+    g_autoptr(Plan) plan =
+        alternative_check(&alternative, error) &&
+                check_table_destination(call, "diff.csv",
+                                        "op,dtype,changed,better,worse,against_max_ulp", error)
+            ? begin_and_plan(call, NEEDS_BOTH, PURPOSE_DIFF, error)
+            : NULL;
     if (!plan)
         return false;
     if (options_has(options, "dry-run"))

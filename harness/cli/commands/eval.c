@@ -74,6 +74,8 @@ static bool run_eval(Invocation *call, GError **error) {
     if (!options_has(call->options, "at"))
         return error_set(error, ERROR_INPUT,
                          "give an input with --at, such as --at 0.5 or --at 0.9,100");
+    if (!check_table_destination(call, "eval.csv", "op,dtype,got_bits,want_bits", error))
+        return false;
     g_autoptr(Plan) plan = begin_and_plan(call, NEEDS_BOTH, PURPOSE_OUTPUTS, error);
     g_autoptr(GArray) evaluations =
         plan ? evaluate_plan(call->context, plan, options_all(call->options, "at"), error) : NULL;

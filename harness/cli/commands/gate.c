@@ -6,13 +6,18 @@
 #include "harness/report/report.h"
 #include "harness/report/text.h"
 
+#include <string.h>
+
 static const Key flags[] = {
     {"baseline", KEY_REPEATED, "DIR", "a shard of the baseline; every operand is then CURRENT"},
     {"op", KEY_REPEATED, "NAME[,NAME...]", "only the cases with these names"},
     {"dtype", KEY_REPEATED, "TYPE[,TYPE...]", "only the cases of these types"},
     {"libdevice", KEY_VALUE, "FILE", "repeat with this library (default: the installed one)"},
     {"force", KEY_SWITCH, NULL, "sweep even the cases whose PTX is unchanged"},
-    {"samples", KEY_VALUE, "N", "for an exhaustive case, try only N inputs and its worst ones"},
+    {"samples", KEY_VALUE, "N", "a quick look: N inputs and the worst ones, in place of all"},
+    {"accept", KEY_REPEATED, "NAME[,NAME...]",
+     "add a rule that accepts these cases as they are now"},
+    {"reason", KEY_VALUE, "TEXT", "why they are accepted"},
     {"update", KEY_SWITCH, NULL, "accept the new results: write them over the baseline"},
     {"markdown", KEY_VALUE, "FILE", "write a summary for a pull request or a job's page"},
     {"junit", KEY_VALUE, "FILE", "write JUnit XML"},
@@ -27,6 +32,7 @@ typedef struct Gate {
     const char *const *baseline_folders, *const *current_folders;
     bool repeats;
     GateSettings settings;
+    char *rules_path; // whether or not that file exists
     Rules *rules;
     ResultSet *whole;    // the baseline as it was read
     ResultSet *baseline; // its cases that --op, --dtype and --shard select
@@ -42,7 +48,8 @@ static void gate_end(Gate *gate) {
     result_set_free(gate->baseline);
     result_set_free(gate->whole);
     g_clear_pointer(&gate->rules, g_ptr_array_unref);
-    g_clear_pointer(&gate->settings.unswept, g_hash_table_unref);
+    g_free(gate->rules_path);
+    g_clear_pointer(&gate->settings.remarks, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gate, gate_end)
 
@@ -76,7 +83,9 @@ static bool check_combinations(const Gate *gate, GError **error) {
             return error_set(error, ERROR_INPUT,
                              "--%s needs whole results, so it cannot go with --%s", exclusive[i][0],
                              exclusive[i][1]);
-    return true;
+    const char *reason = options_text(gate->options, "reason");
+    return options_has(gate->options, "accept") == (reason && reason[strspn(reason, " \t")]) ||
+           error_set(error, ERROR_INPUT, "--accept NAME and --reason TEXT go together");
 }
 
 static bool is_among(const char *folder, const char *const *folders) {
@@ -108,14 +117,14 @@ static bool check_report_file(const Options *options, const char *flag, GError *
     return g_file_test(path, G_FILE_TEST_EXISTS) || folder_check_writable(folder, error);
 }
 
-// Before any sweep, so that none is wasted.
-static bool check_outputs(const Gate *gate, GError **error) {
+// Before any sweep, so that none is wasted. `planned` has the cases that --out would get.
+static bool check_outputs(const Gate *gate, const ResultSet *planned, GError **error) {
     const char *out = options_text(gate->options, "out"), *baseline = gate->baseline_folders[0];
     if (out && is_among(out, gate->baseline_folders))
         return error_set(error, ERROR_INPUT,
                          "--out %s is the baseline; only --update may change it", out);
     if (out && !is_among(out, gate->current_folders) &&
-        !check_destination(gate->call, gate->baseline, error))
+        !check_destination(gate->call, planned, error))
         return false;
     if (!options_has(gate->options, "update"))
         return true;
@@ -126,77 +135,107 @@ static bool check_outputs(const Gate *gate, GError **error) {
     return result_folder_check(baseline, gate->baseline, SAVE_UPDATE, error);
 }
 
-// A name that selects nothing would leave a case unchecked without a word.
-static bool check_selection(const ResultSet *baseline, const Texts *names, bool of_dtypes,
-                            GError **error) {
-    for (size_t n = 0; n < names->count; n++) {
-        bool found = false;
-        for (guint i = 0; i < baseline->cases->len; i++) {
-            const CaseRecord *record = &((const CaseResult *)baseline->cases->pdata[i])->record;
-            found |= g_str_equal(of_dtypes ? record->dtype->name : record->name, names->items[n]);
-        }
-        if (!found)
-            return error_set(error, ERROR_INPUT, "--%s: the baseline has no case of '%.60s'",
-                             of_dtypes ? "dtype" : "op", names->items[n]);
-    }
-    return true;
+// The file need not exist unless --rules names it, and not even then if --accept will write it.
+static bool read_rules(Gate *gate, GError **error) {
+    Spec spec = *gate->call->spec;
+    bool may_be_absent = !spec.rules || options_has(gate->options, "accept");
+    gate->rules_path =
+        spec.rules ? g_strdup(spec.rules) : rules_default_path(gate->baseline_folders[0]);
+    spec.rules = may_be_absent && !g_file_test(gate->rules_path, G_FILE_TEST_EXISTS)
+                     ? NULL
+                     : gate->rules_path;
+    return repeat_gate_settings(&spec, &gate->settings, &gate->rules, error);
+}
+
+// The caller frees them.
+static char **accepted_names(const Options *options) {
+    g_autofree char *joined = g_strjoinv(",", (char **)options_all(options, "accept"));
+    return g_strsplit(joined, ",", -1);
+}
+
+static bool check_accepted_names(const Gate *gate, GError **error) {
+    g_auto(GStrv) names = accepted_names(gate->options);
+    Spec named = {.ops = {(const char **)names, g_strv_length(names)}};
+    return repeat_check_selection(&named, gate->baseline, NULL) ||
+           error_set(error, ERROR_INPUT, "--accept names a case that the baseline does not have");
 }
 
 static bool read_baseline(Gate *gate, GError **error) {
-    const Spec *spec = gate->call->spec;
+    const Invocation *call = gate->call;
+    const char *shard = options_text(gate->options, "shard");
     gate->whole = result_folder_read(gate->baseline_folders, error);
-    return gate->whole && check_selection(gate->whole, &spec->ops, false, error) &&
-           check_selection(gate->whole, &spec->dtypes, true, error) &&
-           (!gate->repeats || gate_check_baseline(gate->whole, "", error));
+    if (!gate->whole || !repeat_check_selection(call->spec, gate->whole, error) ||
+        (gate->repeats && !gate_check_baseline(gate->whole, shard ? shard : "", error)) ||
+        !context_begin(call->context, call->spec, gate->repeats ? NEEDS_BOTH : 0, error))
+        return false;
+    gate->baseline = repeat_select(call->context, call->spec, gate->whole, error);
+    return gate->baseline && check_accepted_names(gate, error);
 }
 
 static bool read_current(Gate *gate, GError **error) {
     const Invocation *call = gate->call;
     g_autoptr(ResultSet) whole = result_folder_read_partial(gate->current_folders, error);
     gate->current = whole ? repeat_select(call->context, call->spec, whole, error) : NULL;
-    return gate->current != NULL;
+    return gate->current && check_outputs(gate, gate->current, error);
 }
 
 // Leaves `current` NULL under --dry-run.
 static bool repeat_baseline(Gate *gate, GError **error) {
     const Invocation *call = gate->call;
-    GHashTable *unswept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    gate->settings.unswept = unswept;
-    gate->settings.repeated = true;
+    if (!check_outputs(gate, gate->baseline, error))
+        return false;
     g_autoptr(Plan) plan = repeat_plan(call->context, call->spec, gate->baseline,
-                                       options_has(gate->options, "force"), unswept, error);
+                                       options_has(gate->options, "force"), &gate->settings, error);
     if (!plan || options_has(gate->options, "dry-run"))
         return plan && preview_plan(call, plan, error);
-    g_autoptr(ResultSet) measured = begin_results(call, plan);
-    RunRecord used = context_run_record(call->context);
-    measured->run.libdevice = result_set_keep(measured, used.libdevice);
-    measured->run.libdevice_sha256 = result_set_keep(measured, used.libdevice_sha256);
-    if (!run_plan(call->context, plan, measured, &gate->stopped))
-        result_set_mark_incomplete(measured, gate->stopped->message);
-    if (gate->stopped && measured->cases->len == 0) {
-        g_propagate_error(error, g_steal_pointer(&gate->stopped));
-        return false;
+    gate->current = repeat_run(call->context, call->spec, plan, gate->baseline, &gate->settings,
+                               options_has(gate->options, "update"), &gate->stopped);
+    gate->current->run.command =
+        result_set_keep(gate->current, options_command_line(gate->options));
+    if (!gate->stopped || gate->current->cases->len > 0)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&gate->stopped));
+    return false;
+}
+
+// Adds a rule for each failing case that --accept names, and compares again under those rules.
+static bool accept_changes(Gate *gate, GError **error) {
+    g_auto(GStrv) names = accepted_names(gate->options);
+    guint added = 0;
+    for (guint i = 0; i < gate->comparison->cases->len; i++) {
+        const CaseChange *change = gate->comparison->cases->pdata[i];
+        const CaseRecord *named = &change->named->record;
+        if (!g_strv_contains((const char *const *)names, named->name) ||
+            !case_change_can_be_accepted(change))
+            continue;
+        if (!rules_add_acceptance(gate->rules_path, named,
+                                  change->change == CHANGE_MISSING ? NULL : change->after,
+                                  options_text(gate->options, "reason"), error))
+            return false;
+        added++;
     }
-    gate->current = repeat_results(gate->baseline, measured, unswept);
-    if (gate->stopped)
-        result_set_mark_incomplete(gate->current, gate->stopped->message);
-    return true;
+    observer_notice(context_observer(gate->call->context), "%u rule%s added to %s", added,
+                    added == 1 ? " was" : "s were", gate->rules_path);
+    if (added == 0)
+        return true;
+    g_clear_pointer(&gate->comparison, comparison_free);
+    g_clear_pointer(&gate->rules, g_ptr_array_unref);
+    gate->settings.rules = gate->rules = rules_read(gate->rules_path, error);
+    if (gate->rules)
+        gate->comparison = gate_compare(gate->baseline, gate->current, &gate->settings, error);
+    return gate->comparison != NULL;
 }
 
 static bool compare(Gate *gate, GError **error) {
-    const Invocation *call = gate->call;
     if (!read_operands(gate, error) || !check_combinations(gate, error) ||
-        !repeat_gate_settings(call->spec, &gate->settings, &gate->rules, error) ||
-        !read_baseline(gate, error) ||
-        !context_begin(call->context, call->spec, gate->repeats ? NEEDS_BOTH : 0, error))
-        return false;
-    gate->baseline = repeat_select(call->context, call->spec, gate->whole, error);
-    if (!gate->baseline || !check_outputs(gate, error) ||
+        !read_rules(gate, error) || !read_baseline(gate, error) ||
         !(gate->repeats ? repeat_baseline : read_current)(gate, error))
         return false;
-    if (gate->current)
-        gate->comparison = gate_compare(gate->baseline, gate->current, &gate->settings, error);
-    return !gate->current || gate->comparison;
+    if (!gate->current)
+        return true;
+    gate->comparison = gate_compare(gate->baseline, gate->current, &gate->settings, error);
+    return gate->comparison &&
+           (!options_has(gate->options, "accept") || gate->stopped || accept_changes(gate, error));
 }
 
 // Takes the text over.
@@ -207,40 +246,42 @@ static bool write_file(const Options *options, const char *flag, char *text, GEr
     return ok;
 }
 
-static bool save(const Gate *gate, const ResultSet *results, const char *folder, SaveMode mode,
-                 const Report *report, GError **error) {
+// Gives the folder that it wrote, which the caller frees.
+static char *save(const Gate *gate, const ResultSet *results, const char *folder, SaveMode mode,
+                  const Report *report, GError **error) {
     const Observer *observer = context_observer(gate->call->context);
     bool charts = !options_has(gate->options, "no-charts") && !observer_interrupted(observer);
-    g_autofree char *written =
-        report_save(results, folder, mode, charts ? report : NULL, observer, error);
-    return written != NULL;
+    return report_save(results, folder, mode, charts ? report : NULL, observer, error);
 }
 
 static bool save_current(const Gate *gate, GError **error) {
     const char *folder = options_text(gate->options, "out");
+    const Observer *observer = context_observer(gate->call->context);
     Report report = {.baseline = gate->baseline, .comparison = gate->comparison};
+    g_autofree char *written = NULL;
     SaveMode mode;
     if (!folder)
         return true;
     // A folder that was read keeps its own tables, which may hold more cases than were selected.
-    bool saved = is_among(folder, gate->current_folders)
-                     ? report_write(gate->current, &report, folder,
-                                    context_observer(gate->call->context), error)
-                     : choose_save_mode(gate->options, &mode, error) &&
-                           save(gate, gate->current, folder, mode, &report, error);
-    if (saved)
-        printer_line(gate->call->printer, "Results are in %s", folder);
-    return saved;
+    if (is_among(folder, gate->current_folders))
+        written =
+            report_write(gate->current, &report, folder, observer, error) ? g_strdup(folder) : NULL;
+    else if (choose_save_mode(gate->options, &mode, error))
+        written = save(gate, gate->current, folder, mode, &report, error);
+    if (written)
+        printer_line(gate->call->printer, "Results are in %s", written);
+    return written != NULL;
 }
 
 static bool update_baseline(const Gate *gate, GError **error) {
-    const char *folder = gate->baseline_folders[0];
     g_autoptr(ResultSet) updated = gate_updated_baseline(gate->whole, gate->comparison, error);
-    if (!updated || !save(gate, updated, folder, SAVE_UPDATE, &(Report){0}, error))
-        return false;
-    printer_line(gate->call->printer, "The baseline in %s is updated: these changes are accepted",
-                 folder);
-    return true;
+    g_autofree char *written =
+        updated ? save(gate, updated, gate->baseline_folders[0], SAVE_UPDATE, &(Report){0}, error)
+                : NULL;
+    if (written)
+        printer_line(gate->call->printer,
+                     "The baseline in %s is updated: these changes are accepted", written);
+    return written != NULL;
 }
 
 static bool conclude(const Gate *gate, GError **error) {
@@ -284,6 +325,7 @@ const Command command_gate = {
     .examples = "bench gate baseline --libdevice new/libdevice.10.bc\n"
                 "bench gate baseline results/latest --markdown summary.md --junit gate.xml\n"
                 "bench gate baseline shard-1 shard-2 shard-3 --rules accepted.csv\n"
+                "bench gate baseline --accept asinh --reason 'a lower maximum'\n"
                 "bench gate baseline --update\n",
     .groups = KEYS_WHERE | KEYS_GATE | KEYS_FOLDER | KEYS_OUTPUT,
     .flags = flags,

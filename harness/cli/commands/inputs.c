@@ -2,9 +2,23 @@
 #include "harness/cli/command.h"
 #include "harness/engine/run.h"
 #include "harness/engine/tasks/input_files.h"
+#include "harness/files/folder.h"
+#include "harness/files/npy.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+// The user did not name the file of a later argument, so it may be replaced only if it is left from
+// an earlier run: an array as long as the one in the first file.
+static bool is_free(const char *path, const char *first) {
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    bool are_files =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_test(first, G_FILE_TEST_IS_REGULAR);
+    g_autoptr(NpyReader) later = are_files ? npy_open(path, NULL) : NULL;
+    g_autoptr(NpyReader) named = later ? npy_open(first, NULL) : NULL;
+    return named && npy_header(later)->count == npy_header(named)->count;
+}
 
 // The files to write, then NULL. The caller frees them.
 static char **name_files(const Options *options, const Subject *subject, GError **error) {
@@ -26,6 +40,10 @@ static char **name_files(const Options *options, const Subject *subject, GError 
         }
         if (g_strv_contains((const char *const *)paths, path)) {
             error_format(error, ERROR_INPUT, "each argument needs a file of its own");
+            return NULL;
+        }
+        if (i < count && !given && !is_free(path, first)) {
+            folder_refuse_foreign(path, error);
             return NULL;
         }
         paths[i] = i < count ? g_steal_pointer(&path) : NULL;

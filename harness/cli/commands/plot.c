@@ -39,7 +39,8 @@ static bool draw(const Invocation *call, const ResultSet *results, const ResultS
                      .refusal = refusal ? refusal->message : NULL,
                      .in_full = true};
     SaveMode mode;
-    if (!choose_save_mode(options, &mode, error))
+    if (!choose_save_mode(options, &mode, error) ||
+        (!is_source(out, folders) && !result_folder_check(out, results, mode, error)))
         return false;
     g_autofree char *written = NULL;
     if (is_source(out, folders)

@@ -1,0 +1,223 @@
+#include "harness/engine/hunt.h"
+
+#include "harness/engine/context_parts.h"
+#include "harness/engine/run.h"
+#include "harness/results/record.h"
+#include "harness/results/words.h"
+
+// These are the same on every machine, so that a verdict is too. The search finds a wrong stretch
+// that is 1/65,000 of a binade wide, and a sweep may take ten minutes on four cores.
+enum { SEARCH_EVALUATIONS = 1 << 25, LONGEST_SWEEP_SECONDS = 600, NOMINAL_JOBS = 4 };
+
+// The cases of one side that are being hunted.
+typedef struct Quarry {
+    ResultSet *results;  // as they are so far
+    const char *library; // NULL if this side's code cannot be had
+    Plan *plan;
+    ResultSet *found;
+} Quarry;
+
+static void quarry_clear(Quarry *side) {
+    plan_free(side->plan);
+    result_set_free(side->found);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Quarry, quarry_clear)
+
+static void add_example(PlannedCase *planned, const Example *example) {
+    g_autofree char *input = example_input(example);
+    Sample sample;
+    if (*input && sample_parse(&planned->c.subject, input, &sample, NULL))
+        planned_case_add_input(planned, &sample);
+}
+
+static void add_faults(PlannedCase *planned, const CaseResult *earlier) {
+    for (guint i = 0; i < earlier->faults->len; i++)
+        add_example(planned, &((const FaultRecord *)earlier->faults->pdata[i])->example);
+}
+
+void hunt_add_worst_inputs(PlannedCase *planned, const CaseResult *earlier) {
+    add_example(planned, &earlier->accuracy->worst);
+    for (guint i = 0; i < earlier->binades->len; i++)
+        add_example(planned, &((const BinadeRecord *)earlier->binades->pdata[i])->worst);
+    add_faults(planned, earlier);
+}
+
+void hunt_fit_arch(PlannedCase *planned, const Context *context) {
+    if (context_on_gpu(context))
+        planned->c.subject.arch =
+            MIN(planned->c.subject.arch, jit_target_arch(context->lab.device->info.arch));
+}
+
+// The library that the baseline was measured with, unless it is gone or is the one under test.
+static Libdevice *find_old_library(const Context *context, const RunRecord *baseline) {
+    const char *paths[] = {baseline->libdevice, context->yardstick ? context->yardstick->path : ""};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_autoptr(Libdevice) library =
+            g_file_test(paths[i], G_FILE_TEST_IS_REGULAR) ? libdevice_open(paths[i], NULL) : NULL;
+        if (library && g_ascii_strcasecmp(library->sha256, baseline->libdevice_sha256) == 0 &&
+            !g_str_equal(library->sha256, context->library->sha256))
+            return g_steal_pointer(&library);
+    }
+    return NULL;
+}
+
+// The baseline's case, if it still compiles to the baseline's code.
+static PlannedCase *plan_old_code(const Context *context, const Quarry *old,
+                                  const CaseResult *earlier) {
+    g_autoptr(PlannedCase) planned =
+        old->library ? planned_case_from_record(earlier, old->library, NULL) : NULL;
+    g_autofree char *code =
+        planned ? runner_code(context->lab.jit, &planned->c.subject, false, NULL) : NULL;
+    g_autofree char *hash = code ? run_code_hash(code) : NULL;
+    return g_strcmp0(hash, earlier->record.ptx_sha256) == 0 ? g_steal_pointer(&planned) : NULL;
+}
+
+// A sample of everyday values says nothing of the others, where the old code may have failed too.
+static bool is_confined(const Case *c) {
+    bool has_ranges = true;
+    for (int i = 0; i < c->subject.arity; i++)
+        has_ranges &= c->inputs.ranges[i].given;
+    return !has_ranges && (c->inputs.distribution == DISTRIBUTION_UNIFORM ||
+                           c->inputs.distribution == DISTRIBUTION_NORMAL);
+}
+
+// Makes it a sweep, or else a search. False if it can be neither.
+static bool choose_hunt(const Context *context, PlannedCase *planned, const CaseChange *change) {
+    if (is_confined(&planned->c))
+        return false;
+    hunt_fit_arch(planned, context);
+    planned->measure = MEASURE_ACCURACY;
+    planned->c.inputs.exhaustive = true;
+    uint64_t count = run_input_count(planned);
+    if (count > 0 && count <= (uint64_t)1 << 32 &&
+        accuracy_estimate_seconds(&planned->c, false, NOMINAL_JOBS, true) <= LONGEST_SWEEP_SECONDS)
+        return true;
+    planned->measure = MEASURE_SEARCH;
+    planned->c.inputs.exhaustive = false;
+    planned->search = (SearchOptions){.samples = SEARCH_EVALUATIONS, .screen = true};
+    add_example(planned, &change->before->accuracy->worst);
+    add_example(planned, &change->after->accuracy->worst);
+    return search_supports(&planned->c);
+}
+
+static bool rests_on_samples(const CaseChange *change) {
+    return change->before && change->before->accuracy && change->after && change->after->accuracy &&
+           change->before->accuracy->coverage > COVERAGE_EXHAUSTIVE &&
+           change->after->accuracy->coverage > COVERAGE_EXHAUSTIVE &&
+           !g_str_equal(change->before->record.ptx_sha256, change->after->record.ptx_sha256);
+}
+
+static bool choose_cases(const Context *context, Quarry *old, Quarry *new,
+                         const GateSettings *settings, bool thorough, GError **error) {
+    g_autoptr(Comparison) comparison = gate_compare(old->results, new->results, settings, NULL);
+    for (guint i = 0; comparison && i < comparison->cases->len; i++) {
+        const CaseChange *change = comparison->cases->pdata[i];
+        if (!rests_on_samples(change))
+            continue;
+        g_autoptr(PlannedCase) before = plan_old_code(context, old, change->before);
+        bool is_settled = change->change == CHANGE_ACCEPTED ||
+                          (change->change == CHANGE_WORSE && (!before || settings->exact));
+        if (is_settled && !thorough)
+            continue;
+        g_autoptr(PlannedCase) after =
+            planned_case_from_record(change->before, new->library, error);
+        if (!after)
+            return false;
+        if (!choose_hunt(context, after, change))
+            continue;
+        if (before && choose_hunt(context, before, change))
+            g_ptr_array_add(old->plan->cases, g_steal_pointer(&before));
+        g_ptr_array_add(new->plan->cases, g_steal_pointer(&after));
+    }
+    return true;
+}
+
+static bool run_side(Context *context, Quarry *side, GError **error) {
+    g_clear_pointer(&side->found, result_set_free);
+    side->found = run_empty_results(context, side->plan);
+    return run_plan(context, side->plan, side->found, error);
+}
+
+// What a search found beyond the sample is added to the sample, of both sides alike, which then
+// stay comparable in every figure. False if there is nothing to add.
+static bool add_finds(PlannedCase *planned, const char *key, const Quarry *old, const Quarry *new) {
+    const CaseResult *theirs = result_set_find(old->found, key);
+    const CaseResult *ours = result_set_find(new->found, key);
+    const CaseResult *sample = result_set_find(new->results, key);
+    size_t count = planned->c.inputs.extra_count;
+    if (theirs || ours->accuracy->max_ulp.value > sample->accuracy->max_ulp.value)
+        add_example(planned, &ours->accuracy->worst);
+    add_faults(planned, ours);
+    if (theirs) {
+        add_example(planned, &theirs->accuracy->worst);
+        add_faults(planned, theirs);
+    }
+    return planned->c.inputs.extra_count > count;
+}
+
+// Adopts the results that stand as they are, and plans the samples that have grown.
+static Plan *plan_samples(const Context *context, const Spec *spec, const Quarry *side,
+                          const Quarry *old, const Quarry *new, GError **error) {
+    g_autoptr(Plan) plan = plan_new(spec);
+    for (guint i = 0; i < side->found->cases->len; i++) {
+        const CaseResult *found = side->found->cases->pdata[i];
+        const CaseResult *earlier = result_set_find(old->results, found->key);
+        bool crashed = case_result_fails(found) && found->faults->len == 0;
+        if (found->accuracy->coverage != COVERAGE_SEARCHED || crashed ||
+            earlier->record.measure == MEASURE_SEARCH) {
+            result_set_merge(side->results, found);
+            continue;
+        }
+        g_autoptr(PlannedCase) planned = planned_case_from_record(earlier, side->library, error);
+        if (!planned)
+            return NULL;
+        hunt_fit_arch(planned, context);
+        planned->measure = MEASURE_ACCURACY;
+        if (add_finds(planned, found->key, old, new))
+            g_ptr_array_add(plan->cases, g_steal_pointer(&planned));
+    }
+    return g_steal_pointer(&plan);
+}
+
+static bool run_samples(Context *context, const Plan *plan, const Quarry *side, GError **error) {
+    g_autoptr(ResultSet) measured = run_empty_results(context, plan);
+    if (!run_plan(context, plan, measured, error))
+        return false;
+    for (guint i = 0; i < measured->cases->len; i++)
+        result_set_merge(side->results, measured->cases->pdata[i]);
+    return true;
+}
+
+static bool hunt_both(Context *context, const Spec *spec, Quarry *old, Quarry *new,
+                      GError **error) {
+    if (!run_side(context, new, error) || !run_side(context, old, error))
+        return false;
+    g_autoptr(Plan) ours = plan_samples(context, spec, new, old, new, error);
+    g_autoptr(Plan) theirs = ours ? plan_samples(context, spec, old, old, new, error) : NULL;
+    return theirs && run_samples(context, ours, new, error) &&
+           run_samples(context, theirs, old, error);
+}
+
+bool hunt_changed_cases(Context *context, const Spec *spec, ResultSet *baseline, ResultSet *current,
+                        const GateSettings *settings, bool thorough, GError **error) {
+    static const char *const remarks[2][2] = {
+        {"the new code was swept", "the old and the new code were swept"},
+        {"the new code was searched", "the old and the new code were searched"}};
+    g_autoptr(Libdevice) library = find_old_library(context, &baseline->run);
+    g_auto(Quarry) old = {baseline, library ? library->path : NULL, plan_new(spec), NULL};
+    g_auto(Quarry) new = {current, context->library->path, plan_new(spec), NULL};
+    bool finished = choose_cases(context, &old, &new, settings, thorough, error) &&
+                    hunt_both(context, spec, &old, &new, error);
+    for (guint i = 0; i < new.plan->cases->len; i++) {
+        const PlannedCase *planned = plan_case(new.plan, i);
+        g_autofree char *key = planned_case_key(planned);
+        if (!finished) {
+            case_result_copy_accuracy(result_set_find(current, key), NULL);
+            continue;
+        }
+        const char *remark =
+            remarks[planned->measure == MEASURE_SEARCH][result_set_find(old.found, key) != NULL];
+        g_hash_table_insert(settings->remarks, g_steal_pointer(&key), (char *)remark);
+    }
+    return finished;
+}

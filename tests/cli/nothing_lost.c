@@ -1,0 +1,79 @@
+// No command drops measurements, or overwrites a file that it did not write, unless it is told to.
+#include "tests/support/bench.h"
+
+#define QUICK " --device cpu --dtype f16 --range 1:2 --no-charts --quiet "
+#define OPS " && cut -d , -f 1 kept/accuracy.csv | xargs"
+
+static int measure_two(void **state G_GNUC_UNUSED) {
+    assert_script("bench accuracy" QUICK "--op exp,log --out two && "
+                  "bench accuracy" QUICK "--op sin --out other",
+                  0, "");
+    return 0;
+}
+
+TEST(every_command_that_saves_results_keeps_the_others_or_is_told_not_to) {
+    static const char *const commands[] = {
+        "accuracy" QUICK "--op sin",
+        "search" QUICK "--op sin --samples 100",
+        "--sizes 64 --blocks 64 --widths 1" QUICK "--op sin",
+        "check --op sin --dtype f16 --no-charts --quiet got.csv",
+        "gate other other --no-charts",
+        "gate other --device cpu --no-charts",
+        "plot other",
+    };
+    g_free(scratch_file("got.csv", "x,got\n0,0\n"));
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *script = g_strdup_printf(
+            "rm -rf kept; cp -r two kept; run() { bench %s --out kept \"$@\" >/dev/null; }; "
+            "run 2>&1; test $? = 2 && diff -r two kept && run --add" OPS " && run --replace" OPS,
+            commands[i]);
+        assert_script(script, 0,
+                      "exp f16 and 1 more case; give --add to keep them, or --replace to drop "
+                      "them\nop exp log sin\nop sin\n");
+    }
+}
+
+TEST(timings_do_not_displace_accuracy_nor_a_shard_another) {
+    assert_script("cp -r two timed && bench speed" QUICK "--op exp,log --out timed", 2,
+                  "the accuracy of exp f16");
+    assert_script("bench accuracy" QUICK "--op exp,log --shard 1/2 --out parts && "
+                  "bench accuracy" QUICK "--op exp,log --shard 2/2 --out parts",
+                  2, "--add");
+    assert_script("bench gate parts --device cpu", 2, "only some of a run's shards (1/2)");
+    assert_script("bench gate parts --device cpu --shard 1/2", 0, "1 identical");
+    assert_script("bench accuracy" QUICK "--op exp,log --shard 2/2 --out parts --add && "
+                  "bench gate parts two",
+                  0, "2 identical");
+}
+
+TEST(the_default_folder_is_scratch) {
+    assert_script("bench accuracy" QUICK "--op exp && bench accuracy" QUICK "--op log && "
+                  "cut -d , -f 1 results/latest/accuracy.csv | xargs",
+                  0, "op log\n");
+}
+
+TEST(a_file_that_the_user_did_not_name_is_replaced_only_if_it_is_ours) {
+    static const char *const cases[][2] = {
+        {"eval --device cpu --op exp --at 1 --out own", "own/eval.csv"},
+        {"diff --device cpu --op exp --dtype f16 --against-expr 'exp(x)' --out own",
+         "own/diff.csv"},
+        {"inputs --op pow --samples 10 --out own/x.npy", "own/x_y.npy"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *script =
+            g_strdup_printf("mkdir -p own; run() { bench %s; }; run && run && echo mine >%s && "
+                            "! run && grep -qx mine %s",
+                            cases[i][0], cases[i][1], cases[i][1]);
+        assert_script(script, 0, "is in the way, and bench did not write it");
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_command_that_saves_results_keeps_the_others_or_is_told_not_to),
+        cmocka_unit_test(timings_do_not_displace_accuracy_nor_a_shard_another),
+        cmocka_unit_test(the_default_folder_is_scratch),
+        cmocka_unit_test(a_file_that_the_user_did_not_name_is_replaced_only_if_it_is_ours),
+    };
+    return cmocka_run_group_tests(tests, measure_two, NULL);
+}
