@@ -61,7 +61,7 @@ static void remark_on_evidence(CasePair *pair) {
                   "only %s inputs were tried, the baseline's worst among them",
                   count_text(after->inputs).text);
     else if (after->coverage == COVERAGE_SAMPLED && !pair->evidence.same_code &&
-             pair->evidence.outputs == OUTPUTS_SAME)
+             pair->evidence.same_inputs && pair->evidence.outputs == OUTPUTS_SAME)
         pair_find(pair, EFFECT_REMARK, "sample", "the same results on the sample");
 }
 

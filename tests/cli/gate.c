@@ -156,8 +156,7 @@ TEST(a_change_is_accepted_by_one_command) {
 }
 
 TEST(an_update_touches_only_what_changed) {
-    assert_script("cp -r \"$ROOT\"/tests/data/results-0.1.0/swept still && "
-                  "PATH=/nowhere bench gate still still --out still && cp -a still copy && "
+    assert_script("PATH=/nowhere bench gate base base --out still && cp -a still copy && "
                   "bench gate still copy --update && diff -r still copy && "
                   "test -z \"$(find still -type f -newer copy/report.html)\"",
                   0, "is updated");

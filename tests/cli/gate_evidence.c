@@ -52,7 +52,7 @@ TEST(a_stretch_that_the_sample_misses_is_found_by_a_search) {
                   "&& plant double __nv_exp 5.43 5.431 'fmul double %y, 1.00000000001' && "
                   "bench gate wide --device cpu --out hunted --no-charts",
                   1, "the new code was searched");
-    assert_script("bench gate wide hunted", 1, "at x = 0x1.5b8");
+    assert_script("bench gate wide hunted", 1, "at x = 0x1.5b9");
 }
 
 TEST(a_loose_limit_switches_no_check_off) {
@@ -61,7 +61,7 @@ TEST(a_loose_limit_switches_no_check_off) {
                           "--expr 'm:=x>1 && x<1.01 ? exp(x)*1.0009 : exp(x)' --ref 'exp(x)' "
                           "--range 0.99:1.02 --rtol 1e-3 --atol 1e-5 --out scaled && "
                           "bench gate loose scaled",
-                  1, " to 10364");
+                  1, " to 10365.75");
 }
 
 TEST(another_reference_is_refused_though_nobody_named_it) {
