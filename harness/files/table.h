@@ -57,9 +57,6 @@ bool row_count(const Row *row, const char *column, uint64_t *value, GError **err
 // 16 hex digits.
 bool row_digest(const Row *row, const char *column, uint64_t *value, GError **error);
 
-// What row_number gives, or `otherwise` where it would refuse.
-double row_number_or(const Row *row, const char *column, double otherwise);
-
 // CSV that a spreadsheet will not run, and that table_read turns back into the same text: other
 // than a number, a cell that starts like a formula gets an apostrophe in front.
 bool table_write(const Table *table, FILE *stream, GError **error);

@@ -5,6 +5,12 @@
 
 #include <stdlib.h>
 
+static double number_in(const Table *table, const char *column) {
+    double value = 0;
+    assert_true(row_number(table_row(table, 0), column, &value, NULL));
+    return value;
+}
+
 static Table *read_text(const char *text, const char *required, GError **error) {
     g_autofree char *path = scratch_file("table.csv", text);
     return table_read(path, required, error);
@@ -37,7 +43,7 @@ TEST(every_way_of_saving_gives_the_same_cells) {
         g_autoptr(Table) table = read_text(forms[i], "x,max_ulp", &error);
         assert_succeeds(table, error);
         require(table_count(table) == 2, "%zu rows in:\n%s", table_count(table), forms[i]);
-        assert_true(row_number_or(table_row(table, 0), "x", 0) == 1.5);
+        assert_true(number_in(table, "x") == 1.5);
         assert_string_equal(row_get(table_row(table, 0), "max_ulp"), "2");
         assert_string_equal(row_get(table_row(table, 1), "x"), "-3");
     }
@@ -79,9 +85,8 @@ TEST(mangled_numbers_are_refused) {
     assert_false(row_count(row, "d", &count, &errors[3]));
     assert_false(row_count(row, "e", &count, &errors[4]));
     assert_false(row_digest(row, "f", &count, &errors[5]));
-    static const char *const causes[] = {
-        "decimals or thousands", "thousands separators", "formula", "rounded",
-        "plain digits",          "made a number"};
+    static const char *const causes[] = {"decimals or thousands", "plain number", "plain number",
+                                         "plain digits",          "plain digits", "16 hex digits"};
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         assert_contains(errors[i]->message, "table.csv, line 2: ");
         assert_contains(errors[i]->message, causes[i]);
@@ -93,7 +98,7 @@ TEST(mangled_numbers_are_refused) {
 
 TEST(a_comma_among_semicolons_is_decimal) {
     g_autoptr(Table) table = read_text("a;b\n1,234;2\n", "a", NULL);
-    assert_true(row_number_or(table_row(table, 0), "a", 0) == 1.234);
+    assert_true(number_in(table, "a") == 1.234);
 }
 
 static char *write_cell(const char *text) {

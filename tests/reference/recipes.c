@@ -59,9 +59,9 @@ TEST(values_agree_with_mpmath) {
             mpfr_set_prec(want, precisions[k]);
             const char *name = row_get(row, "op");
             if (function_of(name))
-                call(name, got, row_number_or(row, "x", NAN), 4, MPFR_RNDN);
+                call(name, got, g_ascii_strtod(row_get(row, "x"), NULL), 4, MPFR_RNDN);
             else
-                evaluate_named(name, got, row_number_or(row, "x", NAN), 4);
+                evaluate_named(name, got, g_ascii_strtod(row_get(row, "x"), NULL), 4);
             mpfr_set_str(want, row_get(row, "value"), 10, MPFR_RNDN);
             require(mpfr_equal_p(got, want), "%s at %ld bits", row_origin(row), precisions[k]);
         }
