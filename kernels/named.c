@@ -102,6 +102,14 @@ const NamedFormula named_formulas[] = {
      .formula = "abs(x) < 1e-5 ? x*(1 + 0.5*x) : exp(x) - 1",
      .reference = "expm1(x)",
      .typical = {{-4, 4}}},
+    {.name = "sincos",
+     .formula = "sincos_sin(x), sincos_cos(x)",
+     .typical = {{-10, 10}},
+     .outputs = {"sin", "cos"}},
+    {.name = "sincospi",
+     .formula = "sincospi_sin(x), sincospi_cos(x)",
+     .typical = {{-10, 10}},
+     .outputs = {"sin", "cos"}},
     {.name = "axpy",
      .formula = "a*x + y",
      .reference = "fma(a, x, y)",
@@ -120,7 +128,7 @@ const NamedFormula *named_find(const char *name) {
 
 const NamedFormula *named_find_callable(const char *name) {
     const NamedFormula *named = named_find(name);
-    return named && !named->scalars[0] ? named : NULL;
+    return named && !named->scalars[0] && !named->outputs[0] ? named : NULL;
 }
 
 int named_arity(const NamedFormula *named) {

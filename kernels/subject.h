@@ -12,7 +12,11 @@ typedef enum SubjectKind {
     SUBJECT_CALLBACK, // a function of the program that called the library
 } SubjectKind;
 
-enum { USER_KERNEL_MAX_PER_BLOCK = 1 << 18 };
+enum {
+    USER_KERNEL_MAX_PER_BLOCK = 1 << 18,
+    USER_KERNEL_MAX_MULTIPLE = 1 << 22,
+    USER_KERNEL_MAX_COUNT = INT32_MAX,
+};
 
 // The results of a function that has several, or that gives its one result a name. Each is measured
 // as a case of its own.
@@ -75,6 +79,14 @@ static inline const Format *subject_array(const Subject *subject, int array) {
 static inline bool subject_is_generated(const Subject *subject) {
     return subject->kind == SUBJECT_FORMULA || subject->kind == SUBJECT_IR ||
            subject->kind == SUBJECT_CUDA;
+}
+
+// Whether every argument has the input format.
+static inline bool subject_is_uniform(const Subject *subject) {
+    for (int i = 1; i < subject->arity; i++)
+        if (subject_argument(subject, i) != subject->input)
+            return false;
+    return true;
 }
 
 // Copies the format of each of the MAX_ARGUMENTS, for the specialization of a kernel.

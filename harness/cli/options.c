@@ -76,6 +76,8 @@ static bool add_value(Options *options, const Key *flag, const char *value, GErr
         g_hash_table_insert(options->values, (char *)flag->name, values);
     }
     word_list_add(values, value);
+    if (g_str_equal(flag->name, "against-impl"))
+        spec_note_rival(options->spec);
     return !spec_has_key(flag->name) || spec_set(options->spec, flag->name, value, error);
 }
 

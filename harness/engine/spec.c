@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 
+enum { KEYS_BEFORE_ANY, KEYS_OF_RIVAL, KEYS_OF_FIRST };
 enum { MOST_JOBS = 1024, MOST_SHARDS = 4096, MOST_SECONDS = 30 * 24 * 3600 };
 
 typedef struct Setting Setting;
@@ -29,6 +30,7 @@ struct Setting {
     Reader *read;
     size_t member;
     double least, most;
+    bool of_kernel; // the member is one of KernelKeys
 };
 
 static void *keep(Spec *spec, void *memory) {
@@ -59,6 +61,11 @@ static void append(Spec *spec, Texts *texts, const char *text) {
 static bool read_texts(const Assignment *to, GError **error G_GNUC_UNUSED) {
     append(to->spec, to->member, to->text);
     return true;
+}
+
+static bool read_implementation(const Assignment *to, GError **error) {
+    to->spec->keyed = KEYS_OF_FIRST + to->spec->implementations.count;
+    return read_texts(to, error);
 }
 
 // Names with commas between them.
@@ -142,6 +149,8 @@ static bool read_axis(const Assignment *to, GError **error) {
     return (axis == AXIS_SIZES && !*to->text) || axis_parse(axis, to->text, to->member, error);
 }
 
+#define INTO_KERNEL(reader, name)                                                                  \
+    .read = (reader), .of_kernel = true, .member = offsetof(KernelKeys, name)
 #define INTO(reader, name) .read = (reader), .member = offsetof(Spec, name)
 
 // clang-format off
@@ -150,8 +159,12 @@ static const Setting settings[] = {
      "ops or named formulas from `bench list`, or all"}, INTO(read_names, ops)},
     {KEYS_FUNCTION, {"expr", KEY_REPEATED, "[NAME:=]FORMULA",
      "a formula over x, y, z and named scalars"}, INTO(read_texts, formulas)},
-    {KEYS_FUNCTION, {"ref", KEY_VALUE, "FORMULA",
-     "the right answer (default: the formula over the reals)"}, INTO(read_text, reference)},
+    {KEYS_FUNCTION, {"ref", KEY_REPEATED, "[NAME:=]FORMULA",
+     "the right answer, for each output by name (default: the formula over the reals)"},
+     INTO(read_texts, references)},
+    {KEYS_FUNCTION, {"arg", KEY_REPEATED, "NAME[:DTYPE]",
+     "add an input array, or give an input, output or scalar its own type"},
+     INTO(read_texts, arrays)},
     {KEYS_FUNCTION, {"scalar", KEY_REPEATED, "NAME=VALUE",
      "the value of a named scalar"}, INTO(read_texts, scalars)},
     {KEYS_FUNCTION, {"dtype", KEY_REPEATED, "LIST",
@@ -163,13 +176,19 @@ static const Setting settings[] = {
 
     {KEYS_CODE, {"impl", KEY_REPEATED, "FILE[:SYMBOL]",
      "your own code: a scalar function (.ll, .bc, .cu) or a whole kernel (.ptx)"},
-     INTO(read_texts, implementations)},
-    {KEYS_CODE, {"args", KEY_VALUE, "LIST",
-     "a PTX kernel's parameters, such as x,y,out,n,a (default: inputs, output, count)"},
-     INTO(read_text, args)},
-    {KEYS_CODE, {"per-block", KEY_VALUE, "N",
-     "how many elements a block of a PTX kernel handles"},
-     INTO(read_count, per_block), 1, USER_KERNEL_MAX_PER_BLOCK},
+     INTO(read_implementation, implementations)},
+    {KEYS_CODE, {"args", KEY_REPEATED, "LIST",
+     "a whole kernel's parameters, such as x,y,out,n,a (default: inputs, outputs, count)"},
+     INTO_KERNEL(read_text, args)},
+    {KEYS_CODE, {"per-block", KEY_REPEATED, "N",
+     "the elements that a block of it takes (default: found by trying one)"},
+     INTO_KERNEL(read_count, per_block), 1, USER_KERNEL_MAX_PER_BLOCK},
+    {KEYS_CODE, {"multiple", KEY_REPEATED, "N",
+     "it is only given counts that N divides"},
+     INTO_KERNEL(read_count, multiple), 1, USER_KERNEL_MAX_MULTIPLE},
+    {KEYS_CODE, {"count", KEY_REPEATED, "N",
+     "it was built for exactly N elements"},
+     INTO_KERNEL(read_count, count), 1, USER_KERNEL_MAX_COUNT},
     {KEYS_CODE, {"round-each", KEY_SWITCH, NULL,
      "round f16 and bf16 after each operation, not once"}, INTO(read_switch, mode.round_each)},
     {KEYS_CODE, {"fmad", KEY_SWITCH, NULL,
@@ -320,6 +339,56 @@ static bool refuse_key(const char *name, GError **error) {
     return error_set(error, ERROR_INPUT, "unknown key --%.60s", name);
 }
 
+static KernelKeys *present_kernel_keys(Spec *spec) {
+    if (spec->keyed >= spec->kernel_key_count) {
+        KernelKeys *more = keep(spec, g_new0(KernelKeys, 2 * spec->keyed + KEYS_OF_FIRST));
+        for (size_t i = 0; i < spec->kernel_key_count; i++)
+            more[i] = spec->kernel_keys[i];
+        spec->kernel_keys = more;
+        spec->kernel_key_count = 2 * spec->keyed + KEYS_OF_FIRST;
+    }
+    return &spec->kernel_keys[spec->keyed];
+}
+
+// Of a member of KernelKeys.
+static bool is_given(const Setting *setting, const void *member) {
+    return setting->read == read_text ? *(const char *const *)member != NULL
+                                      : ((const Count *)member)->known;
+}
+
+void spec_note_rival(Spec *spec) {
+    spec->keyed = KEYS_OF_RIVAL;
+}
+
+// The value of one key for the implementation whose keys are at `own`, or NULL.
+static const void *find_kernel_key(const Spec *spec, const Setting *setting, size_t own) {
+    const void *last = NULL, *applying = NULL;
+    int times = 0;
+    for (size_t i = 0; i < spec->kernel_key_count; i++) {
+        const void *member = (const char *)&spec->kernel_keys[i] + setting->member;
+        if (!is_given(setting, member))
+            continue;
+        times++;
+        last = member;
+        applying = i == KEYS_BEFORE_ANY || i == own ? member : applying;
+    }
+    return times == 1 ? last : applying;
+}
+
+KernelKeys spec_kernel_keys(const Spec *spec, int index) {
+    KernelKeys keys = {0};
+    for (const Setting *setting = settings; setting < settings + G_N_ELEMENTS(settings);
+         setting++) {
+        const void *value = setting->of_kernel
+                                ? find_kernel_key(spec, setting, (size_t)(KEYS_OF_FIRST + index))
+                                : NULL;
+        if (value)
+            memcpy((char *)&keys + setting->member, value,
+                   setting->read == read_text ? sizeof(char *) : sizeof(Count));
+    }
+    return keys;
+}
+
 bool spec_set(Spec *spec, const char *key, const char *value, GError **error) {
     const Setting *setting = find_setting(key);
     bool has_value = value && *value;
@@ -331,10 +400,14 @@ bool spec_set(Spec *spec, const char *key, const char *value, GError **error) {
         return error_set(error, ERROR_INPUT, "--%s needs a value: %s", key,
                          setting->key.value_name);
     g_autofree char *what = g_strconcat("--", key, NULL);
+    char *member =
+        (setting->of_kernel ? (char *)present_kernel_keys(spec) : (char *)spec) + setting->member;
+    if (setting->of_kernel && is_given(setting, member))
+        return error_set(error, ERROR_INPUT, "--%s is given twice for one kernel", key);
     return setting->read(&(Assignment){.spec = spec,
                                        .setting = setting,
                                        .what = what,
                                        .text = keep(spec, g_strdup(has_value ? value : "")),
-                                       .member = (char *)spec + setting->member},
+                                       .member = member},
                          error);
 }

@@ -26,19 +26,28 @@ typedef struct NamedCallback {
     const Callback *callback;
 } NamedCallback;
 
+// How a whole kernel is launched.
+typedef struct KernelKeys {
+    const char *args;
+    Count per_block, multiple, count;
+} KernelKeys;
+
+#define KERNEL_KEYS_MISUSED "--args, --per-block, --multiple and --count are for a whole kernel"
+
 typedef struct Spec {
     // The functions.
     Texts ops, formulas, implementations;
     const NamedCallback *callbacks; // borrowed; no key sets them
     size_t callback_count;
-    const char *reference;
-    Texts scalars, dtypes;
+    Texts references, arrays, scalars, dtypes;
     const Format *out_dtype;
 
     // How they are compiled and launched.
-    const char *args;
-    Count per_block;
-    Mode mode; // with fast_math, the modes that it implies need not be set
+    // The first came before any implementation, the second after the rival, the others after each.
+    KernelKeys *kernel_keys;
+    size_t kernel_key_count;
+    size_t keyed; // which of them the next such key goes to
+    Mode mode;    // with fast_math, the modes that it implies need not be set
     int arch;
     const char *libdevice;
 
@@ -77,6 +86,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
 
 // `value` is NULL or "" for a key that is given none.
 bool spec_set(Spec *spec, const char *key, const char *value, GError **error);
+
+// The keys of implementation number `index`: those that followed it, those that came before any,
+// and any that was given just once.
+KernelKeys spec_kernel_keys(const Spec *spec, int index);
+
+enum { SPEC_RIVAL = -1 };
+
+// Says that an implementation outside the spec has been named, such as the one to compare with. Its
+// number is SPEC_RIVAL.
+void spec_note_rival(Spec *spec);
 
 // NULL, with an error that lists the formats, for an unknown one.
 const Format *spec_find_format(const char *name, GError **error);

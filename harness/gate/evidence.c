@@ -1,6 +1,7 @@
 // Whether two runs of a case measured the same thing, and how much their inputs have in common.
 #include "harness/gate/pair.h"
 
+#include "harness/results/typed_names.h"
 #include "kernels/ops.h"
 
 #include <string.h>
@@ -32,7 +33,10 @@ static Formula *parse_reference(const CaseRecord *record) {
     g_auto(GStrv) scalars = g_strsplit(record->scalars, " ", -1);
     for (char **scalar = scalars; *scalar; scalar++)
         g_strdelimit(*scalar, "=", '\0');
-    Formula *formula = ops_parse(reference_text(record), (const char *const *)scalars, NULL);
+    TypedNames arguments;
+    case_record_arguments(record, &arguments);
+    Formula *formula =
+        ops_parse_over(reference_text(record), arguments.names, (const char *const *)scalars, NULL);
     if (formula && !*record->reference)
         formula_drop_casts(formula);
     return formula;
@@ -73,6 +77,9 @@ static bool check_function(const CasePair *pair, GError **error) {
     if (!gate_same_reference(before, after))
         return refuse_pair(pair, "references", reference_text(before), reference_text(after),
                            "give both runs the same --ref", error);
+    if (!g_str_equal(before->arguments, after->arguments))
+        return refuse_pair(pair, "arguments", before->arguments, after->arguments,
+                           "give both runs the same --arg", error);
     return check_same(pair, "scalar inputs", before->scalars, after->scalars, error) &&
            check_same(pair, "output formats", format_name(before->out_dtype),
                       format_name(after->out_dtype), error);

@@ -2,6 +2,7 @@
 #include "harness/report/charts.h"
 
 #include "harness/report/input_axis.h"
+#include "harness/results/typed_names.h"
 #include "reference/score/bounds.h"
 
 #include <string.h>
@@ -102,13 +103,15 @@ static double largest_error(const GArray *steps) {
     return largest;
 }
 
-static void add_worst(Chart *chart, const AccuracyRecord *accuracy, const InputAxis *inputs,
-                      const UlpAxis *errors) {
+static void add_worst(Chart *chart, const CaseRecord *record, const AccuracyRecord *accuracy,
+                      const InputAxis *inputs, const UlpAxis *errors) {
     double x = value_of(accuracy->worst.arguments[0]), ulp = chart_figure(accuracy->max_ulp);
     g_autoptr(GString) label = g_string_new("");
-    g_string_printf(label, "%.4g ULP at x = %.7g", ulp, x);
-    for (int i = 1; i < MAX_OPERANDS && *accuracy->worst.arguments[i]; i++)
-        g_string_append_printf(label, ", %c = %.7g", 'x' + i,
+    TypedNames arguments;
+    case_record_arguments(record, &arguments);
+    g_string_printf(label, "%.4g ULP at %s = %.7g", ulp, arguments.names[0], x);
+    for (int i = 1; i < MIN(arguments.count, MAX_OPERANDS) && *accuracy->worst.arguments[i]; i++)
+        g_string_append_printf(label, ", %s = %.7g", arguments.names[i],
                                value_of(accuracy->worst.arguments[i]));
     chart_text(chart, "worst_label", label->str, 90);
     chart_flag(chart, "has_worst", ulp > 0 && !isnan(x));
@@ -203,5 +206,5 @@ void chart_add_error(const Gallery *gallery, const CaseResult *result) {
     add_staircase(chart, "current", steps, &inputs, &errors);
     add_staircase(chart, "baseline", before, &inputs, &errors);
     add_wrong_bands(chart, steps, &inputs);
-    add_worst(chart, accuracy, &inputs, &errors);
+    add_worst(chart, &result->record, accuracy, &inputs, &errors);
 }

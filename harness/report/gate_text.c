@@ -70,7 +70,7 @@ char *comparison_side(const ResultSet *side) {
 }
 
 ShownExample example_show(const Example *example, const CaseResult *result, const ResultSet *set) {
-    ShownExample shown = {.words = example ? example_words(example) : NULL};
+    ShownExample shown = {.words = example ? example_words(&result->record, example) : NULL};
     if (shown.words) {
         g_autofree char *at = example_input(example);
         shown.command = case_eval_line(&result->record, &set->run, at);

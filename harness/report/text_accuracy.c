@@ -1,6 +1,7 @@
 // The accuracy table, and the account of each failure.
 #include "harness/report/text.h"
 
+#include "harness/results/typed_names.h"
 #include "harness/results/words.h"
 #include "reference/number/value.h"
 
@@ -21,9 +22,13 @@ static ValueText decimal(const Format *format, const char *value) {
 // Such as "0.5, 2". The caller frees it.
 static char *decimal_input(const CaseRecord *record, const Example *example) {
     GString *text = g_string_new("");
-    for (int i = 0; i < MAX_ARGUMENTS && example->arguments[i] && *example->arguments[i]; i++)
+    TypedNames arguments;
+    case_record_arguments(record, &arguments);
+    g_autofree char *input = example_input(example);
+    g_auto(GStrv) values = g_strsplit(input, ",", 0);
+    for (int i = 0; i < arguments.count && values[i]; i++)
         g_string_append_printf(text, "%s%s", i ? ", " : "",
-                               decimal(record->dtype, example->arguments[i]).text);
+                               decimal(arguments.formats[i], values[i]).text);
     return g_string_free(text, false);
 }
 
@@ -103,7 +108,10 @@ static void print_table(const Printer *printer, const GPtrArray *scored) {
         printer_line(printer, "%s", text_lower_bound_legend);
 }
 
-static char *range_words(const Format *input, const FaultRecord *fault) {
+static char *range_words(const CaseRecord *record, const FaultRecord *fault) {
+    const Format *input = record->dtype;
+    TypedNames arguments;
+    case_record_arguments(record, &arguments);
     ValueText low = decimal(input, fault->low_x), high = decimal(input, fault->high_x);
     uint64_t count = fault->count.value;
     // NaNs rank beyond the infinities.
@@ -112,7 +120,7 @@ static char *range_words(const Format *input, const FaultRecord *fault) {
     const char *last = to_nan && !from_nan ? "inf" : high.text;
     g_autofree char *where = g_str_equal(first, last) ? g_strdup_printf("= %s", first)
                                                       : g_strdup_printf("in [%s, %s]", first, last);
-    return g_strdup_printf("for x %s%s (%" PRIu64 " input%s)", where,
+    return g_strdup_printf("for %s %s%s (%" PRIu64 " input%s)", arguments.names[0], where,
                            from_nan != to_nan ? " or NaN" : "", count, count == 1 ? "" : "s");
 }
 
@@ -163,7 +171,7 @@ static void add_faults(const Account *account, FaultKind kind) {
         if (++ranges > RANGES_SHOWN)
             continue;
         g_autofree char *what = fault_record_words(fault, result->accuracy);
-        g_autofree char *where = range_words(result->record.dtype, fault);
+        g_autofree char *where = range_words(&result->record, fault);
         g_string_append_printf(account->text, "\n  %s %s", what, where);
     }
     if (ranges > RANGES_SHOWN)

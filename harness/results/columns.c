@@ -117,6 +117,13 @@ static const Column case_columns[] = {
     {"in_place", CASE(launch.in_place), CELL_FLAG, .words = no_yes},
     {"scalar_in_memory", CASE(launch.scalar_in_memory), CELL_FLAG, .words = no_yes},
     {"search_seconds", CASE(search_seconds), CELL_FIGURE, .digits = "%.3f"},
+    {"arguments", CASE(arguments), CELL_TEXT},
+    {"scalar_types", CASE(scalar_types), CELL_TEXT},
+    {"outputs", CASE(outputs), CELL_TEXT},
+    {"output", CASE(output), CELL_TEXT},
+    {"references", CASE(references), CELL_TEXT},
+    {"multiple", CASE(multiple), CELL_COUNT},
+    {"count", CASE(count), CELL_COUNT},
     {0},
 };
 
@@ -156,6 +163,7 @@ static const Column accuracy_columns[] = {
     {"against_max_abs", ACCURACY(against.max_abs), CELL_AMOUNT},
     {"against_max_steps", ACCURACY(against.max_steps), CELL_COUNT},
     {"against_nan", ACCURACY(against.one_sided_nans), CELL_COUNT},
+    {"worst_further", ACCURACY(worst.arguments[MAX_OPERANDS]), CELL_KEYWORD},
     {0},
 };
 
@@ -175,6 +183,7 @@ static const Column binade_columns[] = {
     {"digest", BINADE(digest), CELL_DIGEST},
     {"max_abs", BINADE(max_abs), CELL_AMOUNT},
     {"unsettled", BINADE(unsettled), CELL_COUNT},
+    {"worst_further", BINADE(worst.arguments[MAX_OPERANDS]), CELL_KEYWORD},
     {0},
 };
 
@@ -199,6 +208,7 @@ static const Column fault_columns[] = {
     {"want", FAULT(example.want), CELL_VALUE},
     {"ulp", FAULT(ulp), CELL_AMOUNT},
     {"index", FAULT(example.index), CELL_COUNT},
+    {"further", FAULT(example.arguments[MAX_OPERANDS]), CELL_KEYWORD},
     {0},
 };
 

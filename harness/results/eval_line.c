@@ -1,6 +1,7 @@
 // The `bench eval` line that repeats one input of a case.
 #include "harness/results/words.h"
 
+#include "harness/results/typed_names.h"
 #include "kernels/named.h"
 #include "kernels/ops.h"
 
@@ -34,19 +35,45 @@ static const char *add_function(GString *line, const CaseRecord *record) {
     add_flag(line, "impl", implementation, "");
     add_flag(line, "args", record->args, "");
     add_flag(line, "per-block", count_text(record->per_block).text, "");
+    add_flag(line, "multiple", count_text(record->multiple).text, "");
+    add_flag(line, "count", count_text(record->count).text, "");
     return "";
+}
+
+static void add_each(GString *line, const char *flag, const char *list, const char *separator) {
+    g_auto(GStrv) items = g_strsplit(list, separator, 0);
+    for (char **item = items; *item; item++)
+        add_flag(line, flag, *item, "");
+}
+
+// Names every input, and of the rest those whose type is not the dtype.
+static void add_types(GString *line, const CaseRecord *record, const char *list, bool are_inputs) {
+    TypedNames typed;
+    typed_names_parse(list, &typed, NULL);
+    for (int i = 0; i < typed.count; i++) {
+        if (typed.formats[i] != record->dtype)
+            g_string_append_printf(line, " --arg %s:%s", typed.names[i], typed.formats[i]->name);
+        else if (are_inputs)
+            g_string_append_printf(line, " --arg %s", typed.names[i]);
+    }
 }
 
 char *case_eval_line(const CaseRecord *record, const RunRecord *run, const char *at) {
     if (!*at || record->measure == MEASURE_CHECK || (!*record->formula && !*record->implementation))
         return NULL;
     GString *line = g_string_new("bench eval");
-    add_flag(line, "ref", record->reference, add_function(line, record));
-    g_auto(GStrv) scalars = g_strsplit(record->scalars, " ", 0);
-    for (char **scalar = scalars; *scalar; scalar++)
-        add_flag(line, "scalar", *scalar, "");
+    const char *implied = add_function(line, record);
+    if (*record->outputs)
+        add_each(line, "ref", record->references, REFERENCE_SEPARATOR);
+    else
+        add_flag(line, "ref", record->reference, implied);
+    add_each(line, "scalar", record->scalars, " ");
+    add_types(line, record, record->arguments, true);
+    add_types(line, record, record->outputs, false);
+    add_types(line, record, record->scalar_types, false);
     add_flag(line, "dtype", record->dtype->name, "f32");
-    add_flag(line, "out-dtype", record->out_dtype ? record->out_dtype->name : NULL,
+    add_flag(line, "out-dtype",
+             record->out_dtype && !*record->outputs ? record->out_dtype->name : NULL,
              record->dtype->name);
     g_autofree char *flags = mode_flags(record->mode);
     g_string_append(line, flags);

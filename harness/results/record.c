@@ -84,9 +84,10 @@ static Example example_of(const Recorder *recorder, const Witness *witness) {
     Example example = {0};
     if (!witness->found)
         return example;
-    for (int i = 0; i < subject->arity; i++)
-        example.arguments[i] = case_result_keep(
-            result, value_text(subject_argument(subject, i), witness->sample.arguments[i]).text);
+    g_autofree char *input = sample_text(subject, &witness->sample);
+    g_auto(GStrv) values = g_strsplit(input, ",", G_N_ELEMENTS(example.arguments));
+    for (int i = 0; values[i]; i++)
+        example.arguments[i] = case_result_keep(result, values[i]);
     example.got = case_result_keep(result, value_text(subject->output, witness->sample.got).text);
     if (witness->score.settled)
         example.want =

@@ -33,7 +33,8 @@ static inline Figure figure_of(double value) {
 
 // One input and its results.
 typedef struct Example {
-    const char *arguments[MAX_ARGUMENTS];
+    // The first three arguments, and then all the others with commas between them.
+    const char *arguments[MAX_OPERANDS + 1];
     const char *got, *want;
     Count index; // its place among another system's results, counting from 0
 } Example;
@@ -63,6 +64,9 @@ typedef struct LaunchRecord {
     bool in_place, scalar_in_memory;
 } LaunchRecord;
 
+// Between the items of a CaseRecord's `references`. No formula holds it.
+#define REFERENCE_SEPARATOR " # "
+
 // All that is needed to repeat a case. The first three members identify it.
 typedef struct CaseRecord {
     const char *name;
@@ -77,9 +81,15 @@ typedef struct CaseRecord {
     const char *formula;        // the function under test, unless that is in a file
     const char *implementation; // the file, as the current directory reaches it
     const char *symbol, *args;
-    Count per_block;
-    const char *reference; // a formula whose casts round; empty for `formula` over the reals
-    const char *scalars;   // a=0x1.400000p+1 b=...
+    Count per_block, multiple, count;
+    // These are lists as in typed_names.h. Each is empty for a case that is plain in that respect.
+    const char *arguments;    // unless they are x, y, z in the dtype
+    const char *scalar_types; // of the scalars that are not in the dtype
+    const char *outputs;      // unless there is one, called `out`
+    const char *output;       // the name of the one among them that this case measures
+    const char *references;   // NAME:=FORMULA for each, if the user gave them
+    const char *reference;    // a formula whose casts round; empty for `formula` over the reals
+    const char *scalars;      // a=0x1.400000p+1 b=...
 
     Count samples;       // missing: every input
     const char *ranges;  // x=LO:HI y=LO:HI, for the arguments that have one

@@ -1,5 +1,7 @@
 #include "harness/results/words.h"
 
+#include "harness/results/typed_names.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -26,7 +28,7 @@ FigureText digest_text(Count digest) {
 
 static int count_arguments(const Example *example) {
     int count = 0;
-    while (count < MAX_ARGUMENTS && example->arguments[count] && *example->arguments[count])
+    while (count <= MAX_OPERANDS && example->arguments[count] && *example->arguments[count])
         count++;
     return count;
 }
@@ -38,14 +40,17 @@ char *example_input(const Example *example) {
     return g_string_free(input, false);
 }
 
-char *example_words(const Example *example) {
+char *example_words(const CaseRecord *record, const Example *example) {
     if (count_arguments(example) == 0)
         return NULL;
     GString *text = g_string_new("at");
-    for (int i = 0; i < count_arguments(example); i++) {
-        const char *value = example->arguments[i];
-        g_string_append_printf(text, "%s %s = %s", i ? "," : "", formula_argument_name(NULL, i),
-                               value);
+    TypedNames arguments;
+    case_record_arguments(record, &arguments);
+    g_autofree char *input = example_input(example);
+    g_auto(GStrv) values = g_strsplit(input, ",", 0);
+    for (int i = 0; i < arguments.count && values[i]; i++) {
+        const char *value = values[i];
+        g_string_append_printf(text, "%s %s = %s", i ? "," : "", arguments.names[i], value);
         if (strchr(value, 'p'))
             g_string_append_printf(text, " (%.7g)", g_ascii_strtod(value, NULL));
     }

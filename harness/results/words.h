@@ -7,7 +7,7 @@
 char *example_input(const Example *example);
 
 // "at x = 1, y = 2: got 3, want 4"; NULL if it has no input.
-char *example_words(const Example *example);
+char *example_words(const CaseRecord *record, const Example *example);
 
 // How many inputs there were: "all 2^32", "1000", or "" for none.
 char *accuracy_inputs_words(const AccuracyRecord *accuracy);

@@ -277,7 +277,7 @@ TEST(named_formulas_are_their_references) {
     static const char *const inputs[] = {"-30", "-3.5", "-1e-6", "0", "0.75", "25", "50", "90.5"};
     for (const NamedFormula *named = named_formulas; named < named_formulas + named_formula_count;
          named++)
-        for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
+        for (size_t i = 0; named->reference && i < G_N_ELEMENTS(inputs); i++) {
             static const char others[] = "a = 2.5; y = 2; z = 30;";
             g_autofree char *formula = g_strconcat(others, named->formula, NULL);
             g_autofree char *reference = g_strconcat(others, named->reference, NULL);

@@ -54,7 +54,14 @@ static void set_rows(Row *csv, Row *shown, const Evaluation *evaluation) {
 }
 
 static bool report(Invocation *call, const GArray *evaluations, GError **error) {
-    g_autoptr(Table) csv = table_new("op,dtype,x,y,z,got,got_bits,want,want_bits,ulp,steps");
+    // Every case has the same added inputs, after those of x, y and z that it has.
+    const Subject *first = &g_array_index(evaluations, Evaluation, 0).planned->c.subject;
+    g_autoptr(GString) columns = g_string_new("op,dtype,x,y,z,");
+    for (const char *const *name = first->argument_names; name && *name; name++)
+        if (!g_strv_contains((const char *[]){"x", "y", "z", NULL}, *name))
+            g_string_append_printf(columns, "%s,", *name);
+    g_autoptr(Table) csv =
+        table_new(g_string_append(columns, "got,got_bits,want,want_bits,ulp,steps")->str);
     g_autoptr(Table) shown = table_new("op");
     bool settled = true;
     for (guint i = 0; i < evaluations->len; i++) {
@@ -63,8 +70,7 @@ static bool report(Invocation *call, const GArray *evaluations, GError **error) 
         settled &= score_counts(&evaluation->score);
         call->failed |= evaluation->planned->c.limit.given && evaluation->verdict == VERDICT_FAIL;
     }
-    printer_table(call->printer, shown,
-                  "op,dtype,x,y,z,got,got_bits,want,want_bits,ulp,steps,status,note");
+    printer_table(call->printer, shown, g_string_append(columns, ",status,note")->str);
     return hand_over_table(call, csv, "eval.csv", error) &&
            (settled || error_set(error, ERROR_ENVIRONMENT,
                                  "the reference could not be evaluated at every input"));
@@ -91,7 +97,7 @@ const Command command_eval = {
     .groups = KEYS_FUNCTION | KEYS_CODE | KEYS_WHERE | KEYS_LIMITS | KEYS_OUTPUT,
     .flags =
         (const Key[]){
-            {"at", KEY_REPEATED, "X[,Y[,Z]]",
+            {"at", KEY_REPEATED, "X[,Y...]",
              "an input: each value is decimal, a hex float, inf, nan, -0 or bits:3f666666"},
             {"bounds", KEY_VALUE, "cuda|opencl|none|FILE",
              "published or your own bounds (default none)"},

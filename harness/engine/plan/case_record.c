@@ -4,6 +4,7 @@
 #include "harness/engine/spec.h"
 #include "harness/jit/jit.h"
 #include "harness/results/record.h"
+#include "harness/results/typed_names.h"
 #include "kernels/ops.h"
 #include "reference/number/value.h"
 #include "support/numbers.h"
@@ -25,6 +26,24 @@ static char *scalars_text(const Case *c) {
         g_string_append_printf(
             text, "%s=%s ", c->subject.scalar_names[i],
             value_text(subject_scalar(&c->subject, i), c->reference.scalars.bits[i]).text);
+    return g_string_free(text, false);
+}
+
+static char *arguments_text(const PlannedCase *planned) {
+    const Subject *subject = &planned->c.subject;
+    const Format *formats[MAX_ARGUMENTS];
+    for (int i = 0; i < subject->arity; i++)
+        formats[i] = subject_argument(subject, i);
+    bool is_plain = !subject->argument_names && subject_is_uniform(subject);
+    return typed_names_text(planned->argument_names, formats, is_plain ? 0 : subject->arity);
+}
+
+static char *scalar_types_text(const Subject *subject) {
+    GString *text = g_string_new("");
+    for (int i = 0; subject->scalar_names[i]; i++)
+        if (subject->own.scalars[i])
+            g_string_append_printf(text, "%s:%s ", subject->scalar_names[i],
+                                   subject->own.scalars[i]->name);
     return g_string_free(text, false);
 }
 
@@ -70,6 +89,14 @@ CaseRecord planned_case_record(const PlannedCase *planned) {
         .symbol = subject->symbol,
         .args = subject->parameters,
         .per_block = {subject->per_block > 0, subject->per_block},
+        .multiple = {subject->multiple > 0, subject->multiple},
+        .count = {subject->count > 0, subject->count},
+        .arguments = keep(planned, arguments_text(planned)),
+        .scalar_types = keep(planned, scalar_types_text(subject)),
+        .outputs = keep(planned, typed_names_text(subject->outputs.names, subject->outputs.formats,
+                                                  subject->outputs.count)),
+        .output = subject->outputs.names[subject->outputs.chosen],
+        .references = planned->references,
         .reference = planned->reference,
         .scalars = keep(planned, scalars_text(c)),
         .samples = {!c->inputs.exhaustive, c->inputs.samples},
@@ -128,15 +155,19 @@ static bool check_arity(Reading *reading, const Formula *formula) {
 static bool read_code(Reading *reading) {
     const CaseRecord *record = reading->record;
     PlannedCase *planned = reading->planned;
-    if (record->per_block.known &&
-        !check_count(reading, "per_block", record->per_block, 1, USER_KERNEL_MAX_PER_BLOCK))
+    KernelKeys keys = {record->args, record->per_block, record->multiple, record->count};
+    if ((keys.per_block.known &&
+         !check_count(reading, "per_block", keys.per_block, 1, USER_KERNEL_MAX_PER_BLOCK)) ||
+        (keys.multiple.known &&
+         !check_count(reading, "multiple", keys.multiple, 1, USER_KERNEL_MAX_MULTIPLE)) ||
+        (keys.count.known && !check_count(reading, "count", keys.count, 1, USER_KERNEL_MAX_COUNT)))
         return false;
     reading->column = "implementation";
     if (*record->implementation && *record->formula)
         return error_set(reading->error, ERROR_INPUT, "an implementation has no formula");
     if (*record->implementation)
-        return planned_case_set_file(planned, record->implementation, record->symbol, record->args,
-                                     (uint32_t)record->per_block.value, reading->error);
+        return planned_case_set_file(planned, record->implementation, record->symbol, &keys,
+                                     reading->error);
     reading->column = "formula";
     if (!*record->formula)
         return error_set(reading->error, ERROR_INPUT,
@@ -144,23 +175,77 @@ static bool read_code(Reading *reading) {
                          "it again; give that program's folder as CURRENT");
     planned->catalog = planned_case_keep(planned, record->catalog);
     planned->c.subject.formula = planned_case_keep(planned, record->formula);
-    g_autoptr(Formula) formula = ops_parse(record->formula, planned->scalar_names, reading->error);
+    g_autoptr(Formula) formula = planned_case_parse(planned, record->formula, reading->error);
+    if (formula && MAX(formula->result_count, 1) != subject_output_count(&planned->c.subject))
+        return error_set(reading->error, ERROR_INPUT,
+                         "it has not as many results as the column outputs says");
     return formula && check_arity(reading, formula);
+}
+
+static bool read_arguments(Reading *reading) {
+    const CaseRecord *record = reading->record;
+    TypedNames list;
+    reading->column = "arguments";
+    if (!typed_names_parse(record->arguments, &list, reading->error))
+        return false;
+    if (list.count && list.formats[0] != record->dtype)
+        return error_set(reading->error, ERROR_INPUT, "the first one's type should be the dtype");
+    uint64_t least = MAX(list.count, 1);
+    case_record_arguments(record, &list);
+    if (!check_count(reading, "arity", record->arity, least, list.count))
+        return false;
+    planned_case_set_arguments(reading->planned, list.names, list.formats,
+                               (int)record->arity.value);
+    return true;
+}
+
+static bool read_outputs(Reading *reading) {
+    const CaseRecord *record = reading->record;
+    TypedNames list;
+    reading->column = "outputs";
+    if (!typed_names_parse(record->outputs, &list, reading->error))
+        return false;
+    if (list.count == 0)
+        list = (TypedNames){.count = 1, .names = {"out"}, .formats = {record->out_dtype}};
+    reading->planned->references = planned_case_keep(reading->planned, record->references);
+    for (int k = 0; k < list.count; k++) {
+        if ((list.count == 1 || g_str_equal(list.names[k], record->output)) &&
+            list.formats[k] == record->out_dtype) {
+            planned_case_set_outputs(reading->planned, list.names, list.formats, list.count, k);
+            return true;
+        }
+    }
+    return error_set(reading->error, ERROR_INPUT, "it lacks the case's own output and out_dtype");
+}
+
+static bool read_scalars(Reading *reading) {
+    TypedNames own;
+    reading->column = "scalar_types";
+    if (!typed_names_parse(reading->record->scalar_types, &own, reading->error))
+        return false;
+    reading->column = "scalars";
+    g_auto(GStrv) items = g_strsplit(reading->record->scalars, " ", 0);
+    for (char **item = items; *item; item++) {
+        const Format *format = reading->record->dtype;
+        for (int i = 0; i < own.count; i++)
+            if (g_str_has_prefix(*item, own.names[i]) && (*item)[strlen(own.names[i])] == '=')
+                format = own.formats[i];
+        if (**item && !planned_case_add_scalar(reading->planned, *item, format, reading->error))
+            return false;
+    }
+    return true;
 }
 
 static bool read_function(Reading *reading) {
     const CaseRecord *record = reading->record;
     PlannedCase *planned = reading->planned;
     if (!check_given(reading, "measure", record->measure != MEASURE_UNKNOWN) ||
-        !check_given(reading, "out_dtype", record->out_dtype) ||
-        !check_count(reading, "arity", record->arity, 1, MAX_OPERANDS))
+        !check_given(reading, "out_dtype", record->out_dtype) || !read_arguments(reading) ||
+        !read_outputs(reading))
         return false;
-    planned->c.subject.arity = (int)record->arity.value;
-    planned_case_set_output(planned, record->out_dtype);
     reading->column = "arch";
     g_autofree char *arch = g_ascii_strdown(record->arch, -1);
-    if (!jit_parse_arch(arch, &planned->c.subject.arch, reading->error) ||
-        !read_items(reading, "scalars", record->scalars, planned_case_add_scalar) ||
+    if (!jit_parse_arch(arch, &planned->c.subject.arch, reading->error) || !read_scalars(reading) ||
         !read_code(reading))
         return false;
     reading->column = "reference";

@@ -1,6 +1,8 @@
 // Plans what a case computes, and what it should compute.
 #include "harness/engine/plan/steps.h"
 
+#include "harness/measure/subject/user_kernel.h"
+
 #include <string.h>
 
 // The scalars that a function may use: the spec's, then a named formula's defaults.
@@ -14,7 +16,6 @@ static void scalar_list_clear(ScalarList *list) {
     for (int i = 0; i < list->count; i++)
         g_free(list->names[i]);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ScalarList, scalar_list_clear)
 
 static bool add_scalar(ScalarList *list, const char *text, bool is_default, GError **error) {
     static const char *const reserved[] = {"x", "y", "z", "pi", "e", "inf", "nan", NULL};
@@ -46,18 +47,29 @@ static bool list_scalars(const CaseDraft *draft, ScalarList *list, GError **erro
     return true;
 }
 
-static unsigned scalars_used(const Formula *formula) {
+// A bit for each argument, or each scalar, that a formula uses. It may be NULL.
+static unsigned used_by(const Formula *formula, NodeKind kind) {
     unsigned used = 0;
     for (int i = 0; formula && i < formula->count; i++)
-        if (formula->nodes[i].kind == NODE_SCALAR)
+        if (formula->nodes[i].kind == kind)
             used |= 1u << formula->nodes[i].index;
     return used;
 }
 
+// A whole kernel's scalar has the type of its parameter.
 static bool keep_used_scalars(const CaseDraft *draft, const ScalarList *list, GError **error) {
+    Subject subject = draft->planned->c.subject;
+    subject.scalar_names = (const char *const *)list->names;
+    OwnFormats own = {0};
+    for (int i = 0; i < list->count; i++)
+        own.scalars[i] = draft_own_format(draft, list->names[i]);
+    if (list->count && subject.kind == SUBJECT_PTX &&
+        !user_kernel_scalar_formats(draft->jit, &subject, &own, error))
+        return false;
     for (int i = 0; i < list->count; i++)
         if (draft->scalar_use >> i & 1 &&
-            !planned_case_add_scalar(draft->planned, list->texts[i], error)) {
+            !planned_case_add_scalar(draft->planned, list->texts[i],
+                                     own.scalars[i] ? own.scalars[i] : draft->dtype, error)) {
             g_prefix_error(error, "--scalar %s: ", list->names[i]);
             return false;
         }
@@ -72,6 +84,8 @@ static const Op *single_op(const Formula *formula) {
 
 static bool check_fit(CaseDraft *draft, const Formula *formula, GError **error) {
     const Format *input = draft->planned->c.subject.input;
+    if (!subject_is_uniform(&draft->planned->c.subject))
+        return true;
     const Op *op = single_op(formula);
     // Within a formula, an op that lacks a float format is computed in f32.
     bool widened = op && !draft->function->op && input->is_float && input->width < 32 &&
@@ -88,12 +102,24 @@ static bool check_fit(CaseDraft *draft, const Formula *formula, GError **error) 
                      op ? op->function.name : draft->function->name, input->name, taken->str);
 }
 
-static bool choose_output(CaseDraft *draft, GError **error) {
-    const Op *op = draft->op;
+// `op` is what the output is, or NULL.
+static const Format *output_format(const CaseDraft *draft, const char *name, const Op *op,
+                                   bool is_one_of_several) {
     const Format *input = draft->planned->c.subject.input;
+    const Format *natural =
+        op && op_output(op, input) != input ? op_output(op, input) : draft->dtype;
+    // Of several outputs, --out-dtype converts those of its own kind.
+    const Format *asked = draft->spec->out_dtype;
+    if (draft_own_format(draft, name))
+        return draft_own_format(draft, name);
+    return asked && (!is_one_of_several || asked->is_float == natural->is_float) ? asked : natural;
+}
+
+static bool check_output(CaseDraft *draft, GError **error) {
+    const Op *op = draft->op;
+    const Format *input = draft->planned->c.subject.input,
+                 *output = draft->planned->c.subject.output;
     const Format *natural = op ? op_output(op, input) : input;
-    const Format *output = draft->spec->out_dtype ? draft->spec->out_dtype : natural;
-    planned_case_set_output(draft->planned, output);
     draft->misfit = op && op->function.on_bits &&
                     (output->width != natural->width || (natural == input && output != natural));
     return !draft->misfit ||
@@ -119,23 +145,17 @@ static void guess_typical(const Formula *formula, int argument, double range[2])
 
 // Functions with one reference get one everyday range, so that their costs compare.
 static void choose_typical(const CaseDraft *draft, const Formula *reference) {
-    const NamedFormula *named = draft->spec->reference ? NULL : draft->function->named;
+    const NamedFormula *named = draft->spec->references.count ? NULL : draft->function->named;
     const Op *op = single_op(reference);
     Case *c = &draft->planned->c;
     for (int i = 0; i < c->subject.arity; i++) {
-        if (named || (op && i < op->function.arity))
-            memcpy(c->typical[i], named ? named->typical[i] : op->typical[i], sizeof c->typical[i]);
+        if (named && i < named_arity(named))
+            memcpy(c->typical[i], named->typical[i], sizeof c->typical[i]);
+        else if (op && i < op->function.arity)
+            memcpy(c->typical[i], op->typical[i], sizeof c->typical[i]);
         else
             guess_typical(reference, i, c->typical[i]);
     }
-}
-
-// An implementation that is only timed or printed needs no reference. It gets one that does
-// nothing but have the arity of its parameters.
-static const char *placeholder_reference(const char *args) {
-    g_auto(GStrv) names = g_strsplit_set(args ? args : "", ", ", 0);
-    const char *const *list = (const char *const *)names;
-    return g_strv_contains(list, "z") ? "z" : g_strv_contains(list, "y") ? "y" : "x";
 }
 
 // The bare name of an op or a named formula stands for that function of x, y and z.
@@ -148,20 +168,109 @@ static const char *spell_out(const PlannedCase *planned, const char *reference) 
                               : named->formula;
 }
 
-// Leaves *reference NULL where it is the function's own formula.
-static bool choose_reference(const CaseDraft *draft, const char **reference, GError **error) {
-    const NamedFunction *function = draft->function;
-    *reference = draft->spec->reference ? spell_out(draft->planned, draft->spec->reference) : NULL;
-    if (!*reference && function->named)
-        *reference = function->named->reference;
-    if (*reference || function->formula)
+// What the steps of draft_formulas share.
+typedef struct Formulas {
+    ScalarList scalars;
+    OutputList outputs;
+    const char *possible[POSSIBLE_ARGUMENTS + 1]; // the arguments that they may use
+    Formula *function;                            // NULL for an implementation
+    Formula *references[MAX_OUTPUTS];             // NULL for the function's own formula
+} Formulas;
+
+static void formulas_clear(Formulas *formulas) {
+    scalar_list_clear(&formulas->scalars);
+    formula_free(formulas->function);
+    for (int k = 0; k < MAX_OUTPUTS; k++)
+        formula_free(formulas->references[k]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Formulas, formulas_clear)
+
+// Leaves *formula NULL where there is no text.
+static bool parse(const Formulas *formulas, const char *text, const char *key,
+                  const char *const *arguments, Formula **formula, GError **error) {
+    g_clear_pointer(formula, formula_free);
+    if (!text || (*formula = ops_parse_over(text, arguments,
+                                            (const char *const *)formulas->scalars.names, error)))
         return true;
-    *reference = placeholder_reference(draft->spec->args);
-    return !measure_scores(draft->purpose->measure) ||
-           error_set(error, ERROR_INPUT,
-                     "%s needs --ref, the formula that it should compute, such as "
-                     "--ref 'asin(x)'",
-                     function->callback ? function->name : "--impl");
+    g_prefix_error(error, "%s: ", key);
+    return false;
+}
+
+static bool parse_all(const CaseDraft *draft, Formulas *formulas, const char *const *arguments,
+                      GError **error) {
+    for (int k = 0; k < formulas->outputs.count; k++)
+        if (!parse(formulas, formulas->outputs.references[k], "--ref", arguments,
+                   &formulas->references[k], error))
+            return false;
+    return parse(formulas, draft->function->formula, "--expr", arguments, &formulas->function,
+                 error);
+}
+
+static bool list_references(const CaseDraft *draft, OutputList *outputs, GError **error) {
+    const Texts *given = &draft->spec->references;
+    const NamedFunction *function = draft->function;
+    for (size_t i = 0; i < given->count; i++) {
+        g_autofree char *name = NULL;
+        const char *text = spell_out(draft->planned, output_name_split(given->items[i], &name));
+        if (!*text)
+            return error_set(error, ERROR_INPUT, "--ref %.40s needs a formula", given->items[i]);
+        if (!output_list_add(outputs, draft->planned, name ? name : "out", text, error))
+            return false;
+    }
+    if (!given->count && !function->formula && measure_scores(draft->purpose->measure))
+        return error_set(error, ERROR_INPUT,
+                         "%s needs --ref, the formula that it should compute, such as "
+                         "--ref 'asin(x)'",
+                         function->callback ? function->name : "--impl");
+    return given->count ||
+           output_list_add(outputs, draft->planned, "out",
+                           function->named ? function->named->reference : NULL, error);
+}
+
+// A lone reference with several results, or else a formula with several, stands for as many
+// outputs. This is known only once it is parsed, so that is done with every --arg taken for an
+// input.
+static bool split_outputs(const CaseDraft *draft, Formulas *formulas, GError **error) {
+    OutputList *outputs = &formulas->outputs;
+    const char *possible[POSSIBLE_ARGUMENTS + 1] = {0};
+    if (outputs->count > 1 || !g_str_equal(outputs->names[0], "out") ||
+        !draft_possible_arguments(draft, outputs, (const char *const *)formulas->scalars.names,
+                                  possible, NULL) ||
+        !parse_all(draft, formulas, possible, NULL))
+        return true;
+    Formula **source = formulas->references[0] ? &formulas->references[0] : &formulas->function;
+    g_autoptr(Formula) whole = g_steal_pointer(source);
+    if (!whole || !whole->result_count)
+        return true;
+    // A formula that is its own reference is taken over the reals.
+    if (!outputs->references[0]) {
+        formula_drop_casts(whole);
+        g_autofree char *real = g_strdup(whole->text);
+        if (!parse(formulas, real, "--expr", possible, &whole, error))
+            return false;
+    }
+    const Texts *given = &draft->spec->references;
+    return output_list_split(outputs, draft->planned, whole,
+                             given->count ? named_find(given->items[0]) : draft->function->named,
+                             error);
+}
+
+// Parses over every argument that there may be, to see which there are, and then over those.
+static bool choose_arguments(CaseDraft *draft, Formulas *formulas, GError **error) {
+    if (!draft_possible_arguments(draft, &formulas->outputs,
+                                  (const char *const *)formulas->scalars.names, formulas->possible,
+                                  error) ||
+        !parse_all(draft, formulas, formulas->possible, error))
+        return false;
+    unsigned used = used_by(formulas->function, NODE_ARGUMENT);
+    draft->scalar_use = formulas->function ? used_by(formulas->function, NODE_SCALAR) : ~0u;
+    for (int k = 0; k < formulas->outputs.count; k++) {
+        used |= used_by(formulas->references[k], NODE_ARGUMENT);
+        draft->scalar_use |= used_by(formulas->references[k], NODE_SCALAR);
+    }
+    const Subject *subject = &draft->planned->c.subject;
+    return draft_arguments(draft, &formulas->outputs, formulas->possible, used, error) &&
+           (!subject->argument_names || parse_all(draft, formulas, subject->argument_names, error));
 }
 
 static bool choose_subject(const CaseDraft *draft, GError **error) {
@@ -172,37 +281,67 @@ static bool choose_subject(const CaseDraft *draft, GError **error) {
     planned->c.subject.callback = function->callback;
     if (function->callback)
         planned->c.subject.kind = SUBJECT_CALLBACK;
-    return !function->path ||
-           planned_case_set_file(planned, function->path, function->symbol, draft->spec->args,
-                                 (uint32_t)draft->spec->per_block.value, error);
+    return !function->path || planned_case_set_file(planned, function->path, function->symbol,
+                                                    &function->kernel, error);
 }
 
-// Leaves *formula NULL where there is no text.
-static bool parse(const char *text, const char *key, const ScalarList *scalars, Formula **formula,
-                  GError **error) {
-    if (!text || (*formula = ops_parse(text, (const char *const *)scalars->names, error)))
-        return true;
-    g_prefix_error(error, "%s: ", key);
-    return false;
+static const Op *op_of_output(const CaseDraft *draft, const Formulas *formulas, int k) {
+    return draft->function->op
+               ? draft->function->op
+               : single_op(formulas->references[k] ? formulas->references[k] : formulas->function);
+}
+
+static bool choose_outputs(CaseDraft *draft, const Formulas *formulas, GError **error) {
+    const OutputList *outputs = &formulas->outputs;
+    PlannedCase *planned = draft->planned;
+    int results = formulas->function ? MAX(formulas->function->result_count, 1) : outputs->count;
+    if (results != outputs->count)
+        return error_set(error, ERROR_INPUT, "%.60s has %d result%s, and --ref is given for %d",
+                         draft->function->name, results, results == 1 ? "" : "s", outputs->count);
+    const Format *formats[MAX_OUTPUTS];
+    g_autoptr(GString) references = g_string_new("");
+    for (int k = 0; k < outputs->count; k++) {
+        if (g_strv_contains((const char *const *)formulas->scalars.names, outputs->names[k]) &&
+            outputs->count > 1)
+            return error_set(error, ERROR_INPUT, "%s is a scalar, so an output needs another name",
+                             outputs->names[k]);
+        formats[k] = output_format(draft, outputs->names[k], op_of_output(draft, formulas, k),
+                                   outputs->count > 1);
+        if (draft->spec->references.count)
+            g_string_append_printf(references, "%s%s:=%s", k ? REFERENCE_SEPARATOR : "",
+                                   outputs->names[k], outputs->references[k]);
+    }
+    planned_case_set_outputs(planned, outputs->names, formats, outputs->count, draft->output);
+    planned->references =
+        planned->c.subject.outputs.count ? planned_case_keep(planned, references->str) : NULL;
+    draft->op = op_of_output(draft, formulas, draft->output);
+    if (outputs->count > 1 && measure_scores(planned->measure)) {
+        g_autofree char *name =
+            g_strconcat(planned->c.name, ".", outputs->names[draft->output], NULL);
+        planned->c.name = planned_case_keep(planned, name);
+    }
+    return check_output(draft, error);
 }
 
 bool draft_formulas(CaseDraft *draft, GError **error) {
-    g_auto(ScalarList) scalars = {0};
-    g_autoptr(Formula) formula = NULL;
-    g_autoptr(Formula) own_reference = NULL;
-    const char *reference_text = NULL;
-    if (!list_scalars(draft, &scalars, error) || !choose_reference(draft, &reference_text, error) ||
-        !parse(draft->function->formula, "--expr", &scalars, &formula, error) ||
-        !parse(reference_text, "--ref", &scalars, &own_reference, error) ||
-        !check_fit(draft, formula, error) || !check_fit(draft, own_reference, error))
+    g_auto(Formulas) formulas = {0};
+    if (!list_scalars(draft, &formulas.scalars, error) ||
+        !list_references(draft, &formulas.outputs, error) ||
+        !split_outputs(draft, &formulas, error) || !choose_arguments(draft, &formulas, error) ||
+        !check_fit(draft, formulas.function, error) ||
+        !check_fit(draft, formulas.references[draft->output], error) ||
+        !choose_subject(draft, error) || !choose_outputs(draft, &formulas, error) ||
+        !keep_used_scalars(draft, &formulas.scalars, error))
         return false;
-    const Formula *reference = own_reference ? own_reference : formula;
-    g_assert(reference);
-    draft->op = draft->function->op ? draft->function->op : single_op(reference);
-    draft->scalar_use = formula ? scalars_used(formula) | scalars_used(reference) : ~0u;
-    draft->planned->c.subject.arity = MAX(reference->arity, formula ? formula->arity : 1);
-    choose_typical(draft, reference);
-    return keep_used_scalars(draft, &scalars, error) && choose_subject(draft, error) &&
-           choose_output(draft, error) &&
-           planned_case_set_reference(draft->planned, reference_text, error);
+    // An implementation that is only timed or printed needs no reference, and gets one that does
+    // nothing.
+    const char *reference = formulas.outputs.references[draft->output];
+    if (!planned_case_set_reference(
+            draft->planned,
+            reference || formulas.function ? reference : draft->planned->argument_names[0], error))
+        return false;
+    choose_typical(draft, formulas.references[draft->output] || !formulas.function
+                              ? draft->planned->truth
+                              : formulas.function);
+    return true;
 }

@@ -26,7 +26,11 @@ static NamedFunction *find_by_name(GArray *functions, const char *name) {
 
 static bool same_function(const NamedFunction *a, const NamedFunction *b) {
     return !g_strcmp0(a->formula, b->formula) && !g_strcmp0(a->path, b->path) &&
-           !g_strcmp0(a->symbol, b->symbol) && a->callback == b->callback;
+           !g_strcmp0(a->symbol, b->symbol) && a->callback == b->callback &&
+           !g_strcmp0(a->kernel.args, b->kernel.args) &&
+           a->kernel.per_block.value == b->kernel.per_block.value &&
+           a->kernel.multiple.value == b->kernel.multiple.value &&
+           a->kernel.count.value == b->kernel.count.value;
 }
 
 // Takes the function over. One that is named twice is measured once.
@@ -149,8 +153,9 @@ bool function_split_file(const char *text, char **path, char **symbol, GError **
     return check_file(*path, error);
 }
 
-static bool add_implementation(GArray *functions, const char *text, GError **error) {
-    NamedFunction function = {.name = g_path_get_basename(text)};
+static bool add_implementation(GArray *functions, const char *text, KernelKeys kernel,
+                               GError **error) {
+    NamedFunction function = {.name = g_path_get_basename(text), .kernel = kernel};
     if (!function_split_file(text, &function.path, &function.symbol, error)) {
         function_clear(&function);
         return false;
@@ -175,18 +180,22 @@ GArray *functions_from_spec(const Spec *spec, bool runs_code, GError **error) {
     g_autoptr(GArray) functions = g_array_new(false, false, sizeof(NamedFunction));
     g_array_set_clear_func(functions, function_clear);
     if (!add_each(functions, &spec->ops, add_op, error) ||
-        !add_each(functions, &spec->formulas, add_formula, error) ||
-        !add_each(functions, &spec->implementations, add_implementation, error))
+        !add_each(functions, &spec->formulas, add_formula, error))
         return NULL;
+    for (size_t i = 0; i < spec->implementations.count; i++)
+        if (!add_implementation(functions, spec->implementations.items[i],
+                                spec_kernel_keys(spec, (int)i), error))
+            return NULL;
     for (size_t i = 0; i < spec->callback_count; i++) {
         const NamedCallback *own = &spec->callbacks[i];
         if (!add(functions, (NamedFunction){.name = g_strdup(own->name), .callback = own->callback},
                  error))
             return NULL;
     }
-    if (functions->len == 0 && spec->reference && !runs_code &&
-        !(op_find(spec->reference) || named_find(spec->reference) ? add_op : add_formula)(
-            functions, spec->reference, error))
+    const char *reference = spec->references.count == 1 ? spec->references.items[0] : NULL;
+    if (functions->len == 0 && reference && !runs_code &&
+        !(op_find(reference) || named_find(reference) ? add_op : add_formula)(functions, reference,
+                                                                              error))
         return NULL;
     if (functions->len > 0)
         return g_steal_pointer(&functions);

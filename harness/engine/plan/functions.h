@@ -12,6 +12,7 @@ typedef struct NamedFunction {
     char *formula;             // NULL for an implementation or a callback
     char *path, *symbol;       // an implementation's; the symbol may be NULL
     const Callback *callback;  // or NULL
+    KernelKeys kernel;         // an implementation's, if it is a whole kernel
     bool optional;             // one of `all`: left out where it does not fit
 } NamedFunction;
 

@@ -46,7 +46,7 @@ static bool is_in_ranges(const Case *c, const Sample *sample) {
 
 static void add_hardest_known(const CaseDraft *draft) {
     const Case *c = &draft->planned->c;
-    if (!draft->op)
+    if (!draft->op || !subject_is_uniform(&c->subject))
         return;
     g_autoptr(GArray) records = records_find(draft->op->function.name, c->subject.input);
     for (size_t i = 0; i < records->len; i++)
@@ -82,8 +82,7 @@ static void choose_default_inputs(const CaseDraft *draft) {
     }
     // All 2^32 inputs are seconds of work for us, but a file of 16 GB for another system.
     bool scored_here = draft->purpose->runs_code && measure_scores(draft->planned->measure);
-    inputs_choose_default(&c->inputs, c->subject.input, c->subject.output, c->subject.arity,
-                          scored_here);
+    inputs_choose_default(&c->inputs, &c->subject, scored_here);
     if (!c->inputs.exhaustive && c->inputs.distribution == DISTRIBUTION_MIXED)
         add_hardest_known(draft);
 }

@@ -20,7 +20,7 @@ bool bounds_file_from_spec(const Spec *spec, BoundsFile **file, GError **error) 
 static Bound published_bound(const CaseDraft *draft, BoundSet set) {
     const Subject *subject = &draft->planned->c.subject;
     const Op *op = draft->op;
-    if (!op || subject->output != op_output(op, subject->input))
+    if (!op || !subject_is_uniform(subject) || subject->output != op_output(op, subject->input))
         return (Bound){0};
     bool fast = subject->mode.fast_math && op->fast && subject->input == &format_f32;
     return bound_published(set, &(BoundQuery){.op = fast ? op->fast : op->function.name,
@@ -44,9 +44,12 @@ static double or_none(Figure figure) {
 
 bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error) {
     const Spec *spec = draft->spec;
-    bool is_plain_op = draft->function->op && mode_is_default(draft->planned->c.subject.mode);
+    const NamedFormula *named = draft->function->named;
+    bool is_op = draft->function->op || (named && named->outputs[0]);
+    bool is_plain_op = is_op && mode_is_default(draft->planned->c.subject.mode);
     bool own_limit = spec->max_ulp.known || spec->atol.known || spec->rtol.known;
-    bool assumed = draft->purpose->assumes_bounds && is_plain_op && !own_limit && !spec->reference;
+    bool assumed =
+        draft->purpose->assumes_bounds && is_plain_op && !own_limit && !spec->references.count;
     const char *set = spec->bounds ? spec->bounds : assumed ? "cuda" : "none";
 
     Bound bound = {0};

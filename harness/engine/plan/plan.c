@@ -83,10 +83,14 @@ static PlannedCase *begin_case(const Planner *planner, const char *name, const F
 }
 
 static bool check_searchable(CaseDraft *draft, GError **error) {
-    const Format *input = draft->planned->c.subject.input;
-    draft->misfit = draft->planned->measure == MEASURE_SEARCH && !input->is_float;
-    return !draft->misfit ||
-           error_set(error, ERROR_INPUT, "search is for float dtypes, not %s", input->name);
+    const Case *c = &draft->planned->c;
+    draft->misfit = draft->planned->measure == MEASURE_SEARCH && !search_supports(c);
+    if (draft->misfit && !subject_is_uniform(&c->subject))
+        return error_set(
+            error, ERROR_INPUT,
+            "search needs arguments that all have one type; sample these with `bench accuracy`");
+    return !draft->misfit || error_set(error, ERROR_INPUT, "search is for float dtypes, not %s",
+                                       c->subject.input->name);
 }
 
 static char *join(const Texts *texts) {
@@ -117,15 +121,25 @@ static bool check_input_count(Planner *planner, CaseDraft *draft, GError **error
     return !draft->misfit;
 }
 
+// The outputs of a function are timed together, with the first. Once the function is understood,
+// *outputs is how many it has.
 static bool add_case(Planner *planner, const NamedFunction *function, const Format *input,
-                     GError **error) {
+                     int output, int *outputs, GError **error) {
     g_autoptr(PlannedCase) planned = begin_case(planner, function->name, input);
+    if (output > 0 && planned->measure == MEASURE_BOTH)
+        planned->measure = MEASURE_ACCURACY;
     g_autoptr(GError) refusal = NULL;
     CaseDraft draft = {.spec = planner->spec,
                        .purpose = planner->purpose,
                        .function = function,
+                       .jit = planner->context->lab.jit,
+                       .dtype = input,
+                       .output = output,
                        .planned = planned};
-    if (check_searchable(&draft, &refusal) && draft_formulas(&draft, &refusal) &&
+    bool understood = draft_formulas(&draft, &refusal);
+    *outputs =
+        measure_scores(planned->measure) ? MAX(*outputs, planned->c.subject.outputs.count) : 1;
+    if (understood && check_searchable(&draft, &refusal) &&
         draft_launch(&draft, context_on_gpu(planner->context), &refusal) &&
         draft_inputs(&draft, &refusal) && draft_limit(&draft, planner->bounds, &refusal) &&
         check_input_count(planner, &draft, &refusal)) {
@@ -148,9 +162,10 @@ static bool add_every_case(Planner *planner, GError **error) {
         return false;
     for (guint f = 0; f < formats->len; f++)
         for (guint i = 0; i < functions->len; i++)
-            if (!add_case(planner, &g_array_index(functions, NamedFunction, i), formats->pdata[f],
-                          error))
-                return false;
+            for (int output = 0, outputs = 1; output < outputs; output++)
+                if (!add_case(planner, &g_array_index(functions, NamedFunction, i),
+                              formats->pdata[f], output, &outputs, error))
+                    return false;
     return planner->plan->cases->len > 0 ||
            error_set(error, ERROR_INPUT, "no case is left: %s", planner->misfit->message);
 }
@@ -191,9 +206,8 @@ static bool check_keys_are_used(const Planner *planner, GError **error) {
                              "--range %.40s: no function here has the argument %.*s", range,
                              (int)MIN(strcspn(range, "="), 40), range);
     }
-    if ((spec->args || spec->per_block.known) && !planner->purpose->shares_args &&
-        !has_whole_kernel(planner->plan))
-        return error_set(error, ERROR_INPUT, "--args and --per-block are for --impl FILE.ptx");
+    if (spec->kernel_keys && !planner->purpose->shares_args && !has_whole_kernel(planner->plan))
+        return error_set(error, ERROR_INPUT, KERNEL_KEYS_MISUSED);
     return !planner->bounds || count_bounded(planner->plan) > 0 ||
            error_set(error, ERROR_INPUT, "%s has a bound for none of these cases", spec->bounds);
 }

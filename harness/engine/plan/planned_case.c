@@ -39,18 +39,35 @@ void planned_case_set_mode(PlannedCase *planned, Mode mode) {
     planned->c.reference.flush = mode.ftz && planned->c.subject.input != &format_f64;
 }
 
-bool planned_case_add_scalar(PlannedCase *planned, const char *text, GError **error) {
+void planned_case_set_arguments(PlannedCase *planned, const char *const *names,
+                                const Format *const *formats, int count) {
+    Subject *subject = &planned->c.subject;
+    subject->arity = count;
+    subject->input = planned->c.reference.input = formats[0];
+    for (int i = 0; i < count; i++) {
+        planned->argument_names[i] = planned_case_keep(planned, names[i]);
+        subject->own.arguments[i] = formats[i] == formats[0] ? NULL : formats[i];
+        if (i >= MAX_OPERANDS || !g_str_equal(names[i], formula_argument_name(NULL, i)))
+            subject->argument_names = planned->argument_names;
+    }
+    planned->c.reference.own = subject->own;
+    planned_case_set_mode(planned, subject->mode);
+}
+
+bool planned_case_add_scalar(PlannedCase *planned, const char *text, const Format *format,
+                             GError **error) {
     const char *equals = strchr(text, '=');
     int index = (int)g_strv_length((char **)planned->scalar_names);
     if (!equals || index == MAX_SCALARS)
         return error_set(error, ERROR_INPUT, "it should be at most %d of NAME=VALUE", MAX_SCALARS);
     planned->scalar_names[index] = g_string_chunk_insert_len(planned->strings, text, equals - text);
-    return value_parse(subject_scalar(&planned->c.subject, index), equals + 1,
-                       &planned->c.reference.scalars.bits[index], error);
+    planned->c.subject.own.scalars[index] = planned->c.reference.own.scalars[index] =
+        format == planned->c.subject.input ? NULL : format;
+    return value_parse(format, equals + 1, &planned->c.reference.scalars.bits[index], error);
 }
 
 bool planned_case_set_file(PlannedCase *planned, const char *path, const char *symbol,
-                           const char *args, uint32_t per_block, GError **error) {
+                           const KernelKeys *keys, GError **error) {
     Subject *subject = &planned->c.subject;
     if (!function_file_kind(path, &subject->kind, error))
         return false;
@@ -58,20 +75,37 @@ bool planned_case_set_file(PlannedCase *planned, const char *path, const char *s
     subject->formula = NULL;
     subject->path = planned_case_keep(planned, path);
     subject->symbol = planned_case_keep(planned, symbol);
-    subject->parameters = whole ? planned_case_keep(planned, args) : NULL;
-    subject->per_block = whole ? per_block : 0;
+    subject->parameters = whole ? planned_case_keep(planned, keys->args) : NULL;
+    subject->per_block = whole ? (uint32_t)keys->per_block.value : 0;
+    subject->multiple = whole ? keys->multiple.value : 0;
+    subject->count = whole ? keys->count.value : 0;
+    if (subject->multiple && subject->count % subject->multiple)
+        return error_set(error, ERROR_INPUT, "--count is no multiple of --multiple");
     return true;
 }
 
-void planned_case_set_output(PlannedCase *planned, const Format *output) {
-    planned->c.subject.output = planned->c.reference.output = output;
+void planned_case_set_outputs(PlannedCase *planned, const char *const *names,
+                              const Format *const *formats, int count, int chosen) {
+    Subject *subject = &planned->c.subject;
+    subject->output = planned->c.reference.output = formats[chosen];
+    if (count == 1 && g_str_equal(names[0], "out"))
+        return;
+    subject->outputs = (SubjectOutputs){.count = count, .chosen = chosen};
+    for (int k = 0; k < count; k++) {
+        subject->outputs.names[k] = planned_case_keep(planned, names[k]);
+        subject->outputs.formats[k] = formats[k];
+    }
+}
+
+Formula *planned_case_parse(const PlannedCase *planned, const char *text, GError **error) {
+    return ops_parse_over(text, planned->c.subject.argument_names, planned->scalar_names, error);
 }
 
 bool planned_case_set_reference(PlannedCase *planned, const char *reference, GError **error) {
     const char *own = planned->c.subject.formula;
     planned->reference = planned_case_keep(planned, reference);
     planned->c.reference.formula = planned->truth =
-        ops_parse(planned->reference || !own ? reference : own, planned->scalar_names, error);
+        planned_case_parse(planned, planned->reference || !own ? reference : own, error);
     if (!planned->truth)
         return false;
     if (!planned->reference)

@@ -2,20 +2,22 @@
 // spec (plan.h) or from the record of an earlier run, by the same few steps.
 #pragma once
 
-#include "harness/engine/plan/launch.h"
+#include "harness/engine/spec.h"
 #include "harness/measure/search/search.h"
 #include "reference/score/bounds.h"
 
 typedef struct PlannedCase {
     Case c;
     Measure measure;
-    const char *catalog;   // the op or named formula that was chosen, or NULL
-    const char *reference; // as written; NULL where it is the subject's formula over the reals
-    const char *bound;     // c.limit in words, or NULL
-    LaunchPlan *launch;    // NULL unless it has sizes
-    SearchOptions search;  // for MEASURE_SEARCH
+    const char *catalog;    // the op or named formula that was chosen, or NULL
+    const char *reference;  // as written; NULL where it is the subject's formula over the reals
+    const char *references; // of every output, if the user named them: see CaseRecord
+    const char *bound;      // c.limit in words, or NULL
+    LaunchPlan *launch;     // NULL unless it has sizes
+    SearchOptions search;   // for MEASURE_SEARCH
 
     GStringChunk *strings;
+    const char *argument_names[MAX_ARGUMENTS + 1];
     const char *scalar_names[MAX_SCALARS + 1];
     Formula *truth;       // c.reference.formula
     GArray *extra_inputs; // c.inputs.extra
@@ -28,18 +30,28 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlannedCase, planned_case_free)
 // A copy of the text that lives as long as the case; NULL for NULL or "".
 const char *planned_case_keep(const PlannedCase *planned, const char *text);
 
-// The steps. Scalars come first, then the subject, its arity and the output format, then the rest.
+// The steps. The arguments come first, then the subject and its outputs, the scalars, and the rest.
 
 void planned_case_set_mode(PlannedCase *planned, Mode mode);
 
+// The first argument's format becomes the input format.
+void planned_case_set_arguments(PlannedCase *planned, const char *const *names,
+                                const Format *const *formats, int count);
+
 // Takes NAME=VALUE.
-bool planned_case_add_scalar(PlannedCase *planned, const char *text, GError **error);
+bool planned_case_add_scalar(PlannedCase *planned, const char *text, const Format *format,
+                             GError **error);
 
-// Makes the subject a user's file. `args` and `per_block` are kept only for a whole kernel.
+// Makes the subject a user's file. The keys are kept only for a whole kernel.
 bool planned_case_set_file(PlannedCase *planned, const char *path, const char *symbol,
-                           const char *args, uint32_t per_block, GError **error);
+                           const KernelKeys *keys, GError **error);
 
-void planned_case_set_output(PlannedCase *planned, const Format *output);
+// The case measures number `chosen` of the outputs.
+void planned_case_set_outputs(PlannedCase *planned, const char *const *names,
+                              const Format *const *formats, int count, int chosen);
+
+// Parses a formula over the case's arguments and scalars.
+Formula *planned_case_parse(const PlannedCase *planned, const char *text, GError **error);
 
 // Parses `reference`, or without one the subject's formula, whose casts then do not round.
 bool planned_case_set_reference(PlannedCase *planned, const char *reference, GError **error);

@@ -17,6 +17,9 @@ typedef struct CaseDraft {
     const Spec *spec;
     const PurposeTraits *purpose;
     const NamedFunction *function;
+    Jit *jit;
+    const Format *dtype; // of whatever has no type of its own
+    int output;          // which of the function's outputs the case measures
     PlannedCase *planned;
 
     // Set by draft_formulas.
@@ -25,6 +28,35 @@ typedef struct CaseDraft {
 
     bool misfit; // a step failed because the function does not suit this dtype or these inputs
 } CaseDraft;
+
+// The outputs of a function, with the text of each one's reference.
+typedef struct OutputList {
+    int count;
+    const char *names[MAX_OUTPUTS + 1];  // then NULL
+    const char *references[MAX_OUTPUTS]; // NULL for the function's own formula over the reals
+} OutputList;
+
+// The rest of this block is in arrays.c, for draft_formulas. Text lives as long as `planned`.
+
+// Splits [NAME:=]FORMULA, and gives the formula. The caller frees the name, which may be NULL.
+const char *output_name_split(const char *reference, char **name);
+bool output_list_add(OutputList *list, const PlannedCase *planned, const char *name,
+                     const char *reference, GError **error);
+// Makes the list that of a formula's several results. `named` may be NULL.
+bool output_list_split(OutputList *list, const PlannedCase *planned, const Formula *formula,
+                       const NamedFormula *named, GError **error);
+
+// The type that --arg gives a name, or NULL.
+const Format *draft_own_format(const CaseDraft *draft, const char *name);
+
+// Lists x, y, z and the inputs that --arg adds. `names` starts as NULLs, with room for one more.
+enum { POSSIBLE_ARGUMENTS = MAX_OPERANDS + MAX_ARGUMENTS };
+bool draft_possible_arguments(const CaseDraft *draft, const OutputList *outputs,
+                              const char *const *scalars, const char **names, GError **error);
+
+// Gives the case those of them that it has. `used` has a bit for each that a formula uses.
+bool draft_arguments(CaseDraft *draft, const OutputList *outputs, const char *const *possible,
+                     unsigned used, GError **error);
 
 // The formula or implementation, its reference, scalars, output format and everyday ranges.
 bool draft_formulas(CaseDraft *draft, GError **error);

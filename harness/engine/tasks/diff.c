@@ -57,19 +57,23 @@ static bool use_formula(PlannedCase *other, const char *text, GError **error) {
             error, ERROR_INPUT,
             "--against-expr uses %s, which neither the function nor its reference does",
             formula_argument_name(subject->argument_names, formula->arity - 1));
+    if (MAX(formula->result_count, 1) != subject_output_count(subject))
+        return error_set(error, ERROR_INPUT,
+                         "--against-expr needs as many results as the function has, which is %d",
+                         subject_output_count(subject));
     subject->kind = SUBJECT_FORMULA;
     subject->formula = text;
     subject->path = subject->symbol = subject->parameters = NULL;
-    subject->per_block = 0;
+    subject->count = subject->multiple = subject->per_block = 0;
     return true;
 }
 
 static bool use_file(PlannedCase *other, const char *text, const Spec *spec, GError **error) {
     g_autofree char *path = NULL;
     g_autofree char *symbol = NULL;
+    KernelKeys keys = spec_kernel_keys(spec, SPEC_RIVAL);
     return function_split_file(text, &path, &symbol, error) &&
-           planned_case_set_file(other, path, symbol, spec->args, (uint32_t)spec->per_block.value,
-                                 error);
+           planned_case_set_file(other, path, symbol, &keys, error);
 }
 
 // Changes a copy of a case, which borrows its memory and so shares its reference and inputs.
@@ -90,10 +94,9 @@ static bool apply_alternative(const Differ *differ, PlannedCase *other, GError *
         (alternative->implementation &&
          !use_file(other, alternative->implementation, differ->spec, error)))
         return false;
-    bool has_args = differ->spec->args || differ->spec->per_block.known;
+    bool has_args = differ->spec->kernel_keys;
     return !has_args || was_whole || other->c.subject.kind == SUBJECT_PTX ||
-           differ->plan->cases->len > 1 ||
-           error_set(error, ERROR_INPUT, "--args and --per-block are for --impl FILE.ptx");
+           differ->plan->cases->len > 1 || error_set(error, ERROR_INPUT, KERNEL_KEYS_MISUSED);
 }
 
 static Runner *start_runner(const Lab *lab, const Case *c, GError **error) {

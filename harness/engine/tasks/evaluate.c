@@ -17,19 +17,32 @@ static Verdict judge(const Case *c, const Sample *sample) {
     return tally_verdict(tally);
 }
 
-static GArray *read_samples(const Subject *subject, int values, const char *const *inputs,
-                            GError **error) {
+static int find_argument(const Subject *subject, const char *name) {
+    for (int i = 0; i < subject->arity; i++)
+        if (g_str_equal(name, formula_argument_name(subject->argument_names, i)))
+            return i;
+    return -1;
+}
+
+// An input has a value for each argument of the case with the most. The others take theirs by name.
+static GArray *read_samples(const Subject *subject, const Subject *widest,
+                            const char *const *inputs, GError **error) {
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
-    Subject widest = *subject;
-    widest.arity = values;
+    Subject reader = *widest;
+    int places[MAX_ARGUMENTS];
+    for (int i = 0; i < subject->arity; i++) {
+        places[i] = find_argument(widest, formula_argument_name(subject->argument_names, i));
+        g_assert(places[i] >= 0);
+        reader.own.arguments[places[i]] = subject_argument(subject, i);
+    }
     for (; *inputs; inputs++) {
-        Sample sample;
-        if (!sample_parse(&widest, *inputs, &sample, error)) {
+        Sample given, sample = {0};
+        if (!sample_parse(&reader, *inputs, &given, error)) {
             g_prefix_error(error, "--at: ");
             return NULL;
         }
-        for (int i = subject->arity; i < values; i++)
-            sample.arguments[i] = 0;
+        for (int i = 0; i < subject->arity; i++)
+            sample.arguments[i] = given.arguments[places[i]];
         g_array_append_val(samples, sample);
     }
     return g_steal_pointer(&samples);
@@ -57,12 +70,13 @@ static bool evaluate_case(const Lab *lab, const PlannedCase *planned, GArray *sa
 GArray *evaluate_plan(const Context *context, const Plan *plan, const char *const *inputs,
                       GError **error) {
     g_autoptr(GArray) evaluations = g_array_new(false, false, sizeof(Evaluation));
-    int values = 1;
+    const Subject *widest = NULL;
     for (guint i = 0; i < plan->cases->len; i++)
-        values = MAX(values, plan_case(plan, i)->c.subject.arity);
+        if (!widest || plan_case(plan, i)->c.subject.arity > widest->arity)
+            widest = &plan_case(plan, i)->c.subject;
     for (guint i = 0; i < plan->cases->len; i++) {
         const PlannedCase *planned = plan_case(plan, i);
-        g_autoptr(GArray) samples = read_samples(&planned->c.subject, values, inputs, error);
+        g_autoptr(GArray) samples = read_samples(&planned->c.subject, widest, inputs, error);
         if (!samples || !evaluate_case(&context->lab, planned, samples, evaluations, error))
             return NULL;
     }

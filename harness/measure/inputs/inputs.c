@@ -32,15 +32,14 @@ static double count_values(const InputPlan *plan, const Subject *subject) {
     return count;
 }
 
-void inputs_choose_default(InputPlan *plan, const Format *input, const Format *output, int arity,
-                           bool on_gpu) {
+void inputs_choose_default(InputPlan *plan, const Subject *subject, bool on_gpu) {
+    const Format *input = subject->input, *output = subject->output;
     bool screened =
         input->is_float && output->is_float && input->width <= 32 && output->width <= 32;
     uint64_t samples = screened ? SCREENED_SAMPLES : UNSCREENED_SAMPLES;
-    plan->exhaustive =
-        plan->distribution == DISTRIBUTION_MIXED &&
-        (count_values(plan, &(Subject){.input = input, .arity = arity}) <= (double)samples ||
-         (screened && on_gpu && arity == 1));
+    plan->exhaustive = plan->distribution == DISTRIBUTION_MIXED &&
+                       (count_values(plan, subject) <= (double)samples ||
+                        (screened && on_gpu && subject->arity == 1));
     plan->samples = plan->exhaustive ? 0 : samples;
 }
 

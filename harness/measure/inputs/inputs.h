@@ -8,8 +8,7 @@ typedef struct Inputs Inputs;
 
 // The plan for a case whose user chose neither --exhaustive nor --samples: fills in those two from
 // the formats, the arity and the plan's ranges and distribution.
-void inputs_choose_default(InputPlan *plan, const Format *input, const Format *output, int arity,
-                           bool on_gpu);
+void inputs_choose_default(InputPlan *plan, const Subject *subject, bool on_gpu);
 
 // How many inputs the case has. More than 2^40 is refused.
 bool inputs_count(const Case *c, uint64_t *count, GError **error);

@@ -52,10 +52,7 @@ typedef struct SearchRun {
 } SearchRun;
 
 bool search_supports(const Case *c) {
-    for (int i = 1; i < c->subject.arity; i++)
-        if (subject_argument(&c->subject, i) != c->subject.input)
-            return false;
-    return c->subject.input->is_float;
+    return c->subject.input->is_float && subject_is_uniform(&c->subject);
 }
 
 Search *search_new(const Lab *lab, const Case *c, Runner *runner, GError **error) {
