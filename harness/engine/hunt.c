@@ -104,7 +104,8 @@ static bool rests_on_samples(const CaseChange *change) {
     return change->before && change->before->accuracy && change->after && change->after->accuracy &&
            change->before->accuracy->coverage > COVERAGE_EXHAUSTIVE &&
            change->after->accuracy->coverage > COVERAGE_EXHAUSTIVE &&
-           !g_str_equal(change->before->record.ptx_sha256, change->after->record.ptx_sha256);
+           (!*change->before->record.ptx_sha256 ||
+            !g_str_equal(change->before->record.ptx_sha256, change->after->record.ptx_sha256));
 }
 
 static bool choose_cases(const Context *context, Quarry *old, Quarry *new,

@@ -51,6 +51,10 @@ ResultSet *repeat_select(const Context *context, const Spec *spec, const ResultS
     // A baseline that is this very shard has been split already.
     if (spec->shard.count == 0 || g_strcmp0(results->run.shard, context->shard) == 0)
         return g_steal_pointer(&named);
+    if (named->cases->len == 0) {
+        error_format(error, ERROR_INPUT, "the baseline holds no case to split into shards");
+        return NULL;
+    }
     g_autoptr(Plan) plan = plan_from_results(context, spec, named, error);
     if (!plan)
         return NULL;

@@ -39,7 +39,8 @@ bool row_number(const Row *row, const char *column, double *value, GError **erro
 // A column of counts that has an empty cell comes back from pandas as 12.0.
 bool row_count(const Row *row, const char *column, uint64_t *value, GError **error) {
     const char *text = row_get(row, column);
-    g_autofree char *digits = g_strndup(text, strlen(text) - 2 * g_str_has_suffix(text, ".0"));
+    g_autofree char *digits =
+        g_strndup(text, strlen(text) - (g_str_has_suffix(text, ".0") ? 2 : 0));
     guint64 count;
     if (!g_ascii_string_to_unsigned(digits, 10, 0, G_MAXUINT64, &count, NULL))
         return row_refuse(row, column, "which is not a count in plain digits" RESTORE, error);

@@ -42,6 +42,10 @@ static void check_status(CasePair *pair) {
     if (failed || !fails)
         return;
     const GPtrArray *faults = pair->after->faults;
+    if (faults->len == 0 && *after->note) {
+        pair_find(pair, EFFECT_WORSE, "kernel", "it now fails: %s", after->note);
+        return;
+    }
     const FaultRecord *last = faults->len ? faults->pdata[faults->len - 1] : NULL;
     pair_find(pair, EFFECT_WORSE, "bound",
               "its bound (%s) is newly broken: status went from %s to fail", after->bound,

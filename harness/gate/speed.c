@@ -85,6 +85,11 @@ static void check_list(CasePair *pair, GArray *list, bool of_cost, bool each) {
 
 // Wrong output is wrong on any device.
 static void check_verified(CasePair *pair) {
+    // A case that is only timed has an accuracy record just to say that its kernel crashed.
+    const AccuracyRecord *crash = pair->after ? pair->after->accuracy : NULL;
+    if (!pair->before->accuracy && crash && crash->status == VERDICT_FAIL &&
+        crash->coverage == COVERAGE_NONE)
+        pair_find(pair, EFFECT_WORSE, "kernel", "it could not be timed: %s", crash->note);
     const SpeedRecord *wrong = pair->after ? case_result_unverified(pair->after) : NULL;
     if (!wrong || case_result_unverified(pair->before))
         return;

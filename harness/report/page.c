@@ -122,7 +122,7 @@ static const Example *explain_result(const CaseResult *result, GString *reasons)
 
 static const Example *explain(const PageCase *shown, GString *reasons) {
     return shown->change.findings ? explain_change(&shown->change, reasons)
-                                  : explain_result(shown->change.after, reasons);
+                                  : explain_result(shown->change.named, reasons);
 }
 
 static void add_failures(const Page *page) {

@@ -28,6 +28,7 @@ TEST(figures_are_held_to_their_thresholds) {
         {"max_ulp=1e+07 overflowed=1", "max_ulp=1e+07 overflowed=1 max_finite_ulp=4", "1 worse",
          "max_finite_ulp grew from 3 to 4"},
         {"", "status=fail", "1 worse", "newly broken"},
+        {"", "status=fail note=overrun", "1 worse", "it now fails: overrun"},
         {"status=fail", "status=fail", "1 changed", "still fails"},
         {"", "max_abs=1", "1 changed", ""},
         {"", "max_ulp= wrong_nan= misrounded= status=skipped note=why", "1 worse", "judged: why"},
@@ -152,6 +153,13 @@ TEST(a_slowdown_must_pass_both_the_threshold_and_the_noise) {
     }
 }
 
+TEST(a_kernel_that_was_only_timed_may_not_start_to_crash) {
+    g_auto(Runs) runs = runs_changed("", "coverage= inputs= status=fail note=overrun");
+    g_clear_pointer(&runs.then->accuracy, g_free);
+    test_add_timing(runs.then, "");
+    assert_gate(&runs, "1 worse", "could not be timed: overrun");
+}
+
 TEST(short_launches_count_only_together_and_for_want_of_long_ones) {
     g_auto(Runs) runs = timed("size=1 median_us=5", "size=1 median_us=6 gb_per_s=800");
     assert_gate(&runs, "1 worse", "size 1,");
@@ -255,6 +263,7 @@ int main(void) {
         cmocka_unit_test(a_summary_marks_lower_bounds_and_names_both_sides),
         cmocka_unit_test(nothing_compared_is_never_green),
         cmocka_unit_test(a_slowdown_must_pass_both_the_threshold_and_the_noise),
+        cmocka_unit_test(a_kernel_that_was_only_timed_may_not_start_to_crash),
         cmocka_unit_test(short_launches_count_only_together_and_for_want_of_long_ones),
         cmocka_unit_test(the_instruction_count_is_a_hint_without_timings),
         cmocka_unit_test(rules_loosen_one_case_and_accept_one_state),

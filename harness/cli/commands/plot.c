@@ -42,10 +42,9 @@ static bool draw(const Invocation *call, const ResultSet *results, const ResultS
     if (!choose_save_mode(options, &mode, error) ||
         (!is_source(out, folders) && !result_folder_check(out, results, mode, error)))
         return false;
-    g_autofree char *written = NULL;
-    if (is_source(out, folders)
-            ? !report_write(results, &report, out, observer, error)
-            : !(written = report_save(results, out, mode, &report, observer, error)))
+    g_autofree char *written =
+        is_source(out, folders) ? NULL : report_save(results, out, mode, &report, observer, error);
+    if (is_source(out, folders) ? !report_write(results, &report, out, observer, error) : !written)
         return false;
     out = written ? written : out;
     g_autofree char *page = g_build_filename(out, "report.html", NULL);
