@@ -24,6 +24,7 @@ typedef struct DeviceInfo {
     bool times_a_gpu;        // whether its timings say anything about a GPU
     int cuda_ordinal;        // which CUDA device it is, where `is_cuda`
     int arch;                // the architecture to emit PTX for: 90 is sm_90
+    double timeout_seconds;  // of a CUDA device, as it was opened
     int max_block;           // threads in a block
     int processors;          // multiprocessors, or host threads
     size_t resident_threads; // threads that keep it busy

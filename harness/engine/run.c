@@ -176,16 +176,13 @@ static bool time_case(const Run *run, const Prepared *prepared, CaseResult *resu
 static bool measure_case(Run *run, Preparer *preparer, CaseResult *result, GError **error) {
     const Prepared *prepared = preparer_next(preparer);
     const PlannedCase *planned = prepared->planned;
-    g_autofree char *fault = NULL;
     if (prepared->error) {
         g_propagate_error(error, g_error_copy(prepared->error));
         return false;
     }
     record_code(result, prepared->runner);
-    if (!runner_check_bounds(prepared->runner, &fault, error))
+    if (!runner_check(prepared->runner, error))
         return false;
-    if (fault)
-        return error_set(error, ERROR_FAULT, "%s", fault);
     if (measure_scores(planned->measure) &&
         !(begin_stage(run, result, accuracy_seconds(run->context, run->plan, planned), error) &&
           (prepared->search ? search_case : sweep_case)(run, prepared, result, error)))

@@ -72,10 +72,14 @@ void record_speed(CaseResult *result, const Case *c, const char *device, const S
     for (size_t i = 0; i < speed->rows->len; i++) {
         const SpeedRow *timed = &g_array_index(speed->rows, SpeedRow, i);
         const Mismatches *mismatches = &timed->findings;
-        g_autofree char *wrong =
-            g_strdup_printf("%" PRIu64 " results differ from the scalar kernel's, and %" PRIu64
-                            " elements outside the output were written",
-                            mismatches->wrong, mismatches->strays);
+        g_autofree char *wrong = g_strdup_printf(
+            "%" PRIu64 " results (%.3g%%) differ from %s, and %" PRIu64
+            " elements outside the output were written",
+            mismatches->wrong,
+            100.0 * (double)mismatches->wrong / (double)timed->size /
+                subject_output_count(&c->subject),
+            subject_is_generated(&c->subject) ? "the scalar kernel's" : "those of small launches",
+            mismatches->strays);
         SpeedRecord record = {.device = device,
                               .stride = launch->stride,
                               .offset = launch->offset,

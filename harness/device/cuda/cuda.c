@@ -258,6 +258,7 @@ static bool describe(Gpu *gpu, GError **error) {
         !read_attribute(gpu, DRIVER_CACHE_BYTES, &cache, error) ||
         !read_attribute(gpu, DRIVER_HAS_WATCHDOG, &watchdog, error))
         return false;
+    info->timeout_seconds = gpu->options.timeout_seconds;
     info->is_cuda = info->times_a_gpu = true;
     info->arch = major * 10 + minor;
     info->resident_threads = (size_t)info->processors * threads;

@@ -101,12 +101,12 @@ static bool apply_alternative(const Differ *differ, PlannedCase *other, GError *
 
 static Runner *start_runner(const Lab *lab, const Case *c, GError **error) {
     g_autoptr(Runner) runner = runner_new(lab, c, error);
-    g_autofree char *fault = NULL;
-    if (!runner || !runner_check_bounds(runner, &fault, error))
+    if (!runner)
         return NULL;
-    if (fault)
-        error_format(error, ERROR_INPUT, "%s is not safe to run: %s", c->subject.path, fault);
-    return fault ? NULL : g_steal_pointer(&runner);
+    if (runner_check(runner, error))
+        return g_steal_pointer(&runner);
+    g_prefix_error(error, "%s: ", c->subject.path);
+    return NULL;
 }
 
 // Leaves the maximum unknown where there is none, or it could not be settled.

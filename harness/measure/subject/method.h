@@ -12,7 +12,7 @@ typedef struct RunnerMethods {
     bool (*open)(Runner *, GError **);
     void (*close)(Runner *);
     bool (*apply_all)(Runner *, const SubjectArrays *, uint64_t count, GError **); // count > 0
-    bool (*check)(Runner *, GError **); // a misuse of the arrays is ERROR_FAULT; may be NULL
+    bool (*check)(Runner *, GError **);                                            // may be NULL
 } RunnerMethods;
 
 struct Runner {

@@ -39,16 +39,8 @@ const char *runner_ptx(const Runner *runner) {
     return runner->code;
 }
 
-bool runner_check_bounds(Runner *runner, char **fault, GError **error) {
-    g_autoptr(GError) found = NULL;
-    if (!runner->methods->check || runner->methods->check(runner, &found))
-        return true;
-    if (found->code != ERROR_FAULT) {
-        g_propagate_error(error, g_steal_pointer(&found));
-        return false;
-    }
-    *fault = g_strdup(found->message);
-    return true;
+bool runner_check(Runner *runner, GError **error) {
+    return !runner->methods->check || runner->methods->check(runner, error);
 }
 
 char *runner_describe_input(const Subject *subject, const Sample *sample) {

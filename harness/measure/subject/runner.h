@@ -35,7 +35,5 @@ bool runner_end_pass(Runner *runner, GError **error);
 // Fills in `got` of samples on the host.
 bool runner_evaluate(Runner *runner, Sample *samples, size_t count, GError **error);
 
-// Runs a user's own kernel at awkward sizes. If it strays or leaves elements out, sets *fault to a
-// line that says how, which the caller frees; such a kernel is not safe to measure. Does nothing
-// for other subjects.
-bool runner_check_bounds(Runner *runner, char **fault, GError **error);
+// Tries a whole kernel at awkward and at large sizes, before it is measured. Other subjects pass.
+bool runner_check(Runner *runner, GError **error);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { TRITON_MULTIPLE = 16 };
+enum { TRITON_MULTIPLE = 16, MOST_BUILT_IN_COUNT = 1 << 27 };
 
 bool probe_check_extent(const KernelUse *use, const Observation *seen, GError **error) {
     for (int k = 0; k < use->signature.outputs; k++) {
@@ -98,6 +98,53 @@ static uint64_t find_multiple(const Probe *probe) {
     return 0;
 }
 
+// The largest whole number that the kernel compares with, among those that could be a size.
+static uint64_t largest_comparand(const PtxFunction *entry) {
+    uint64_t largest = 0;
+    for (guint i = 0; i < entry->instructions->len; i++) {
+        const PtxInstruction *instruction = entry->instructions->pdata[i];
+        for (size_t k = 0;
+             g_str_equal(instruction->opcode, "setp") && k < instruction->operand_count; k++)
+            if (instruction->operands[k].kind == PTX_OPERAND_INTEGER &&
+                instruction->operands[k].value <= MOST_BUILT_IN_COUNT)
+                largest = MAX(largest, instruction->operands[k].value);
+    }
+    return largest;
+}
+
+// The size that is built into a kernel, where that is more than the probe's own; or 0. It is run a
+// little past the number in its code, to see whether its writes stop there.
+static uint64_t find_built_in_count(const Probe *probe) {
+    const KernelUse *use = probe->loaded->use;
+    Device *device = probe->loaded->device;
+    uint64_t guess = largest_comparand(use->signature.entry), window = 4 * (uint64_t)use->per_block;
+    uint64_t count = round_up(guess + window / 2, use->unit);
+    if (guess < MAX(use->chunk, window))
+        return 0;
+    SubjectArrays arrays = {0};
+    bool ran = true;
+    for (int array = 0; ran && array < ARRAY_COUNT; array++) {
+        size_t bytes = use->formats[array] ? count * format_bytes(use->formats[array]) : 0;
+        ran = !bytes ||
+              (device_allocate(device, bytes, &arrays.at[array], NULL) &&
+               device_fill(device, arrays.at[array],
+                           array < ARRAY_OUTPUTS ? PROBE_OTHER_FILL : PROBE_FILL, bytes, NULL));
+    }
+    size_t size = format_bytes(use->formats[ARRAY_OUTPUTS]), end = window * size;
+    g_autofree uint8_t *last = g_malloc(end);
+    ran =
+        ran &&
+        loaded_kernel_run(probe->loaded, &arrays, count, (KernelCall){count, count}, NULL, NULL) &&
+        device_download(device, last, arrays.at[ARRAY_OUTPUTS] + (count - window) * size, end,
+                        NULL);
+    for (int array = 0; array < ARRAY_COUNT; array++)
+        device_release(device, arrays.at[array]);
+    while (ran && end > 0 && last[end - 1] == PROBE_FILL)
+        end--;
+    uint64_t written = round_up(end, size) / size;
+    return ran && written > 0 && written < window ? count - window + written : 0;
+}
+
 bool probe_check_ends(const Probe *probe, GError **error) {
     const KernelUse *use = probe->loaded->use;
     const Subject *subject = &use->c->subject;
@@ -112,6 +159,10 @@ bool probe_check_ends(const Probe *probe, GError **error) {
     if (check_multiples(probe, subject->multiple, &fault))
         return true;
     uint64_t multiple = fault->code == ERROR_FAULT ? find_multiple(probe) : 0;
+    uint64_t count = multiple == use->per_block ? find_built_in_count(probe) : 0;
+    if (count)
+        return error_set(error, ERROR_FAULT, "%s; it is right under --count %" PRIu64,
+                         fault->message, count);
     // Triton, which gives every kernel a .reqntid, assumes this of a count that it once saw so.
     bool as_triton = use->signature.entry->required_block && multiple < TRITON_MULTIPLE;
     if (multiple)

@@ -12,6 +12,9 @@ enum {
     LEAST_BLOCKS = 4,
     // A block that takes all of this many elements is taken to loop until the count is done.
     LOOPING_ELEMENTS = 1 << 14,
+    LEAST_BLOCK = 64,
+    MOST_BLOCK = 1024,
+    QUICK_MICROSECONDS = 5000000, // a failure that took longer was a timeout, and is not repeated
     LEAST_SHARED_BYTES = 256,
     MOST_SHARED_BYTES = 48 << 10, // what any GPU gives a block unasked
 };
@@ -215,6 +218,14 @@ static bool examine_chunk(Probe *probe, bool may_stop_short, GError **error) {
                      skipped, launch.elements);
 }
 
+static bool examine_with_block(Probe *probe, uint32_t block, GError **error) {
+    KernelUse *use = probe->loaded->use;
+    use->signature.block = block;
+    use->count = use->c->subject.count;
+    find_shared_bytes(probe);
+    return examine_one_block(probe, error) && examine_chunk(probe, true, error);
+}
+
 bool probe_examine(Probe *probe, GError **error) {
     KernelUse *use = probe->loaded->use;
     const Subject *subject = &use->c->subject;
@@ -224,6 +235,20 @@ bool probe_examine(Probe *probe, GError **error) {
             round_up(MAX(USUAL_CHUNK, LEAST_BLOCKS * (uint64_t)subject->per_block), multiple),
             error))
         return false;
-    find_shared_bytes(probe);
-    return examine_one_block(probe, error) && examine_chunk(probe, true, error);
+    gint64 start = g_get_monotonic_time();
+    g_autoptr(GError) failure = NULL;
+    uint32_t usual = use->signature.block;
+    if (examine_with_block(probe, usual, &failure))
+        return true;
+    // Source may take its launcher's block size for granted, and then its PTX does not tell it.
+    const PtxFunction *entry = use->signature.entry;
+    bool is_free = !entry->required_block && !entry->max_block &&
+                   failure->code != ERROR_INTERRUPTED &&
+                   g_get_monotonic_time() - start < QUICK_MICROSECONDS;
+    for (uint32_t block = LEAST_BLOCK; is_free && block <= MOST_BLOCK; block *= 2)
+        if (block != usual && examine_with_block(probe, block, NULL) &&
+            use->count == subject->count)
+            return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }

@@ -10,7 +10,6 @@
 enum {
     MAX_LAUNCH_ELEMENTS = 1 << 30, // so that 32-bit counts and indices are enough
     ALIGNED_ELEMENTS = 256,
-    PROBE_TIMEOUT_SECONDS = 60,
 };
 
 struct UserKernel {
@@ -125,7 +124,7 @@ static void choose_probe_device(UserKernel *user) {
     if (user->probe.checks_addresses)
         return;
     g_autoptr(GError) reason = NULL;
-    DeviceOptions options = {lab->jobs, PROBE_TIMEOUT_SECONDS, lab->observer};
+    DeviceOptions options = {lab->jobs, lab->device->info.timeout_seconds, lab->observer};
     user->on_cpu =
         (LoadedKernel){.use = &user->use, .device = device_open("cpu", &options, &reason)};
     if (user->on_cpu.device && loaded_kernel_open(&user->on_cpu, user->base.code, &reason))
