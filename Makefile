@@ -45,7 +45,7 @@ LLVM_PARTS := nvptx native orcjit passes irreader linker bitwriter
 STATIC_LIBRARIES = -Wl,-Bstatic $(call llvm,--link-static --ldflags --libs $(LLVM_PARTS)) \
 	$(OWN_LIBRARIES) -lpcre2-8 -lz -lzstd -lstdc++ -Wl,-Bdynamic $(SYSTEM_LIBRARIES)
 
-DEVICE_SOURCES := $(wildcard kernels/device/*.c)
+DEVICE_SOURCES := $(wildcard kernels/device/*.c kernels/device/*/*.c)
 RUNTIME_SOURCES := $(wildcard harness/device/cpu/runtime/*.c)
 LAUNCHER := $(BUILD)/support/worker/launcher/main
 HOST_SOURCES := $(filter-out $(DEVICE_SOURCES) $(RUNTIME_SOURCES) %/main.c, \

@@ -7,6 +7,7 @@
 #include "harness/jit/nan_guards.h"
 #include "harness/jit/opaque.h"
 #include "kernels/lower/enclose.h"
+#include "kernels/lower/enclose_wide.h"
 #include "kernels/lower/lower.h"
 #include "kernels/ops.h"
 #include "support/embedded.h"
@@ -77,6 +78,8 @@ static bool define_stand_in(LLVMModuleRef module, const JitRequest *request, GEr
         return true;
     g_autoptr(Formula) formula =
         ops_parse_over(request->stand_in, request->argument_names, request->scalar_names, error);
+    if (formula && LLVMGetNamedFunction(module, "wide_stand_in"))
+        return enclose_wide_define(module, formula, error);
     return formula && enclose_define(module, formula, error);
 }
 

@@ -41,6 +41,18 @@ static inline bool interval_spans_zero(Interval a) {
     return a.low < 0 && a.high > 0;
 }
 
+// What two estimates know together. If they contradict each other, nothing is known.
+static inline Interval interval_common(Interval a, Interval b) {
+    if (interval_is_point(a) || interval_is_unknown(b))
+        return a;
+    if (interval_is_unknown(a))
+        return b;
+    if (interval_is_point(b))
+        return a.low < b.low && b.low < a.high ? b : INTERVAL_UNKNOWN;
+    Interval both = {__builtin_fmax(a.low, b.low), __builtin_fmin(a.high, b.high)};
+    return interval_is_open(both) ? both : INTERVAL_UNKNOWN;
+}
+
 // Two doubles that stand for an open interval's least and greatest value. Their last bits are odd,
 // so neither is a tie or a power of two: they round to any narrower format, and lie in a binade,
 // just as the values next to the ends do.

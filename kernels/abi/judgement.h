@@ -175,3 +175,22 @@ static inline Judgement judgement_better(Judgement plain, Judgement flushed) {
     better.decided = plain.decided && flushed.decided && !in_doubt;
     return better;
 }
+
+// Adds the fault of being over a limit that is given, or leaves the result undecided.
+static inline void judgement_apply_limit(Judgement *judgement, const Limit *limit,
+                                         const Format *input, const Sample *sample, double steps) {
+    Allowance allowance = limit_allowance(limit, input, sample);
+    if (limit_counts_fault(limit, &allowance,
+                           judgement->faults & (1 << FAULT_WRONG_NAN | 1 << FAULT_WRONG_INF),
+                           judgement->faults & 1 << FAULT_WRONG_ZERO_SIGN))
+        judgement->faults |= 1 << FAULT_OVER_LIMIT;
+    if (!judgement->scored)
+        return;
+    double x = limit_argument(input, sample, 0);
+    bool may_pass = allowance_covers(&allowance, x, judgement->least, steps, judgement->absolute,
+                                     judgement->want);
+    bool must_pass = allowance_covers(&allowance, x, judgement->most, steps, judgement->absolute,
+                                      judgement->want);
+    judgement->decided &= may_pass == must_pass;
+    judgement->faults |= (uint32_t)!may_pass << FAULT_OVER_LIMIT;
+}

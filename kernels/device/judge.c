@@ -54,22 +54,8 @@ INLINE bool has_one_bin(const Judgement *judgement) {
 
 INLINE void apply_limit(const JudgeJob *job, const Sample *sample, Judgement *judgement) {
     bool within = !judgement->scored || is_within_any_limit(job, judgement);
-    if (within && !(judgement->faults && limit_is_partial(&job->limit)))
-        return;
-    Allowance allowance = limit_allowance(&job->limit, INPUT, sample);
-    if (limit_counts_fault(&job->limit, &allowance,
-                           judgement->faults & (1 << FAULT_WRONG_NAN | 1 << FAULT_WRONG_INF),
-                           judgement->faults & 1 << FAULT_WRONG_ZERO_SIGN))
-        judgement->faults |= 1 << FAULT_OVER_LIMIT;
-    if (within)
-        return;
-    double x = limit_argument(INPUT, sample, 0), steps = judgement->steps;
-    bool may_pass = allowance_covers(&allowance, x, judgement->least, steps, judgement->absolute,
-                                     judgement->want);
-    bool must_pass = allowance_covers(&allowance, x, judgement->most, steps, judgement->absolute,
-                                      judgement->want);
-    judgement->decided &= may_pass == must_pass;
-    judgement->faults |= (uint32_t)!may_pass << FAULT_OVER_LIMIT;
+    if (!within || (judgement->faults && limit_is_partial(&job->limit)))
+        judgement_apply_limit(judgement, &job->limit, INPUT, sample, judgement->steps);
 }
 
 INLINE bool is_flushable(const Sample *sample) {

@@ -20,20 +20,6 @@ INLINE Interval piece_estimate(const PatchPiece *piece, double x) {
         __nvvm_mul_rp_d(__nvvm_add_rp_d(value.high, __nvvm_add_rp_d(value.low, margin)), scale)};
 }
 
-// What two estimates know together. If they contradict each other, nothing is known.
-INLINE Interval combined(Interval arithmetic, Interval fitted) {
-    if (interval_is_point(arithmetic) || interval_is_unknown(fitted))
-        return arithmetic;
-    if (interval_is_unknown(arithmetic))
-        return fitted;
-    if (interval_is_point(fitted))
-        return arithmetic.low < fitted.low && fitted.low < arithmetic.high ? fitted
-                                                                           : INTERVAL_UNKNOWN;
-    Interval both = {__builtin_fmax(arithmetic.low, fitted.low),
-                     __builtin_fmin(arithmetic.high, fitted.high)};
-    return interval_is_open(both) ? both : INTERVAL_UNKNOWN;
-}
-
 // With `flush` the estimates are of flushed inputs, which no piece covers.
 KERNEL patch(Arrays arrays, Span span, Estimates estimates, uint64_t patches, uint32_t flush) {
     const Format *input = specialization.inputs;
@@ -51,7 +37,7 @@ KERNEL patch(Arrays arrays, Span span, Estimates estimates, uint64_t patches, ui
             uint64_t cell = (x & (format_min_normal(input) - 1)) >> patch_cell_shift(input);
             const PatchPiece *piece =
                 GLOBAL(PatchPiece, chosen.pieces) + GLOBAL(uint16_t, chosen.cells)[cell];
-            result = combined(result, piece_estimate(piece, format_to_double(input, x)));
+            result = interval_common(result, piece_estimate(piece, format_to_double(input, x)));
         }
         *low = result.low;
         *high = result.high;

@@ -60,9 +60,9 @@ static void store(const Encloser *e, LLVMValueRef interval, LLVMValueRef low, LL
     LLVMBuildStore(e->builder, high, element(e, interval, 1));
 }
 
-static LLVMValueRef constant_bytes(const Encloser *e, const void *bytes, size_t size) {
-    LLVMValueRef value = LLVMConstStringInContext2(e->context, bytes, size, true);
-    LLVMValueRef global = LLVMAddGlobal(e->module, LLVMTypeOf(value), "facts");
+LLVMValueRef enclose_constant(LLVMModuleRef module, const void *bytes, size_t size) {
+    LLVMValueRef value = LLVMConstStringInContext2(LLVMGetModuleContext(module), bytes, size, true);
+    LLVMValueRef global = LLVMAddGlobal(module, LLVMTypeOf(value), "facts");
     LLVMSetInitializer(global, value);
     LLVMSetGlobalConstant(global, true);
     LLVMSetLinkage(global, LLVMInternalLinkage);
@@ -102,7 +102,7 @@ static LLVMValueRef facts_of(const Encloser *e, const Op *op) {
     facts.at_zero = function->unary ? exact_value(function, 0) : NAN;
     for (int side = 0; side < 2; side++)
         facts.reach[side] = facts.monotonic ? reach_of(function, side ? -1 : 1) : ANY_NUMBER;
-    return constant_bytes(e, &facts, sizeof facts);
+    return enclose_constant(e->module, &facts, sizeof facts);
 }
 
 // Encloses the op at one point, given as doubles.
@@ -178,7 +178,7 @@ static Slot enclose_node(const Encloser *e, const Node *node) {
         store(e, slot.address, LLVMConstReal(e->real, low), LLVMConstReal(e->real, high));
         slot.is_point = !(low < high);
     } else if (node->kind == NODE_CAST) {
-        arguments[2] = constant_bytes(e, node->format, sizeof *node->format);
+        arguments[2] = enclose_constant(e->module, node->format, sizeof *node->format);
         call(e, "interval_cast", arguments, 3);
     } else if (interval_function(node)) {
         call(e, interval_function(node), arguments, 1 + node->operand_count);

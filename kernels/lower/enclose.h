@@ -15,3 +15,6 @@ bool enclose_supports(const Formula *formula);
 // Defines stand_in() of kernels/abi/interval.h in a module that holds ENCLOSE_TEMPLATES. Libdevice
 // is to be linked afterwards.
 bool enclose_define(LLVMModuleRef module, const Formula *formula, GError **error);
+
+// The address of a constant with these bytes, from which LLVM folds loads of any type.
+LLVMValueRef enclose_constant(LLVMModuleRef module, const void *bytes, size_t size);

@@ -26,7 +26,7 @@ static Figures *binade_of(const Tally *tally, const Sample *sample) {
     return &tally->binades[format_binade(tally->input, sample->arguments[0])];
 }
 
-static bool has_lower_bits(const Sample *a, const Sample *b) {
+bool tally_prefers(const Sample *a, const Sample *b) {
     for (int i = 0; i < MAX_ARGUMENTS; i++)
         if (a->arguments[i] != b->arguments[i])
             return a->arguments[i] < b->arguments[i];
@@ -34,7 +34,7 @@ static bool has_lower_bits(const Sample *a, const Sample *b) {
 }
 
 static void keep_lowest(Witness *kept, const Sample *sample, const Score *score) {
-    if (!kept->found || has_lower_bits(sample, &kept->sample))
+    if (!kept->found || tally_prefers(sample, &kept->sample))
         *kept = (Witness){true, *sample, *score};
 }
 

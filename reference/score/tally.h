@@ -55,6 +55,9 @@ void tally_add_witness(Tally *tally, const Sample *sample, const Score *score);
 // Adds another tally of the same formats.
 void tally_merge(Tally *into, const Tally *from);
 
+// Whether `a` is kept in place of `b` where their errors are equal: it has the lower bits.
+bool tally_prefers(const Sample *a, const Sample *b);
+
 // The figures of no results.
 Figures figures_empty(void);
 void figures_merge(Figures *into, const Figures *from);

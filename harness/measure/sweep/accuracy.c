@@ -7,10 +7,7 @@
 #include "reference/number/value.h"
 #include "support/parallel.h"
 
-enum {
-    LEAST_SCREENED = 4096, // for fewer inputs, the audit alone would cost as much as MPFR on all
-    UNSCREENED_BATCH = 1 << 18,
-};
+enum { UNSCREENED_BATCH = 1 << 18 };
 
 struct Sweep {
     const Lab *lab;
@@ -18,6 +15,7 @@ struct Sweep {
     Runner *runner;
     Inputs *inputs; // NULL if results are fed in
     uint64_t count;
+    bool may_screen;
     Screen *screen;   // NULL if MPFR scores every input
     Skimmer *skimmer; // NULL if the screen sees every input
     Batch *batch;
@@ -52,7 +50,7 @@ static void prepare(WorkQueue *queue, void *context) {
     for (size_t i, end; parallel_take(queue, &i, &end);) {
         GError **error = &preparation->errors[i];
         if (i == PREPARE_SCREEN && preparation->screened)
-            sweep->screen = screen_new(sweep->lab, sweep->c, error);
+            sweep->screen = screen_new(sweep->lab, sweep->c, sweep->count, error);
         if (i == PREPARE_SKIMMER && preparation->screened &&
             skimmer_serves(sweep->lab, sweep->c, sweep->count))
             sweep->skimmer = skimmer_new(sweep->lab, sweep->c, error);
@@ -63,15 +61,15 @@ static void prepare(WorkQueue *queue, void *context) {
 
 Sweep *sweep_new(const Lab *lab, const Case *c, Runner *runner, bool screen, GError **error) {
     g_autoptr(Sweep) sweep = g_new(Sweep, 1);
-    *sweep = (Sweep){.lab = lab, .c = c, .runner = runner, .tally = empty_tally(c)};
+    *sweep = (Sweep){
+        .lab = lab, .c = c, .runner = runner, .may_screen = screen, .tally = empty_tally(c)};
     if (runner) {
         sweep->inputs = inputs_count(c, &sweep->count, error) ? inputs_new(c, error) : NULL;
         if (!sweep->inputs)
             return NULL;
     }
     SweepPreparation preparation = {.sweep = sweep,
-                                    .screened = screen && stand_in_exists(c) &&
-                                                (!runner || sweep->count >= LEAST_SCREENED)};
+                                    .screened = screen && screen_serves(c, sweep->count)};
     parallel_run(lab->jobs, PREPARATIONS, 1, prepare, &preparation);
     return error_take_first(preparation.errors, PREPARATIONS, error) ? g_steal_pointer(&sweep)
                                                                      : NULL;
@@ -237,6 +235,11 @@ static Sample *sorted_by_binade(const Format *input, const Sample *samples, size
 bool sweep_feed(Sweep *sweep, const Sample *samples, size_t count, GError **error) {
     if (count == 0)
         return true;
+    if (sweep->may_screen && !sweep->screen && screen_serves(sweep->c, count)) {
+        sweep->screen = screen_new(sweep->lab, sweep->c, count, error);
+        if (!sweep->screen)
+            return false;
+    }
     // Nothing that was fed in passes through a device unless it is screened.
     if (!sweep->screen)
         return settle_samples(sweep->lab, &sweep->c->reference, samples, count, sweep->tally,
@@ -260,8 +263,9 @@ double accuracy_estimate_seconds(const Case *c, bool on_gpu, int jobs, bool scre
     int calls = 0;
     for (int i = 0; i < c->reference.formula->count; i++)
         calls += c->reference.formula->nodes[i].kind == NODE_CALL;
-    double each = !screen || !stand_in_exists(c) ? 3e-6 * MAX(calls, 1) / jobs
-                  : on_gpu                       ? 2.5e-11
-                                                 : 1.5e-8 / jobs;
+    double each = !screen || !screen_serves(c, count) ? 3e-6 * MAX(calls, 1) / jobs
+                  : !stand_in_exists(c)               ? (on_gpu ? 2e-10 : 1e-7 / jobs)
+                  : on_gpu                            ? 2.5e-11
+                                                      : 1.5e-8 / jobs;
     return 0.3 + (double)count * each;
 }

@@ -139,14 +139,15 @@ static bool install(Patches *patches, uint32_t binade, bool *changed, GError **e
 }
 
 // How finely a binade may be cut before the fitting would cost more than it saves.
-static int affordable_split_bits(uint64_t backlog) {
+static int affordable_split_bits(uint64_t backlog, int finest) {
     int bits = 0;
-    while (bits < PATCH_CELL_BITS && (uint64_t)INPUTS_A_PIECE << (bits + SPLIT_BITS) <= backlog)
+    while (bits < finest && (uint64_t)INPUTS_A_PIECE << (bits + SPLIT_BITS) <= backlog)
         bits += SPLIT_BITS;
     return bits;
 }
 
-bool patches_refine(Patches *patches, const uint64_t *backlog, bool *changed, GError **error) {
+bool patches_refine(Patches *patches, const uint64_t *backlog, int finest, bool *changed,
+                    GError **error) {
     const Format *input = patches->reference->input;
     g_autoptr(GArray) binades = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t i = 0; patches->arity == 1 && i < format_binades(input); i++) {
@@ -154,8 +155,8 @@ bool patches_refine(Patches *patches, const uint64_t *backlog, bool *changed, GE
             format_is_infinite(input, (uint64_t)i << format_binade_shift(input)))
             continue;
         Binade *state = binade_at(patches, i);
-        if (state->distrust < 2 && affordable_split_bits(backlog[i]) > state->split_bits) {
-            state->split_bits = affordable_split_bits(backlog[i]);
+        if (state->distrust < 2 && affordable_split_bits(backlog[i], finest) > state->split_bits) {
+            state->split_bits = affordable_split_bits(backlog[i], finest);
             g_array_append_val(binades, i);
         }
     }

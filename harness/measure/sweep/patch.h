@@ -15,8 +15,10 @@ void patches_free(Patches *patches);
 bool patches_distrust(Patches *patches, uint32_t binade);
 
 // `backlog` is, for each binade, how many inputs MPFR would have to take. Fits polynomials where
-// that costs much less and has not been tried. Sets *changed if any was fitted.
-bool patches_refine(Patches *patches, const uint64_t *backlog, bool *changed, GError **error);
+// that costs much less and has not been tried, on up to 2^finest pieces of a binade. Sets *changed
+// if any was fitted.
+bool patches_refine(Patches *patches, const uint64_t *backlog, int finest, bool *changed,
+                    GError **error);
 
 // Applies them to a batch's estimates.
 bool patches_apply(Patches *patches, const Arrays *arrays, uint32_t count, bool flush,

@@ -3,14 +3,18 @@
 #include "harness/measure/sweep/judge.h"
 #include "harness/measure/sweep/settle.h"
 #include "harness/measure/sweep/stand_in.h"
+#include "harness/measure/sweep/wide_screen.h"
 #include "support/parallel.h"
 
-// Candidates wait until there are enough to keep every core busy.
-enum { SETTLE_AT = 1 << 14 };
+enum {
+    LEAST_SCREENED = 4096, // for fewer inputs, the audit alone would cost as much as MPFR on all
+    SETTLE_AT = 1 << 14,   // candidates wait until there are enough to keep every core busy
+};
 
 struct Screen {
     const Lab *lab;
     const Case *c;
+    WideScreen *wide; // for f64; it then does all the work
     StandInKernel *stand_in;
     Judge *judge;
     DeviceAddress memory; // of the estimates
@@ -44,7 +48,11 @@ static void prepare(WorkQueue *queue, void *context) {
     }
 }
 
-Screen *screen_new(const Lab *lab, const Case *c, GError **error) {
+bool screen_serves(const Case *c, uint64_t count) {
+    return stand_in_exists(c) ? count == 0 || count >= LEAST_SCREENED : wide_screen_suits(c, count);
+}
+
+Screen *screen_new(const Lab *lab, const Case *c, uint64_t count, GError **error) {
     uint32_t binades = format_binades(c->subject.input);
     g_autoptr(Screen) screen = g_new(Screen, 1);
     *screen = (Screen){.lab = lab,
@@ -53,6 +61,10 @@ Screen *screen_new(const Lab *lab, const Case *c, GError **error) {
                        .refuted = g_new0(bool, binades),
                        .was_refuted = g_new0(bool, binades),
                        .backlog = g_new0(uint64_t, binades)};
+    if (!stand_in_exists(c)) {
+        screen->wide = wide_screen_new(lab, c, count, error);
+        return screen->wide ? g_steal_pointer(&screen) : NULL;
+    }
     Preparation preparation = {.screen = screen};
     parallel_run(lab->jobs, 2, 1, prepare, &preparation);
     return error_take_first(preparation.errors, 2, error) ? g_steal_pointer(&screen) : NULL;
@@ -61,6 +73,7 @@ Screen *screen_new(const Lab *lab, const Case *c, GError **error) {
 void screen_free(Screen *screen) {
     if (!screen)
         return;
+    wide_screen_free(screen->wide);
     stand_in_free(screen->stand_in);
     judge_free(screen->judge);
     device_release(screen->lab->device, screen->memory);
@@ -72,6 +85,8 @@ void screen_free(Screen *screen) {
 }
 
 size_t screen_element_bytes(const Screen *screen) {
+    if (screen->wide)
+        return WIDE_SCREEN_ELEMENT_BYTES;
     return sizeof(Interval) * (screen->c->reference.flush ? 2 : 1);
 }
 
@@ -99,7 +114,7 @@ static bool settle_pending(Screen *screen, Tally *tally, GError **error) {
     screen->settled += count;
     bool done = settle_candidates(screen->lab, &screen->c->reference,
                                   (const Referral *)screen->pending->data, count, tally,
-                                  screen->refuted, error);
+                                  screen->refuted, NULL, error);
     g_array_set_size(screen->pending, 0);
     return done;
 }
@@ -160,6 +175,8 @@ static bool screen_part(Screen *screen, const Part *part, Tally *tally, GError *
 
 bool screen_batch(Screen *screen, const Batch *batch, uint32_t count, Stage stage, Tally *tally,
                   GError **error) {
+    if (screen->wide)
+        return wide_screen_batch(screen->wide, batch, count, stage, tally, error);
     if (batch->capacity > screen->capacity) {
         Device *device = screen->lab->device;
         device_release(device, screen->memory);
@@ -174,6 +191,8 @@ bool screen_batch(Screen *screen, const Batch *batch, uint32_t count, Stage stag
 }
 
 bool screen_settle(Screen *screen, Tally *tally, bool *refuted, GError **error) {
+    if (screen->wide)
+        return wide_screen_settle(screen->wide, tally, refuted, error);
     if (!settle_pending(screen, tally, error))
         return false;
     *refuted = false;
@@ -200,9 +219,9 @@ bool screen_was_refuted(const Screen *screen, uint32_t binade) {
 }
 
 uint64_t screen_settled(const Screen *screen) {
-    return screen->settled;
+    return screen->wide ? wide_screen_settled(screen->wide) : screen->settled;
 }
 
 char *screen_note(const Screen *screen) {
-    return stand_in_note(screen->stand_in);
+    return screen->wide ? wide_screen_note(screen->wide) : stand_in_note(screen->stand_in);
 }

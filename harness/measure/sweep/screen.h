@@ -8,8 +8,12 @@
 
 typedef struct Screen Screen;
 
-// For a case with stand_in_exists. Compiles, and uses no device memory yet. Thread-safe.
-Screen *screen_new(const Lab *lab, const Case *c, GError **error);
+// Whether the case has a stand-in, and `count` results repay compiling it. 0: they are not known
+// yet.
+bool screen_serves(const Case *c, uint64_t count);
+
+// For such a case. Compiles, and uses no device memory yet. Thread-safe.
+Screen *screen_new(const Lab *lab, const Case *c, uint64_t count, GError **error);
 void screen_free(Screen *screen);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Screen, screen_free)
 

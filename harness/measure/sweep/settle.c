@@ -13,6 +13,7 @@ typedef struct SettleJob {
     const Reference *reference;
     const Sample *samples;
     const Referral *candidates;
+    Score *scores;        // of the candidates, or NULL
     pthread_mutex_t lock; // of the two below
     Tally *tally;
     bool *refuted;
@@ -39,6 +40,8 @@ static void settle_candidate(const Settler *settler, const Referral *candidate) 
     // The marked results are few, and are the witnesses of what the device has counted.
     Score score = candidate->kind == REFERRAL_MARKED ? score_sample(settler->evaluator, sample)
                                                      : score_unless_given_up(settler, sample);
+    if (settler->job->scores)
+        settler->job->scores[candidate - settler->job->candidates] = score;
     if (candidate->kind == REFERRAL_DEFERRED) {
         tally_add_score(settler->tally, sample, &score);
         return;
@@ -52,6 +55,7 @@ static void settle_candidate(const Settler *settler, const Referral *candidate) 
              interval_round(candidate->estimate, settler->tally->output, &want))
         tally_add_score(settler->tally, sample, &score);
     if (candidate->kind == REFERRAL_MARKED && score.settled &&
+        !interval_is_unknown(candidate->estimate) &&
         !audit_agrees(candidate->estimate, audit_truth(settler->evaluator, sample))) {
         pthread_mutex_lock(&settler->job->lock);
         settler->job->refuted[format_binade(input, sample->arguments[0])] = true;
@@ -100,11 +104,12 @@ bool settle_samples(const Lab *lab, const Reference *reference, const Sample *sa
 }
 
 bool settle_candidates(const Lab *lab, const Reference *reference, const Referral *candidates,
-                       size_t count, Tally *tally, bool *refuted, GError **error) {
+                       size_t count, Tally *tally, bool *refuted, Score *scores, GError **error) {
     SettleJob job = {.lab = lab,
                      .reference = reference,
                      .candidates = candidates,
                      .tally = tally,
-                     .refuted = refuted};
+                     .refuted = refuted,
+                     .scores = scores};
     return settle(&job, count, error);
 }

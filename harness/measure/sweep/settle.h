@@ -14,5 +14,6 @@ bool settle_samples(const Lab *lab, const Reference *reference, const Sample *sa
                     Tally *tally, GError **error);
 
 // Counts each candidate as its kind asks. Sets refuted[binade] where an estimate was wrong.
+// `scores` gets the score of each, unless it is NULL.
 bool settle_candidates(const Lab *lab, const Reference *reference, const Referral *candidates,
-                       size_t count, Tally *tally, bool *refuted, GError **error);
+                       size_t count, Tally *tally, bool *refuted, Score *scores, GError **error);

@@ -3,15 +3,24 @@
 #include "harness/measure/inputs/batch.h"
 #include "harness/measure/sweep/audit.h"
 #include "harness/measure/sweep/patch.h"
+#include "harness/measure/sweep/wide_stand_in.h"
 #include "kernels/lower/enclose.h"
 #include "reference/number/value.h"
+
+// The wide stand-in is compiled once MPFR would otherwise have had this many inputs, which take
+// about as long. Before that, polynomials may cut a binade into only 2^COARSE_BITS pieces.
+enum { WIDE_BACKLOG = 1 << 16, COARSE_BITS = 2 };
 
 struct StandInKernel {
     const Lab *lab;
     const Case *c;
     Module *module;
     Patches *patches;
-    Audit *audit; // until it has been run
+    Module *wide; // NULL until it is needed, and after any failed audit since
+    bool may_widen;
+    uint64_t backlog; // of all parts so far
+    Audit *audit;
+    bool is_audited;
     bool *failed; // by binade
 };
 
@@ -32,6 +41,7 @@ StandInKernel *stand_in_new(const Lab *lab, const Case *c, GError **error) {
     *stand_in = (StandInKernel){.lab = lab,
                                 .c = c,
                                 .patches = patches_new(lab, &c->reference, c->subject.arity),
+                                .may_widen = wide_stand_in_exists(c),
                                 .failed = g_new0(bool, format_binades(c->subject.input))};
     StandInShape shape = {.arity = c->subject.arity};
     subject_copy_formats(&c->subject, shape.inputs);
@@ -54,6 +64,7 @@ void stand_in_free(StandInKernel *stand_in) {
     if (!stand_in)
         return;
     device_unload(stand_in->lab->device, stand_in->module);
+    device_unload(stand_in->lab->device, stand_in->wide);
     patches_free(stand_in->patches);
     audit_free(stand_in->audit);
     g_free(stand_in->failed);
@@ -73,6 +84,12 @@ static bool launch(const StandInKernel *stand_in, const Arrays *arrays, uint32_t
                         (void *[]){(void *)arrays, &span, &estimates, scalars, &flushed}, error);
 }
 
+static bool sharpen(const StandInKernel *stand_in, const Arrays *arrays, uint32_t count, bool flush,
+                    Estimates estimates, GError **error) {
+    return !stand_in->wide || wide_stand_in_sharpen(stand_in->lab->device, stand_in->wide, arrays,
+                                                    count, flush, estimates, error);
+}
+
 // The estimates of samples on the host: `count` low ends, then as many high ends.
 static double *estimate_samples(const StandInKernel *stand_in, const Sample *samples, size_t count,
                                 GError **error) {
@@ -84,16 +101,24 @@ static double *estimate_samples(const StandInKernel *stand_in, const Sample *sam
     if (!batch || !device_allocate(device, 2 * bytes, &address, error))
         return NULL;
     g_autofree double *ends = g_malloc(2 * bytes);
-    bool done = batch_upload(device, subject, &batch->arrays, samples, count, error) &&
-                launch(stand_in, &batch->arrays, (uint32_t)count, false,
-                       (Estimates){address, address + bytes}, error) &&
-                device_download(device, ends, address, 2 * bytes, error);
+    Estimates estimates = {address, address + bytes};
+    // The f64 stand-in has had its audit by the time that there is a wide one, which then starts
+    // from estimates that say nothing: all bytes 0x3f in the low ends, and 0 in the high ones.
+    bool done =
+        batch_upload(device, subject, &batch->arrays, samples, count, error) &&
+        (stand_in->wide
+             ? device_fill(device, estimates.lows, 0x3f, bytes, error) &&
+                   device_fill(device, estimates.highs, 0, bytes, error) &&
+                   sharpen(stand_in, &batch->arrays, (uint32_t)count, false, estimates, error)
+             : launch(stand_in, &batch->arrays, (uint32_t)count, false, estimates, error)) &&
+        device_download(device, ends, address, 2 * bytes, error);
     device_release(device, address);
     return done ? g_steal_pointer(&ends) : NULL;
 }
 
 static bool run_audit(StandInKernel *stand_in, GError **error) {
-    g_autoptr(Audit) audit = g_steal_pointer(&stand_in->audit);
+    const Audit *audit = stand_in->audit;
+    stand_in->is_audited = true;
     g_autofree double *ends = estimate_samples(stand_in, audit->samples, audit->count, error);
     if (!ends)
         return false;
@@ -106,19 +131,35 @@ static bool run_audit(StandInKernel *stand_in, GError **error) {
 
 bool stand_in_estimate(StandInKernel *stand_in, const Arrays *arrays, uint32_t count, bool flush,
                        Estimates estimates, GError **error) {
-    return (!stand_in->audit || run_audit(stand_in, error)) &&
+    return (stand_in->is_audited || run_audit(stand_in, error)) &&
            launch(stand_in, arrays, count, flush, estimates, error) &&
-           patches_apply(stand_in->patches, arrays, count, flush, estimates, error);
+           patches_apply(stand_in->patches, arrays, count, flush, estimates, error) &&
+           sharpen(stand_in, arrays, count, flush, estimates, error);
 }
 
+// In order of cost: a few polynomials, the wide stand-in, many polynomials.
 bool stand_in_refine(StandInKernel *stand_in, const uint64_t *backlog, bool *changed,
                      GError **error) {
-    return patches_refine(stand_in->patches, backlog, changed, error);
+    if (!patches_refine(stand_in->patches, backlog,
+                        stand_in->may_widen ? COARSE_BITS : PATCH_CELL_BITS, changed, error))
+        return false;
+    if (*changed || !stand_in->may_widen)
+        return true;
+    for (uint32_t i = 0; i < format_binades(stand_in->c->subject.input); i++)
+        stand_in->backlog += backlog[i];
+    if (stand_in->backlog < WIDE_BACKLOG)
+        return true;
+    stand_in->may_widen = stand_in->is_audited = false;
+    stand_in->wide = wide_stand_in_load(stand_in->lab, stand_in->c, WIDE_TO_SHARPEN, error);
+    *changed = true;
+    return stand_in->wide;
 }
 
 bool stand_in_distrust(StandInKernel *stand_in, uint32_t binade) {
     stand_in->failed[binade] = true;
-    return patches_distrust(stand_in->patches, binade);
+    bool had_wide = stand_in->wide;
+    device_unload(stand_in->lab->device, g_steal_pointer(&stand_in->wide));
+    return patches_distrust(stand_in->patches, binade) || had_wide;
 }
 
 char *stand_in_note(const StandInKernel *stand_in) {

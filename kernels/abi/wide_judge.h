@@ -1,0 +1,105 @@
+// What the host and the wide judge's kernels exchange. It judges the cases that have f64 on either
+// side. Three kernels run in turn over a batch:
+//
+//   count  counts every result that the wide stand-in decides, by binade of x
+//   rank   finds the lowest x among the results that have a binade's largest error so far
+//   list   lists the results that the host must see
+//
+// The records last for a whole sweep, since f64 has too many binades to read back for each batch.
+#pragma once
+
+#include "kernels/abi/judge.h"
+#include "kernels/abi/wide_judgement.h"
+
+// What a record counts: the bins of the histogram come first.
+enum {
+    WIDE_COUNT_FAULT = HISTOGRAM_BINS,
+    WIDE_COUNT_MISROUNDED = WIDE_COUNT_FAULT + FAULT_KINDS,
+    WIDE_COUNT_INPUTS,
+    WIDE_COUNTS,
+};
+
+// One binade of x. All zeros is empty, so a maximum of doubles is kept as their bits plus 1, and a
+// least x as its complement.
+typedef struct WideRecord {
+    uint64_t counts[WIDE_COUNTS];
+    uint64_t digest, input_digest;
+    uint64_t max_steps, max_absolute, max_relative;
+    uint64_t best[2]; // the largest lower bound on `ulp`: without overflow, and with
+    uint64_t fault_first_x[FAULT_KINDS], fault_last_x[FAULT_KINDS];
+} WideRecord;
+
+// What `rank` finds in one batch.
+typedef struct WideRanking {
+    uint64_t listed;        // the length of the list, which counts on past its capacity
+    uint64_t lowest_x[][2]; // by binade, as `best` is
+} WideRanking;
+
+typedef struct WideReferral {
+    Sample sample;
+    Wide estimate;
+    uint64_t is_audited;
+} WideReferral;
+
+// What `count` leaves of each result for the other two kernels: the addresses of two arrays of
+// doubles, and one of uint32_t. A mark has a bit for each FaultKind, and these two.
+typedef struct WideNotes {
+    uint64_t leasts, mosts, marks;
+} WideNotes;
+enum { WIDE_MARK_SCORED = 1 << FAULT_KINDS, WIDE_MARK_DEFERRED = 2 << FAULT_KINDS };
+
+typedef struct WideJudgeJob {
+    Arrays arrays;
+    WideEstimates estimates;
+    WideNotes notes;
+    uint64_t records, ranking, list;
+    uint64_t distrusted; // a uint32_t for each binade: not 0 if its estimates are not to be used
+    // A result is audited if its place in the sweep is below `audited_head`, or has no bit of the
+    // mask. `first` is the place of the arrays' first element.
+    uint64_t first, audited_head, audit_mask;
+    Span span;
+    uint32_t list_capacity;
+    uint32_t ranks_near_ties; // not 0: MPFR is to rank errors within the resolution too
+    Limit limit;
+} WideJudgeJob;
+
+static inline uint64_t wide_judge_steps(const Format *output, const Judgement *judgement,
+                                        uint64_t got) {
+    return format_bytes(output) == sizeof(double)
+               ? format_steps(output, got, double_bits(judgement->want))
+               : judgement->steps;
+}
+
+// Decided only if every figure but the maxima of `ulp` is. MPFR takes the results that flushing may
+// excuse, and the faults at special arguments, where more than one result can be right.
+static inline Judgement wide_judge(const JudgeShape *shape, const Limit *limit,
+                                   const Sample *sample, Wide exact) {
+    const Format *output = &shape->output;
+    Judgement judgement = format_bytes(output) == sizeof(double)
+                              ? wide_judgement_of(exact, double_from_bits(sample->got))
+                              : judgement_of(output, wide_interval(exact), sample->got);
+    bool special = false;
+    FOR_EACH_ARGUMENT (i, shape->arity)
+        special |= format_is_zero(&shape->inputs[i], sample->arguments[i]) ||
+                   format_is_nan(&shape->inputs[i], sample->arguments[i]);
+    bool imperfect = judgement.faults || judgement.most > ULP_RESOLUTION;
+    if ((special && judgement.faults) ||
+        (shape->flush && imperfect &&
+         (format_is_zero(output, sample->got) ||
+          sample_is_flushable(shape->inputs, shape->arity, sample))))
+        judgement.decided = false;
+    judgement.decided &= histogram_bin(judgement.least) == histogram_bin(judgement.most);
+    // An error that MPFR would give as 0 counts as 0, so that the lowest x wins there too.
+    judgement.least = judgement.least < 0x1p-64 ? 0 : judgement.least;
+    if (limit->given)
+        judgement_apply_limit(&judgement, limit, shape->inputs, sample,
+                              (double)wide_judge_steps(output, &judgement, sample->got));
+    return judgement;
+}
+
+// Whether a result whose error is at most `most` could take the place of one with at least `best`.
+// A large error is not even held to the resolution by a double.
+static inline bool wide_judge_contends(const WideJudgeJob *job, double most, double best) {
+    return job->ranks_near_ties ? most >= best && most > 0x1p-64
+                                : most > best + ULP_RESOLUTION + best * 0x1p-48;
+}
