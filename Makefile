@@ -6,7 +6,8 @@
 #                     SANITIZE=address,undefined or SANITIZE=thread builds them apart, sanitized
 #   make fuzz         run each fuzz target for FUZZ_SECONDS; ONLY=fuzz/NAME picks one
 #   make dist         build/dist/*.tar.xz, which needs no LLVM, MPFR, libcsv or GLib to run
-#   make install, make uninstall      with PREFIX and DESTDIR
+#   make library      build/lib/libulpbench.so and .a, which export include/ulpbench.h alone
+#   make install, make uninstall      the program and the library, with PREFIX and DESTDIR
 #
 # LLVM_CONFIG=llvm-config-22 and CC=clang choose the tools.
 
@@ -22,14 +23,15 @@ LLVM := $(or $(LLVM_CONFIG),$(shell scripts/setup --llvm-config))
 llvm = $(shell $(LLVM) $(1) 2>/dev/null)
 CLANG := $(or $(CLANG),$(call llvm,--bindir)/clang)
 CONFIGURED := $(BUILD)/llvm-$(call llvm,--version).stamp
-VERSION := $(shell sed -n 's/.*ULPBENCH_VERSION "\(.*\)"/\1/p' harness/engine/version.h)
+VERSION := $(shell sed -n 's/.*ULPBENCH_VERSION "\(.*\)"/\1/p' include/ulpbench.h)
 ALL_CORES = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 MAKEFLAGS += --no-print-directory
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror
 # Contraction would make the host's and the device's shared arithmetic differ.
 LANGUAGE := -std=gnu17 -ffp-contract=off -I.
-HOST_FLAGS := $(LANGUAGE) -D_GNU_SOURCE -pthread -isystem $(call llvm,--includedir) \
+HOST_FLAGS := $(LANGUAGE) -D_GNU_SOURCE -pthread -fPIC -fno-semantic-interposition \
+	-isystem $(call llvm,--includedir) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 2>/dev/null))
 BITCODE_FLAGS := $(LANGUAGE) -O2 -ffreestanding -fno-math-errno
 DEVICE_FLAGS := $(BITCODE_FLAGS) --target=nvptx64-nvidia-cuda -march=sm_60
@@ -42,7 +44,8 @@ SYSTEM_LIBRARIES := -lm -ldl -pthread
 LIBRARIES := $(call llvm,--ldflags --libs) -Wl,-rpath,$(call llvm,--libdir) $(OWN_LIBRARIES) \
 	$(SYSTEM_LIBRARIES)
 LLVM_PARTS := nvptx native orcjit passes irreader linker bitwriter
-STATIC_LIBRARIES = -Wl,-Bstatic $(call llvm,--link-static --ldflags --libs $(LLVM_PARTS)) \
+STATIC_LLVM = $(call llvm,--link-static --ldflags --libs $(LLVM_PARTS))
+STATIC_LIBRARIES = -Wl,-Bstatic $(STATIC_LLVM) \
 	$(OWN_LIBRARIES) -lpcre2-8 -lz -lzstd -lstdc++ -Wl,-Bdynamic $(SYSTEM_LIBRARIES)
 
 DEVICE_SOURCES := $(wildcard kernels/device/*.c kernels/device/*/*.c)
@@ -54,32 +57,60 @@ BITCODE := $(patsubst %.c,$(BUILD)/%.bc,$(DEVICE_SOURCES) $(RUNTIME_SOURCES))
 EMBEDDED := $(BITCODE) $(LAUNCHER) \
 	$(wildcard scripts/charts/* kernels/*.csv harness/cli/*.roff harness/cli/*.bash)
 OBJECTS := $(HOST_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded_files.o
+LIBRARY_OBJECTS := $(filter-out $(BUILD)/harness/cli/%,$(OBJECTS))
+EXPORTS := harness/engine/library/exports.map
+# It is never unloaded, as GLib cannot be.
+SHARED := -shared -Wl,-soname,libulpbench.so.0,--version-script,$(EXPORTS),-z,nodelete
+LIBRARY := $(addprefix $(BUILD)/lib/,libulpbench.so libulpbench.a pkgconfig/ulpbench.pc)
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/support/% tests/fuzz/%,$(wildcard tests/*/*.c)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 picked = $(filter $(addprefix $(BUILD)/tests/,$(ONLY)),$(1))
 
-.PHONY: all demo test run-tests fuzz run-fuzzers dist install uninstall clean flags
+.PHONY: all library demo test run-tests fuzz run-fuzzers dist install uninstall clean flags
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/bench
 
-# Another LLVM has another stamp, so everything is built anew.
-$(CONFIGURED):
+# With another LLVM, which has another stamp, or other rules, everything is built anew.
+$(CONFIGURED): Makefile
 	@LLVM_CONFIG='$(LLVM)' CC='$(CC)' CLANG='$(CLANG)' scripts/setup --check
 	@mkdir -p $(@D) && rm -f $(@D)/llvm-*.stamp && touch $@
 
-$(BUILD)/bench: $(BUILD)/harness/cli/main.o $(BUILD)/libulpbench.a
+$(BUILD)/bench: $(BUILD)/harness/cli/main.o $(BUILD)/libinternal.a
 	$(LINK) $(LIBRARIES)
 
-$(BUILD)/static/bench: $(BUILD)/harness/cli/main.o $(BUILD)/libulpbench.a
+$(BUILD)/static/bench: $(BUILD)/harness/cli/main.o $(BUILD)/libinternal.a
 	@mkdir -p $(@D)
 	$(LINK) -s -Wl,--gc-sections $(STATIC_LIBRARIES)
 
-$(BUILD)/libulpbench.a $(BUILD)/libtests.a:
+library: $(LIBRARY)
+
+$(BUILD)/lib/libulpbench.so: $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D) && ln -sf $(@F) $@.0
+	$(LINK) $(SHARED) $(LIBRARIES)
+
+# One object, so that all but the public names can be made local.
+$(BUILD)/lib/libulpbench.a: $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D) && rm -f $@
+	$(LD) -r -o $(BUILD)/ulpbench.o $^
+	objcopy --wildcard --keep-global-symbol='ulp_*' $(BUILD)/ulpbench.o
+	$(AR) qcs $@ $(BUILD)/ulpbench.o
+
+$(BUILD)/lib/pkgconfig/ulpbench.pc: harness/engine/library/ulpbench.pc.in include/ulpbench.h $(CONFIGURED)
+	@mkdir -p $(@D)
+	sed 's|@VERSION@|$(VERSION)|; s|@LIBRARIES@|$(LIBRARIES)|' $< >$@
+
+# For the Python package: LLVM is inside and hidden, so it needs none installed and meets no other.
+$(BUILD)/static/libulpbench.so: $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) $(SHARED) -s -Wl,--gc-sections,--no-undefined $(STATIC_LLVM) $(OWN_LIBRARIES) \
+		-lz -lzstd -lstdc++ $(SYSTEM_LIBRARIES)
+
+$(BUILD)/libinternal.a $(BUILD)/libtests.a:
 	@rm -f $@
 	@$(AR) qcs $@ $^
-$(BUILD)/libulpbench.a: $(OBJECTS)
+$(BUILD)/libinternal.a: $(OBJECTS)
 $(BUILD)/libtests.a: $(TEST_SUPPORT)
 
 $(BUILD)/%.o: %.c $(CONFIGURED)
@@ -104,10 +135,10 @@ $(BUILD)/embedded_files.o: $(CONFIGURED) scripts/embed $(EMBEDDED)
 	@mkdir -p $(@D)
 	scripts/embed $(BUILD) $(EMBEDDED) | $(CC) $(HOST_FLAGS) -x c -c -o $@ -
 
-$(TESTS): %: %.o $(BUILD)/libtests.a $(BUILD)/libulpbench.a
+$(TESTS): %: %.o $(BUILD)/libtests.a $(BUILD)/libinternal.a
 	$(LINK) -lcmocka $(LIBRARIES)
 
-$(FUZZERS): %: %.o $(BUILD)/libulpbench.a
+$(FUZZERS): %: %.o $(BUILD)/libinternal.a
 	$(LINK) -fsanitize=fuzzer $(LIBRARIES)
 
 # These build in a second make, which sees the tools that set-up has just installed.
@@ -122,8 +153,11 @@ test:
 	@echo 'Building the tests in $(BUILD)'
 	@$(MAKE) -s $(ALL_CORES) run-tests
 
+# The installed library is built for the test that uses it.
+$(BUILD)/tests/library/installed: | $(LIBRARY)
+
 run-tests: $(BUILD)/bench $(call picked,$(TESTS))
-	BENCH=$(BUILD)/bench tests/run $(call picked,$(TESTS))
+	BENCH=$(BUILD)/bench CC='$(CC) $(SANITIZERS)' tests/run $(call picked,$(TESTS))
 
 fuzz:
 	@scripts/setup --sanitizers
@@ -136,8 +170,8 @@ run-fuzzers: $(call picked,$(FUZZERS))
 dist: $(BUILD)/static/bench
 	scripts/dist $< $(LLVM) $(BUILD)/dist/ulpbench-$(VERSION)-linux-$(shell uname -m)
 
-install: $(BUILD)/bench
-	scripts/install $< '$(DESTDIR)$(PREFIX)'
+install: $(BUILD)/bench $(LIBRARY)
+	scripts/install $< '$(DESTDIR)$(PREFIX)' $(BUILD)/lib
 
 uninstall:
 	scripts/install --remove '$(DESTDIR)$(PREFIX)'

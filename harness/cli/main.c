@@ -4,7 +4,7 @@
 #include "harness/cli/interrupt.h"
 #include "harness/cli/options.h"
 #include "harness/cli/terminal.h"
-#include "harness/engine/version.h"
+#include "include/ulpbench.h"
 
 #include <errno.h>
 #include <signal.h>

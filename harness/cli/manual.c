@@ -2,7 +2,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/flags.h"
 #include "harness/cli/help.h"
-#include "harness/engine/version.h"
+#include "include/ulpbench.h"
 #include "support/embedded.h"
 
 #include <stdio.h>

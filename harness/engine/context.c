@@ -1,6 +1,6 @@
 #include "harness/engine/context_parts.h"
 
-#include "harness/engine/version.h"
+#include "include/ulpbench.h"
 
 #include <mpfr.h>
 #include <sched.h>

@@ -5,6 +5,8 @@
 // Each case that waits holds modules on the device and the audit's values on the host.
 enum { MOST_AHEAD = 32 };
 
+enum { POLL_MICROSECONDS = 100000 };
+
 struct Preparer {
     const Lab *lab;
     Prepared *cases;
@@ -39,10 +41,22 @@ static void discard(Prepared *prepared) {
     g_clear_error(&prepared->error);
 }
 
+// Asks the observer now and then, since some hear of a wish to stop only on the thread that waits.
+static void wait_for_change(Preparer *preparer) {
+    gint64 microseconds = g_get_real_time() + POLL_MICROSECONDS;
+    struct timespec deadline = {microseconds / G_USEC_PER_SEC,
+                                microseconds % G_USEC_PER_SEC * 1000};
+    if (pthread_cond_timedwait(&preparer->changed, &preparer->lock, &deadline) == 0)
+        return;
+    pthread_mutex_unlock(&preparer->lock);
+    observer_interrupted(&preparer->lab->observer);
+    pthread_mutex_lock(&preparer->lock);
+}
+
 // With the lock held: prepares the next case, or else waits for a change.
 static void work_or_wait(Preparer *preparer, bool may_work) {
     if (!may_work || preparer->begun >= preparer->allowed) {
-        pthread_cond_wait(&preparer->changed, &preparer->lock);
+        wait_for_change(preparer);
         return;
     }
     size_t index = preparer->begun++;

@@ -69,7 +69,7 @@ static void add_staircase(Chart *chart, const char *name, const GArray *steps,
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
         double left = input_position(inputs, step->low), right = input_position(inputs, step->high);
-        double height = ulp_position(errors, fmax(step->ulp, 0));
+        double height = error_position(errors, fmax(step->ulp, 0));
         if (i > 0 && step[-1].high != step->low)
             CHART_ROW(chart, left, 0);
         CHART_ROW(chart, left, height);
@@ -116,7 +116,7 @@ static void add_worst(Chart *chart, const CaseRecord *record, const AccuracyReco
     chart_text(chart, "worst_label", label->str, 90);
     chart_flag(chart, "has_worst", ulp > 0 && !isnan(x));
     chart_number(chart, "worst_x", input_position(inputs, CLAMP(x, inputs->low, inputs->high)));
-    chart_number(chart, "worst_y", ulp_position(errors, ulp));
+    chart_number(chart, "worst_y", error_position(errors, ulp));
 }
 
 enum { BOUND_POINTS = 400 };
@@ -155,7 +155,7 @@ static void add_bound(Chart *chart, const AccuracyRecord *accuracy, const BoundC
     for (int i = 0; i < BOUND_POINTS; i++) {
         const double *ulp = &curve->ulp[i];
         if (i == 0 || i + 1 == BOUND_POINTS || ulp[-1] != *ulp || ulp[1] != *ulp)
-            CHART_ROW(chart, curve->position[i], ulp_position(errors, *ulp));
+            CHART_ROW(chart, curve->position[i], error_position(errors, *ulp));
     }
     chart_end_data(chart);
     double everywhere = chart_figure(accuracy->bound_ulp);
@@ -200,7 +200,7 @@ void chart_add_error(const Gallery *gallery, const CaseResult *result) {
     BoundCurve bound = trace_bound(accuracy, &inputs);
     double largest = fmax(fmax(largest_error(steps), largest_error(before)),
                           fmax(bound.least, accuracy->max_ulp.value));
-    UlpAxis errors = ulp_axis(chart, 'y', largest, 1e20, 1.2);
+    UlpAxis errors = error_axis(chart, 'y', largest, 1e20, 1.2);
     add_bound(chart, accuracy, &bound, &errors);
     chart_flag(chart, "has_baseline", before->len > 0);
     add_staircase(chart, "current", steps, &inputs, &errors);

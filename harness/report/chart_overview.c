@@ -37,9 +37,9 @@ static void add_overview_rows(const Gallery *gallery, Chart *chart, const GPtrAr
         present |= 1U << status;
         guint panel = i / panel_rows;
         double now = max_ulp_of(result), before = max_ulp_of(gallery_baseline(gallery, result));
-        CHART_ROW(chart, i + 1, panel, i % panel_rows, status, ulp_position(errors, fmax(now, 0)),
-                  ulp_position(errors, chart_figure(result->accuracy->bound_ulp)),
-                  before == now ? NAN : ulp_position(errors, before));
+        CHART_ROW(chart, i + 1, panel, i % panel_rows, status, error_position(errors, fmax(now, 0)),
+                  error_position(errors, chart_figure(result->accuracy->bound_ulp)),
+                  before == now ? NAN : error_position(errors, before));
         g_ptr_array_add(figures, describe_error(result->accuracy));
     }
     chart_end_data(chart);
@@ -68,7 +68,7 @@ static void add_overview_page(const Gallery *gallery, const GPtrArray *keys, gui
                        fmax(max_ulp_of(result), max_ulp_of(gallery_baseline(gallery, result))));
         longest = MAX(longest, (int)strlen(result->key));
     }
-    UlpAxis errors = ulp_axis(chart, 'x', largest, 100, 1.04);
+    UlpAxis errors = error_axis(chart, 'x', largest, 100, 1.04);
     add_overview_rows(gallery, chart, keys, &errors, panel_rows);
     chart_texts(chart, "names", keys, most_characters);
     chart_number(chart, "name_pixels", 24 + 6.6 * MIN(longest, most_characters));
@@ -145,7 +145,7 @@ static void add_points(Chart *chart, GArray *points, const UlpAxis *errors) {
         point->label_end = fits ? end : point->x;
         point->rise = fits ? rises[tried] : 0;
         g_ptr_array_add(names, fits ? (char *)point->key : "");
-        CHART_ROW(chart, i + 1, point->cost, ulp_position(errors, point->ulp),
+        CHART_ROW(chart, i + 1, point->cost, error_position(errors, point->ulp),
                   (point->y + point->rise) / PLOT_HEIGHT * errors->end);
     }
     chart_end_data(chart);
@@ -171,7 +171,7 @@ void chart_add_cost(const Gallery *gallery) {
         cheapest = fmin(cheapest, point->cost);
         dearest = fmax(dearest, point->cost);
     }
-    UlpAxis errors = ulp_axis(chart, 'y', largest, 1e10, 1.12);
+    UlpAxis errors = error_axis(chart, 'y', largest, 1e10, 1.12);
     bool is_logarithmic = dearest > 20 * cheapest;
     double left = is_logarithmic ? cheapest / 1.3 : 0;
     double right = is_logarithmic ? dearest * pow(dearest / cheapest, 0.2) : 1.3 * dearest;
@@ -180,7 +180,7 @@ void chart_add_cost(const Gallery *gallery) {
         point->x = point->label_end =
             PLOT_WIDTH *
             (is_logarithmic ? log(point->cost / left) / log(right / left) : point->cost / right);
-        point->y = PLOT_HEIGHT * ulp_position(&errors, point->ulp) / errors.end;
+        point->y = PLOT_HEIGHT * error_position(&errors, point->ulp) / errors.end;
     }
     chart_number(chart, "left", left);
     chart_number(chart, "right", right);

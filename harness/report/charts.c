@@ -14,7 +14,7 @@ const CaseResult *gallery_baseline(const Gallery *gallery, const CaseResult *res
     return found ? found : &absent;
 }
 
-double ulp_position(const UlpAxis *axis, double ulp) {
+double error_position(const UlpAxis *axis, double ulp) {
     return axis->is_linear || isnan(ulp) ? ulp : log10(1 + fmin(ulp, axis->ceiling));
 }
 
@@ -27,22 +27,22 @@ static void add_linear_ticks(Chart *chart, char axis, double end) {
 static void add_logarithmic_ticks(Chart *chart, char axis, const UlpAxis *scale, double largest) {
     chart_tick(chart, axis, 0, "0");
     if (scale->end < 4)
-        chart_tick(chart, axis, ulp_position(scale, 3), "3");
+        chart_tick(chart, axis, error_position(scale, 3), "3");
     int step = 1 + (int)(scale->end / 11);
     for (int power = step > 1 ? step : 0; power <= scale->end; power += step) {
         double ulp = pow(10, power);
         const char *sign = ulp == scale->ceiling && largest > ulp ? "≥" : "";
         if (ulp <= scale->ceiling && power < 4)
-            chart_tick(chart, axis, ulp_position(scale, ulp), "%s%g", sign, ulp);
+            chart_tick(chart, axis, error_position(scale, ulp), "%s%g", sign, ulp);
         else if (ulp <= scale->ceiling)
-            chart_tick(chart, axis, ulp_position(scale, ulp), "%s10^{%d}", sign, power);
+            chart_tick(chart, axis, error_position(scale, ulp), "%s10^{%d}", sign, power);
     }
 }
 
-UlpAxis ulp_axis(Chart *chart, char axis, double largest, double ceiling, double room) {
+UlpAxis error_axis(Chart *chart, char axis, double largest, double ceiling, double room) {
     largest = fmax(largest, 0.5);
     UlpAxis scale = {.is_linear = largest <= LARGEST_LINEAR, .ceiling = ceiling};
-    scale.end = room * ulp_position(&scale, largest);
+    scale.end = room * error_position(&scale, largest);
     if (scale.is_linear)
         add_linear_ticks(chart, axis, scale.end);
     else

@@ -39,10 +39,10 @@ typedef struct UlpAxis {
 
 // Sets the chart's ticks, and its variables ulp_end and ulp_label. `room` is how far past the
 // largest error the axis goes, as a factor.
-UlpAxis ulp_axis(Chart *chart, char axis, double largest, double ceiling, double room);
+UlpAxis error_axis(Chart *chart, char axis, double largest, double ceiling, double room);
 
 // NaN stays NaN.
-double ulp_position(const UlpAxis *axis, double ulp);
+double error_position(const UlpAxis *axis, double ulp);
 
 // Orders doubles, for GLib.
 int chart_by_value(const void *a, const void *b);

@@ -19,16 +19,16 @@ static ValueText decimal(const Format *format, const char *value) {
                                                              : (ValueText){""};
 }
 
-// Such as "0.5, 2". The caller frees it.
-static char *decimal_input(const CaseRecord *record, const Example *example) {
+// Such as "0.5, 2", or if `named`, "gate = 0.5, up = 2". The caller frees it.
+static char *decimal_input(const CaseRecord *record, const Example *example, bool named) {
     GString *text = g_string_new("");
     TypedNames arguments;
     case_record_arguments(record, &arguments);
     g_autofree char *input = example_input(example);
     g_auto(GStrv) values = g_strsplit(input, ",", 0);
     for (int i = 0; i < arguments.count && values[i]; i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : "",
-                               decimal(arguments.formats[i], values[i]).text);
+        g_string_append_printf(text, "%s%s%s%s", i ? ", " : "", named ? arguments.names[i] : "",
+                               named ? " = " : "", decimal(arguments.formats[i], values[i]).text);
     return g_string_free(text, false);
 }
 
@@ -51,7 +51,7 @@ static void set_worst(Row *row, const CaseResult *result) {
         return;
     row_printf(row, "max_ulp", "%s%s",
                accuracy_record_is_exact(accuracy) ? "" : ">=", figure_text(accuracy->max_ulp).text);
-    g_autofree char *at = decimal_input(&result->record, &accuracy->worst);
+    g_autofree char *at = decimal_input(&result->record, &accuracy->worst, false);
     if (!*accuracy->worst.arguments[1] && input->is_float && input->width <= 32)
         row_printf(row, "at", "%s (%s)", accuracy->worst.arguments[0], at);
     else
@@ -140,7 +140,7 @@ static void add_eval_line(const Account *account, const char *lead, const Exampl
 
 static void add_example(const Account *account, const Example *example, Figure ulp) {
     const CaseRecord *record = &account->result->record;
-    g_autofree char *input = decimal_input(record, example);
+    g_autofree char *input = decimal_input(record, example, *record->arguments);
     g_string_append_printf(account->text, "\n    at %s", input);
     if (example->index.known)
         g_string_append_printf(account->text, " (index %" PRIu64 ")", example->index.value);

@@ -48,6 +48,30 @@ TEST(written_inputs_come_back_as_a_whole_sweep) {
     assert_status(bounded, 1);
 }
 
+TEST(a_failure_names_its_place_and_values_in_the_arrays) {
+    const float x[] = {1, 4, 9, 16}, got[] = {1, 2, 3.5f, 4};
+    const double want[] = {1, 2, 3, 4};
+    save_floats("roots_x.npy", "False", "2, 2", x, 4);
+    save_floats("roots.npy", "False", "2, 2", got, 4);
+    g_free(npy_file("want.npy", 1, "'<f8'", "False", "4,", want, sizeof want));
+    static const char *const references[] = {"--op sqrt --x roots_x.npy --device cpu",
+                                             "--want want.npy --x roots_x.npy", "--want want.npy"};
+    for (size_t i = 0; i < G_N_ELEMENTS(references); i++) {
+        g_autofree char *flags = g_strconcat(references[i], " --got roots.npy --max-ulp 1", NULL);
+        g_autoptr(BenchRun) run = check(flags);
+        assert_status(run, 1);
+        assert_string_equal(bench_cell(run, 0, "max_ulp"), "2097152");
+        assert_string_equal(bench_cell(run, 0, "worst_index"), "2");
+        assert_contains(run->err, "(index 2): got 3.5, want 3");
+        assert_null(strstr(run->err, "bench eval"));
+        g_autofree char *facts = scratch_path("out/run.csv");
+        g_autoptr(BenchRun) named = bench_shell("grep '^libdevice.*,.' '%s'", facts);
+        assert_status(named, 1);
+    }
+    assert_refused("--want want.npy --got roots.npy --y roots_x.npy", "needs --x");
+    assert_refused("--want want.npy --got roots.npy --op sqrt", "not both");
+}
+
 TEST(csv_inputs_are_those_of_the_arrays) {
     g_autofree char *folder = scratch_path("");
     g_autoptr(BenchRun) written = bench_shell(
@@ -177,6 +201,7 @@ TEST(list_names_ops_bounds_and_what_is_left_out) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(written_inputs_come_back_as_a_whole_sweep),
+        cmocka_unit_test(a_failure_names_its_place_and_values_in_the_arrays),
         cmocka_unit_test(csv_inputs_are_those_of_the_arrays),
         cmocka_unit_test(many_results_are_screened_to_the_same_figures),
         cmocka_unit_test(memory_orders_pair_up_and_two_systems_compare),

@@ -12,17 +12,18 @@ static bool name_files(const Options *options, CheckFiles *files, GError **error
                           .arguments = {options_text(options, "x"), options_text(options, "y"),
                                         options_text(options, "z")},
                           .got = options_text(options, "got"),
+                          .want = options_text(options, "want"),
                           .against = options_text(options, "against")};
     if (!files->csv)
-        return (files->arguments[0] && files->got) ||
+        return ((files->arguments[0] || files->want) && files->got) ||
                error_set(error, ERROR_INPUT,
-                         "give --x FILE.npy and --got FILE.npy, or a CSV file with the columns x "
+                         "give --got FILE.npy with --x or --want, or a CSV file with the columns x "
                          "and got");
     if (g_str_has_suffix(files->csv, ".npy") || g_str_has_suffix(files->csv, ".npz"))
         return error_set(error, ERROR_INPUT,
                          "save each array as .npy, and name the files with --x and --got");
     return !(operands[1] || files->arguments[0] || files->arguments[1] || files->arguments[2] ||
-             files->got) ||
+             files->got || files->want) ||
            error_set(error, ERROR_INPUT, "give one CSV file, or .npy files, but no more");
 }
 
@@ -69,6 +70,7 @@ const Command command_check = {
     .summary = "score the results that any other system saved",
     .examples = "bench check --op tanh --x x.npy --got y.npy --max-ulp 2\n"
                 "bench check --op pow --x x.npy --y x_y.npy --got gpu.npy --against cpu.npy\n"
+                "bench check --got y.npy --want y_in_f64.npy --max-ulp 2\n"
                 "bench check --op tanh --dtype f16 results.csv\n",
     .groups = KEYS_FUNCTION | KEYS_WHERE | KEYS_LIMITS | KEYS_SCREEN | KEYS_FOLDER | KEYS_OUTPUT,
     .flags =
@@ -77,6 +79,8 @@ const Command command_check = {
             {"y", KEY_VALUE, "FILE.npy", "the second argument"},
             {"z", KEY_VALUE, "FILE.npy", "the third argument"},
             {"got", KEY_VALUE, "FILE.npy", "the results; a CSV file has them in its column got"},
+            {"want", KEY_VALUE, "FILE.npy",
+             "the right answers in a higher precision, in place of a formula"},
             {"against", KEY_VALUE, "FILE.npy", "a second system's results, to compare with"},
             {"dtype", KEY_VALUE, "DTYPE", "the inputs' type (default: that of --x, or f32)"},
             {"system", KEY_VALUE, "NAME", "the device column of the results (default external)"},

@@ -14,30 +14,88 @@ enum {
 };
 
 void check_source_free(CheckSource *source) {
-    if (source)
-        source->free(source);
+    for (int i = 0; source && source->arguments[i]; i++)
+        g_free(source->arguments[i]);
+    g_free(source);
 }
 
 // Results of fewer bits would all convert, and then be blamed for the bits that they lack.
 static bool check_width(const CheckSource *source, const Format *output, GError **error) {
-    const Format *stored = source->narrow_results;
+    const Format *stored = source->stored_results;
     return !stored || !stored->is_float || stored->precision >= output->precision ||
            error_set(error, ERROR_INPUT,
                      "%s holds %s, but the inputs are %s; say which to score in with --out-dtype",
                      source->results_name, stored->name, output->name);
 }
 
+static bool check_want(const CheckSource *source, const Subject *subject, GError **error) {
+    const Format *want = source->want, *output = subject->output;
+    return (want->is_float == output->is_float && want->precision >= output->precision) ||
+           error_set(error, ERROR_INPUT,
+                     "want holds %s, which cannot judge results in %s; give it in a type that "
+                     "is more precise",
+                     want->name, output->name);
+}
+
+// An array that the reference does not use is a mistake in one or the other.
+static bool check_arguments_are_used(const CheckSource *source, const PlannedCase *planned,
+                                     GError **error) {
+    for (char *const *array = source->arguments; *array; array++) {
+        int length = (int)strcspn(*array, ":");
+        bool used = false;
+        for (int i = 0; i < planned->truth->count; i++) {
+            const Node *node = &planned->truth->nodes[i];
+            const char *name =
+                node->kind == NODE_ARGUMENT ? planned->argument_names[node->index] : "";
+            used |= strncmp(name, *array, length) == 0 && !name[length];
+        }
+        if (!used)
+            return error_set(error, ERROR_INPUT, "the reference does not use the array %.*s",
+                             length, *array);
+    }
+    return true;
+}
+
+// Plans the spec together with what the source says of itself.
+static PlannedCase *plan_source(const Context *context, const Spec *spec, const CheckSource *source,
+                                GError **error) {
+    Spec complete = *spec;
+    const char *dtype = source->dtype ? source->dtype->name : NULL, *formula = "want";
+    g_autofree char *want = source->want ? g_strconcat("want:", source->want->name, NULL) : NULL;
+    g_autofree const char **arrays = g_new0(const char *, spec->arrays.count + MAX_ARGUMENTS + 2);
+    complete.arrays = (Texts){arrays, 0};
+    for (size_t i = 0; i < spec->arrays.count; i++)
+        arrays[complete.arrays.count++] = spec->arrays.items[i];
+    for (int i = 0; source->arguments[i]; i++)
+        arrays[complete.arrays.count++] = source->arguments[i];
+    if (want && spec->ops.count + spec->formulas.count + spec->references.count > 0) {
+        error_format(error, ERROR_INPUT,
+                     "give the right answers as want or as a formula, not both");
+        return NULL;
+    }
+    if (want) {
+        arrays[complete.arrays.count++] = want;
+        complete.formulas = (Texts){&formula, 1};
+    }
+    if (dtype && spec->dtypes.count == 0)
+        complete.dtypes = (Texts){&dtype, 1};
+    complete.out_dtype = spec->out_dtype ? spec->out_dtype : source->out_dtype;
+    return plan_single_case(context, &complete, PURPOSE_CHECK, error);
+}
+
 Plan *check_plan(Context *context, const Spec *spec, const CheckSource *source, GError **error) {
     // A device only speeds up the scoring of many results, and needs libdevice for that.
     bool screens = source->count >= LEAST_SCREENED && !spec->no_screen && context_finds_library();
-    Spec complete = *spec;
-    if (spec->dtypes.count == 0 && source->dtype)
-        complete.dtypes = (Texts){(const char **)&source->dtype, 1};
     if (!context_begin(context, spec, screens || spec->device ? NEEDS_BOTH : 0, error))
         return NULL;
-    g_autoptr(PlannedCase) planned = plan_single_case(context, &complete, PURPOSE_CHECK, error);
-    if (!planned || (!spec->out_dtype && !check_width(source, planned->c.subject.output, error)))
+    g_autoptr(PlannedCase) planned = plan_source(context, spec, source, error);
+    Case *c = planned ? &planned->c : NULL;
+    if (!c || (!spec->out_dtype && !check_width(source, c->subject.output, error)) ||
+        !(source->want ? check_want(source, &c->subject, error)
+                       : check_arguments_are_used(source, planned, error)))
         return NULL;
+    if (source->want)
+        c->reference.flush = c->subject.mode.ftz && c->subject.output != &format_f64;
     Plan *plan = plan_new(spec);
     g_ptr_array_add(plan->cases, g_steal_pointer(&planned));
     return plan;

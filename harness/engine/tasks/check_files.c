@@ -13,7 +13,7 @@
 enum { USUAL_ROW_BYTES = 16 };
 
 // The places of the arrays that are not arguments.
-enum { GOT = MAX_OPERANDS, AGAINST, ARRAYS };
+enum { GOT = MAX_OPERANDS, WANT, AGAINST, ARRAYS };
 
 typedef struct FileSource {
     CheckSource source;
@@ -93,22 +93,37 @@ static bool hand_over(Scan *scan, const Sample *sample, GError **error) {
            scan->visit(scan->data, sample, against ? &other : NULL, error);
 }
 
+// Finds the file of each argument, and refuses one that is left over.
+static bool match_arguments(Scan *scan, NpyReader **matched, GError **error) {
+    const Subject *subject = scan->subject;
+    int wanted = subject->arity - (scan->readers.of[WANT] != NULL);
+    for (int i = 0; i < MAX(MAX_OPERANDS, wanted); i++) {
+        const char *name = formula_argument_name(i < wanted ? subject->argument_names : NULL, i);
+        if (i >= MAX_OPERANDS || !g_str_equal(name, formula_argument_name(NULL, i)))
+            return error_set(error, ERROR_INPUT,
+                             ".npy files are for x, y and z; give %s in a CSV file", name);
+        if ((scan->readers.of[i] != NULL) != (i < wanted))
+            return error_set(error, ERROR_INPUT, "the function has %d argument%s, so %s --%s",
+                             wanted, wanted == 1 ? "" : "s",
+                             i < wanted ? "it needs" : "it takes no", name);
+        matched[i] = scan->readers.of[i];
+    }
+    if (scan->readers.of[WANT])
+        matched[wanted] = scan->readers.of[WANT];
+    return true;
+}
+
 static bool scan_arrays(Scan *scan, GError **error) {
     const Subject *subject = scan->subject;
-    NpyReader **readers = scan->readers.of;
-    for (int i = 0; i < MAX_OPERANDS; i++)
-        if ((readers[i] != NULL) != (i < subject->arity))
-            return error_set(error, ERROR_INPUT, "the function has %d argument%s, so %s --%s",
-                             subject->arity, subject->arity == 1 ? "" : "s",
-                             i < subject->arity ? "it needs" : "it takes no",
-                             formula_argument_name(NULL, i));
-    while (scan->rows < npy_header(readers[GOT])->count) {
+    NpyReader *arguments[MAX_ARGUMENTS] = {0}, *got = scan->readers.of[GOT];
+    if (!match_arguments(scan, arguments, error))
+        return false;
+    while (scan->rows < npy_header(got)->count) {
         Sample sample = {0};
         for (int i = 0; i < subject->arity; i++)
-            if (!npy_read(readers[i], subject_argument(subject, i), &sample.arguments[i], error))
+            if (!npy_read(arguments[i], subject_argument(subject, i), &sample.arguments[i], error))
                 return false;
-        if (!npy_read(readers[GOT], subject->output, &sample.got, error) ||
-            !hand_over(scan, &sample, error))
+        if (!npy_read(got, subject->output, &sample.got, error) || !hand_over(scan, &sample, error))
             return false;
     }
     return true;
@@ -203,29 +218,37 @@ static bool scan_files(CheckSource *source, const Subject *subject, SampleVisito
                        : scan_arrays(&scan, error));
 }
 
-static void free_files(CheckSource *source) {
-    g_free(source);
+static bool refuse_untyped(const NpyReader *reader, const char *advice, GError **error) {
+    return error_set(error, ERROR_INPUT, "%s does not say which type it holds; %s",
+                     npy_path(reader), advice);
 }
 
 static bool describe_arrays(CheckSource *source, const Readers *readers, const Spec *spec,
                             GError **error) {
-    const Format *stored = npy_header_format(npy_header(readers->of[0]));
+    const NpyReader *first = readers->of[0] ? readers->of[0] : readers->of[GOT];
+    const NpyReader *want = readers->of[WANT];
     source->count = npy_header(readers->of[GOT])->count;
-    source->narrow_results = npy_header_format(npy_header(readers->of[GOT]));
-    source->dtype = stored ? stored->name : NULL;
-    return stored || spec->dtypes.count > 0 ||
-           error_set(error, ERROR_INPUT,
-                     "%s does not say which type it holds; give it, as in --dtype bf16",
-                     npy_path(readers->of[0]));
+    source->stored_results = npy_header_format(npy_header(readers->of[GOT]));
+    source->dtype = npy_header_format(npy_header(first));
+    source->want = want ? npy_header_format(npy_header(want)) : NULL;
+    if (!source->dtype && spec->dtypes.count == 0)
+        return refuse_untyped(first, "give it, as in --dtype bf16", error);
+    if (want && !source->want)
+        return refuse_untyped(want, "save it as float64", error);
+    // Beside the right answers, no formula says that there are arguments.
+    for (int i = 0, named = 0; want && i < MAX_OPERANDS; i++)
+        if (readers->of[i])
+            source->arguments[named++] = g_strdup(formula_argument_name(NULL, i));
+    return true;
 }
 
 CheckSource *check_files_open(const CheckFiles *names, const Spec *spec, const Observer *observer,
                               GError **error) {
     g_autofree FileSource *files = g_new(FileSource, 1);
     *files = (FileSource){
-        .source = {.scan = scan_files, .free = free_files, .results_name = names->got},
+        .source = {.scan = scan_files, .results_name = names->got},
         .csv = names->csv,
-        .paths = {[GOT] = names->got, [AGAINST] = names->against},
+        .paths = {[GOT] = names->got, [WANT] = names->want, [AGAINST] = names->against},
         .observer = observer,
     };
     memcpy(files->paths, names->arguments, sizeof names->arguments);

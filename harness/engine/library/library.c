@@ -1,0 +1,85 @@
+// The version, errors and specs, and how the library keeps apart from the program that calls it.
+#include "harness/engine/library/library.h"
+
+const char *ulp_version(void) {
+    return ULPBENCH_VERSION;
+}
+
+Host host_leave(void) {
+    Host host = {.plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0),
+                 .emin = mpfr_get_emin(),
+                 .emax = mpfr_get_emax()};
+    host.locale = uselocale(host.plain_locale);
+    fegetenv(&host.floating_point);
+    fesetenv(FE_DFL_ENV);
+    mpfr_set_emin(MPFR_EMIN_DEFAULT);
+    mpfr_set_emax(MPFR_EMAX_DEFAULT);
+    return host;
+}
+
+void host_return(Host *host) {
+    mpfr_set_emin(host->emin);
+    mpfr_set_emax(host->emax);
+    fesetenv(&host->floating_point);
+    uselocale(host->locale);
+    freelocale(host->plain_locale);
+}
+
+ulp_status library_report(GError *error, ulp_error *report) {
+    bool is_ours = error && error->domain == error_domain() && error->code != ERROR_FAULT;
+    ulp_status status = !error ? ULP_OK : is_ours ? (ulp_status)error->code : ULP_ENVIRONMENT;
+    if (report) {
+        g_autofree char *message = g_utf8_make_valid(error ? error->message : "", -1);
+        const char *end = NULL;
+        report->status = status;
+        g_strlcpy(report->message, g_strdelimit(message, "\r\n", ' '), sizeof report->message);
+        // The cut may have fallen inside a character.
+        g_utf8_validate(report->message, -1, &end);
+        report->message[end - report->message] = '\0';
+    }
+    g_clear_error(&error);
+    return status;
+}
+
+bool library_require(const void *given, const char *what, GError **error) {
+    return given || error_set(error, ERROR_INPUT, "%s is NULL", what);
+}
+
+static void own_function_clear(void *function) {
+    g_free(((OwnFunction *)function)->name);
+}
+
+ulp_spec *ulp_spec_new(void) {
+    ulp_spec *spec = g_new(ulp_spec, 1);
+    *spec = (ulp_spec){spec_new(), g_array_new(false, false, sizeof(OwnFunction))};
+    g_array_set_clear_func(spec->functions, own_function_clear);
+    return spec;
+}
+
+void ulp_spec_free(ulp_spec *spec) {
+    if (!spec)
+        return;
+    spec_free(spec->keys);
+    g_array_unref(spec->functions);
+    g_free(spec);
+}
+
+ulp_status ulp_spec_set(ulp_spec *spec, const char *key, const char *value, ulp_error *report) {
+    g_auto(Host) host = host_leave();
+    GError *error = NULL;
+    if (library_require(spec, "the spec", &error) && library_require(key, "the key", &error))
+        spec_set(spec->keys, key, value, &error);
+    return library_report(error, report);
+}
+
+ulp_status ulp_spec_add_function(ulp_spec *spec, const char *name, ulp_memory memory,
+                                 ulp_function *function, void *user, ulp_error *report) {
+    GError *error = NULL;
+    if (!spec || !name || !*name || !function || (memory != ULP_HOST && memory != ULP_CUDA))
+        error_format(&error, ERROR_INPUT,
+                     "a function needs a spec, a name, ULP_HOST or ULP_CUDA, and its address");
+    else
+        g_array_append_vals(spec->functions, &(OwnFunction){g_strdup(name), memory, function, user},
+                            1);
+    return library_report(error, report);
+}

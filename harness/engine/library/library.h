@@ -1,0 +1,45 @@
+// What the files that implement include/ulpbench.h share.
+#pragma once
+
+#include "harness/engine/context.h"
+#include "harness/gate/gate.h"
+#include "include/ulpbench.h"
+
+#include <fenv.h>
+#include <locale.h>
+#include <mpfr.h>
+
+// The state of the caller's thread that our work depends on. A program that flushes subnormals or
+// writes decimal commas would otherwise change our figures; threads that we start inherit the
+// floating-point mode.
+typedef struct Host {
+    fenv_t floating_point;
+    locale_t locale, plain_locale;
+    mpfr_exp_t emin, emax;
+} Host;
+
+// Saves that state and sets the defaults. `g_auto(Host) host = host_leave();` returns by itself.
+Host host_leave(void);
+void host_return(Host *host);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Host, host_return)
+
+// Takes the error over, which may be NULL, and gives its status.
+ulp_status library_report(GError *error, ulp_error *report);
+
+// Refuses NULL for a parameter that must be given.
+bool library_require(const void *given, const char *what, GError **error);
+
+typedef struct OwnFunction {
+    char *name;
+    ulp_memory memory;
+    ulp_function *compute;
+    void *user;
+} OwnFunction;
+
+struct ulp_spec {
+    Spec *keys;
+    GArray *functions; // of OwnFunction
+};
+
+// Takes the results over. NULL for NULL.
+ulp_result *library_result(ResultSet *results);

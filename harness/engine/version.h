@@ -1,4 +1,0 @@
-// The release. The Makefile reads it from here.
-#pragma once
-
-#define ULPBENCH_VERSION "0.1.0"
