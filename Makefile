@@ -42,7 +42,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) -Wl,--build-id $(LDFLAGS) -o $@ $^
 OWN_LIBRARIES := -lglib-2.0 -lmpfr -lgmp -lcsv
 SYSTEM_LIBRARIES := -lm -ldl -pthread
 LIBRARIES := $(call llvm,--ldflags --libs) -Wl,-rpath,$(call llvm,--libdir) $(OWN_LIBRARIES) \
-	$(SYSTEM_LIBRARIES)
+	-lstdc++ $(SYSTEM_LIBRARIES)
 LLVM_PARTS := nvptx native orcjit passes irreader linker bitwriter
 STATIC_LLVM = $(call llvm,--link-static --ldflags --libs $(LLVM_PARTS))
 STATIC_LIBRARIES = -Wl,-Bstatic $(STATIC_LLVM) \

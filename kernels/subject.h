@@ -6,9 +6,9 @@
 
 typedef enum SubjectKind {
     SUBJECT_FORMULA,  // `formula`; a catalog op is a formula of one call
-    SUBJECT_IR,       // a scalar function in LLVM bitcode or IR, in the file at `path`
+    SUBJECT_IR,       // a scalar function in C, LLVM bitcode or IR, in the file at `path`
     SUBJECT_CUDA,     // a scalar function in CUDA source
-    SUBJECT_PTX,      // a whole elementwise kernel
+    SUBJECT_PTX,      // a whole elementwise kernel, in PTX or in CUDA source
     SUBJECT_CALLBACK, // a function of the program that called the library
 } SubjectKind;
 
@@ -47,8 +47,11 @@ typedef struct Subject {
     const char *const *argument_names; // in order, then NULL; NULL for x, y, z
     const char *const *scalar_names;   // ends with NULL; may be NULL
     Mode mode;
-    const char *library; // the path of the libdevice under test
-    int arch;            // 90 is sm_90
+    const char *library;   // the path of the libdevice under test
+    bool library_is_named; // by the user, so that CUDA source must use it too
+    // For source files: the values of -I and of -D. Each list ends with NULL, and may be NULL.
+    const char *const *include_folders, *const *defines;
+    int arch; // 90 is sm_90
 } Subject;
 
 static inline const Format *subject_argument(const Subject *subject, int index) {

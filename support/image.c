@@ -3,12 +3,19 @@
 #include <dlfcn.h>
 #include <glib.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 const struct link_map *image_of(const void *code) {
     Dl_info info;
     struct link_map *image = NULL;
     dladdr1(code, &info, (void **)&image, RTLD_DL_LINKMAP);
     return image;
+}
+
+char *image_path(const void *code) {
+    const char *name = image_of(code)->l_name;
+    char *path = realpath(*name ? name : "/proc/self/exe", NULL);
+    return path ? path : g_canonicalize_filename(name, NULL);
 }
 
 typedef struct BuildIdSearch {

@@ -102,6 +102,20 @@ static bool parse_flag(Options *options, const char *const **word, GError **erro
     return add_value(options, flag, value, error);
 }
 
+// -I and -D, as compilers take them: the value is the rest of the word, or the next word.
+static bool parse_short_flag(Options *options, const char *const **word, GError **error) {
+    const char *text = **word + strlen("-");
+    const char *name = *text == 'I' ? "include" : *text == 'D' ? "define" : NULL;
+    const Key *flag = name ? flags_find(options->command, name) : NULL;
+    if (!flag)
+        return refuse_flag(options->command, "-", name ? name : text, error);
+    if (text[1])
+        return add_value(options, flag, text + 1, error);
+    if (!is_value((*word)[1]))
+        return error_set(error, ERROR_INPUT, "-%s needs a value: %s", text, flag->value_name);
+    return add_value(options, flag, *++*word, error);
+}
+
 static bool add_operand(Options *options, const char *word, GError **error) {
     if (!options->command->operands) {
         g_autofree char *title = command_title(options->command);
@@ -130,7 +144,7 @@ Options *options_parse(const Command *command, const char *const *words, GError 
         else if (g_str_has_prefix(*word, "--"))
             parsed = parse_flag(options, &word, error);
         else
-            parsed = refuse_flag(command, "-", *word + 1, error);
+            parsed = parse_short_flag(options, &word, error);
     }
     return parsed ? g_steal_pointer(&options) : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "harness/engine/context_parts.h"
 #include "harness/engine/preparer.h"
+#include "harness/jit/source_file.h"
 #include "harness/jit/summary.h"
 #include "harness/measure/inputs/inputs.h"
 #include "harness/results/record.h"
@@ -26,7 +27,10 @@ typedef struct Run {
 static bool links_library(const Plan *plan) {
     for (guint i = 0; i < plan->cases->len; i++) {
         const PlannedCase *planned = plan_case(plan, i);
-        if (planned->measure != MEASURE_CHECK && subject_is_generated(&planned->c.subject))
+        const Subject *subject = &planned->c.subject;
+        bool is_compiled =
+            subject_is_generated(subject) || (subject->path && source_file_is_cuda(subject->path));
+        if (planned->measure != MEASURE_CHECK && is_compiled && !planned->own_library)
             return true;
     }
     return false;

@@ -68,6 +68,20 @@ static bool read_implementation(const Assignment *to, GError **error) {
     return read_texts(to, error);
 }
 
+static bool read_folders(const Assignment *to, GError **error) {
+    if (!g_file_test(to->text, G_FILE_TEST_IS_DIR) || !g_utf8_validate(to->text, -1, NULL))
+        return error_set(error, ERROR_INPUT, "-I %s: it is not a folder with a UTF-8 name",
+                         to->text);
+    return read_texts(to, error);
+}
+
+static bool read_macros(const Assignment *to, GError **error) {
+    if (!g_utf8_validate(to->text, -1, NULL) ||
+        !g_regex_match_simple("^[A-Za-z_]\\w*(\\(.*\\))?(=.*)?\\z", to->text, 0, 0))
+        return error_set(error, ERROR_INPUT, "-D takes NAME or NAME=VALUE, not '%.40s'", to->text);
+    return read_texts(to, error);
+}
+
 // Names with commas between them.
 static bool read_names(const Assignment *to, GError **error G_GNUC_UNUSED) {
     for (char *rest = to->text, *name = NULL; (name = strsep(&rest, ","));)
@@ -175,8 +189,12 @@ static const Setting settings[] = {
      "flush f32 subnormals to zero"}, INTO(read_switch, mode.ftz)},
 
     {KEYS_CODE, {"impl", KEY_REPEATED, "FILE[:SYMBOL]",
-     "your own code: a scalar function (.ll, .bc, .cu) or a whole kernel (.ptx)"},
+     "your own code: a scalar function (.c, .cu, .ll, .bc) or a whole kernel (.cu, .ptx)"},
      INTO(read_implementation, implementations)},
+    {KEYS_CODE, {"include", KEY_REPEATED, "DIR",
+     "or -I DIR: a folder of headers, for a .c or .cu file"}, INTO(read_folders, include_folders)},
+    {KEYS_CODE, {"define", KEY_REPEATED, "NAME[=VALUE]",
+     "or -D NAME[=VALUE]: a macro, for a .c or .cu file"}, INTO(read_macros, defines)},
     {KEYS_CODE, {"args", KEY_REPEATED, "LIST",
      "a whole kernel's parameters, such as x,y,out,n,a (default: inputs, outputs, count)"},
      INTO_KERNEL(read_text, args)},
@@ -192,7 +210,7 @@ static const Setting settings[] = {
     {KEYS_CODE, {"round-each", KEY_SWITCH, NULL,
      "round f16 and bf16 after each operation, not once"}, INTO(read_switch, mode.round_each)},
     {KEYS_CODE, {"fmad", KEY_SWITCH, NULL,
-     "contract products and sums into fused multiply-adds"}, INTO(read_switch, mode.fmad)},
+     "fuse products and sums: as nvcc does in a .cu file, and elsewhere as LLVM does"}, INTO(read_switch, mode.fmad)},
     {KEYS_CODE, {"approx-div", KEY_SWITCH, NULL,
      "approximate f32 division"}, INTO(read_switch, mode.approx_div)},
     {KEYS_CODE, {"approx-sqrt", KEY_SWITCH, NULL,

@@ -2,10 +2,10 @@
 
 #include "harness/jit/arithmetic.h"
 #include "harness/jit/half_range.h"
-#include "harness/jit/impl.h"
 #include "harness/jit/library.h"
 #include "harness/jit/nan_guards.h"
 #include "harness/jit/opaque.h"
+#include "harness/jit/source/impl.h"
 #include "kernels/lower/enclose.h"
 #include "kernels/lower/enclose_wide.h"
 #include "kernels/lower/lower.h"
@@ -247,8 +247,8 @@ char *compile_request(const JitRequest *request, GError **error) {
         return NULL;
     if (request->as_ir)
         return LLVMPrintModuleToString(module);
-    char *ptx = emit_ptx(machine, module);
-    return arithmetic_pin_rounding(foreign ? impl_cuda_splice(ptx, foreign) : ptx);
+    char *ptx = arithmetic_pin_rounding(emit_ptx(machine, module));
+    return foreign ? impl_cuda_splice(ptx, foreign) : ptx;
 }
 
 static int compare_names(const void *a, const void *b) {

@@ -1,6 +1,9 @@
 #include "harness/jit/jit.h"
 
 #include "harness/jit/compile.h"
+#include "harness/jit/request.h"
+#include "harness/jit/source/cuda.h"
+#include "harness/jit/source/cxx_name.h"
 #include "harness/jit/source_file.h"
 #include "support/cache.h"
 #include "support/worker/worker.h"
@@ -21,110 +24,14 @@ struct Jit {
     GHashTable *files;    // from a path to its HashedFile
 };
 
-// Text travels as bytes, since neither a path nor a formula need be UTF-8. NULL travels as "".
-#define SUBJECT_TYPE "(i^ay^ay^ayi^ay^ay@as@as@as^aay^aay^ay^ayi)"
-#define REQUEST_TYPE "(^aay^aay@aymvb^ay^aay^aayi^ayb)"
-
-static const char *or_empty(const char *text) {
-    return text ? text : "";
-}
-
-static const char *or_null(const char *text) {
-    return *text ? text : NULL;
-}
-
-static const char *const *or_none(const char *const *names) {
-    static const char *const none[] = {NULL};
-    return names ? names : none;
-}
-
-static const char *const *or_null_list(const char *const *names) {
-    return *names ? names : NULL;
-}
-
-static GVariant *pack_formats(const Format *const *formats, size_t count) {
-    GVariantBuilder names = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_STRING_ARRAY);
-    for (size_t i = 0; i < count; i++)
-        g_variant_builder_add(&names, "s", formats[i] ? formats[i]->name : "");
-    return g_variant_builder_end(&names);
-}
-
-static void unpack_formats(GVariant *packed, const Format **formats) {
-    for (const char **name = g_variant_get_strv(packed, NULL); *name; name++)
-        *formats++ = format_find(*name);
-}
-
-static GVariant *pack_subject(const Subject *subject) {
-    g_autofree char *mode = mode_name(subject->mode);
-    return g_variant_new(SUBJECT_TYPE, subject->kind, or_empty(subject->formula),
-                         or_empty(subject->path), or_empty(subject->symbol), subject->arity,
-                         subject->input->name, subject->output->name,
-                         pack_formats(subject->own.arguments, MAX_ARGUMENTS),
-                         pack_formats(subject->own.scalars, MAX_SCALARS),
-                         pack_formats(subject->outputs.formats, (size_t)subject->outputs.count),
-                         or_none(subject->argument_names), or_none(subject->scalar_names), mode,
-                         or_empty(subject->library), subject->arch);
-}
-
-static void unpack_subject(GVariant *packed, Subject *subject) {
-    const char *input, *output, *mode;
-    GVariant *arguments, *scalars, *outputs;
-    g_variant_get(packed, SUBJECT_TYPE, &subject->kind, &subject->formula, &subject->path,
-                  &subject->symbol, &subject->arity, &input, &output, &arguments, &scalars,
-                  &outputs, &subject->argument_names, &subject->scalar_names, &mode,
-                  &subject->library, &subject->arch);
-    subject->symbol = or_null(subject->symbol);
-    subject->library = or_null(subject->library);
-    subject->input = format_find(input);
-    subject->output = format_find(output);
-    unpack_formats(arguments, subject->own.arguments);
-    unpack_formats(outputs, subject->outputs.formats);
-    subject->outputs.count = (int)g_variant_n_children(outputs);
-    unpack_formats(scalars, subject->own.scalars);
-    subject->argument_names = or_null_list(subject->argument_names);
-    mode_parse(mode, &subject->mode, NULL);
-}
-
-static GVariant *pack_request(const JitRequest *request) {
-    GVariant *specialization = g_variant_new_fixed_array(
-        G_VARIANT_TYPE_BYTE, request->specialization, request->specialization_size, 1);
-    return g_variant_new(REQUEST_TYPE, request->templates, request->kernels, specialization,
-                         request->subject ? pack_subject(request->subject) : NULL,
-                         request->template_computes, or_empty(request->stand_in),
-                         or_none(request->argument_names), or_none(request->scalar_names),
-                         request->arch, or_empty(request->library), request->as_ir);
-}
-
-// What this unpacks lasts until the worker ends.
-static char *compile_packed(GVariant *packed, GError **error) {
-    JitRequest request = {0};
-    Subject subject = {0};
-    GVariant *specialization, *packed_subject;
-    gboolean template_computes, as_ir;
-    g_variant_get(packed, REQUEST_TYPE, &request.templates, &request.kernels, &specialization,
-                  &packed_subject, &template_computes, &request.stand_in, &request.argument_names,
-                  &request.scalar_names, &request.arch, &request.library, &as_ir);
-    request.specialization =
-        g_variant_get_fixed_array(specialization, &request.specialization_size, 1);
-    request.template_computes = template_computes;
-    request.as_ir = as_ir;
-    request.stand_in = or_null(request.stand_in);
-    request.argument_names = or_null_list(request.argument_names);
-    request.library = or_null(request.library);
-    if (packed_subject) {
-        unpack_subject(packed_subject, &subject);
-        request.subject = &subject;
-    }
-    return compile_request(&request, error);
-}
-
 static GVariant *pack_text(const char *text) {
     return text ? g_variant_new_bytestring(text) : NULL;
 }
 
-static GVariant *compile_task(GVariant *request, GError **error) {
+static GVariant *compile_task(GVariant *packed, GError **error) {
     compile_prepare();
-    return pack_text(compile_packed(request, error));
+    JitRequest request = request_unpack(packed);
+    return pack_text(compile_request(&request, error));
 }
 
 static GVariant *list_symbols_task(GVariant *library, GError **error) {
@@ -189,7 +96,7 @@ static char *request_key(Jit *jit, const JitRequest *request, GVariant *packed) 
 }
 
 char *jit_compile(Jit *jit, const JitRequest *request, GError **error) {
-    g_autoptr(GVariant) packed = g_variant_ref_sink(pack_request(request));
+    g_autoptr(GVariant) packed = g_variant_ref_sink(request_pack(request));
     g_autofree char *key = request_key(jit, request, packed);
     g_autoptr(GVariant) text = cache_find(jit->cache, key);
     if (text)
@@ -197,9 +104,11 @@ char *jit_compile(Jit *jit, const JitRequest *request, GError **error) {
     text = workers_run(jit->workers, compile_task, packed, error);
     if (!text)
         return NULL;
-    // A file may have changed meanwhile, and CUDA source depends on the files that it includes.
+    // A file may have changed meanwhile, and source text depends on the files that it includes.
     g_autofree char *key_now = request_key(jit, request, packed);
-    if (g_str_equal(key, key_now) && !(request->subject && request->subject->kind == SUBJECT_CUDA))
+    const char *path = request->subject ? request->subject->path : NULL;
+    if (g_str_equal(key, key_now) &&
+        !(path && (source_file_is_c(path) || source_file_is_cuda(path))))
         cache_store(jit->cache, key, text);
     return g_variant_dup_bytestring(text, NULL);
 }
@@ -208,6 +117,60 @@ char **jit_library_symbols(Jit *jit, const char *library, GError **error) {
     g_autoptr(GVariant) lines =
         workers_run(jit->workers, list_symbols_task, g_variant_new_bytestring(library), error);
     return lines ? g_strsplit(g_variant_get_bytestring(lines), "\n", -1) : NULL;
+}
+
+// (is it a kernel, the library of its own or "", its PTX)
+#define CUDA_RESULT "(b^ay^ay)"
+
+static GVariant *cuda_task(GVariant *packed, GError **error) {
+    const Subject *subject = request_unpack_subject(packed);
+    worker_blame(ERROR_INPUT, "cannot compile %s for a GPU", subject->path);
+    CudaCode code = {0};
+    if (!cuda_compile(subject, subject->arch, &code, error))
+        return NULL;
+    return g_variant_new(CUDA_RESULT, code.is_kernel, code.own_library ? code.own_library : "",
+                         code.ptx);
+}
+
+bool jit_inspect_cuda(Jit *jit, const Subject *subject, bool *is_kernel, char **own_library,
+                      GError **error) {
+    g_autoptr(GVariant) result =
+        workers_run(jit->workers, cuda_task, request_pack_subject(subject), error);
+    if (!result)
+        return false;
+    gboolean found_kernel;
+    g_autofree char *library = NULL;
+    g_variant_get(result, CUDA_RESULT, &found_kernel, &library, NULL);
+    *is_kernel = found_kernel;
+    *own_library = *library ? g_steal_pointer(&library) : NULL;
+    return true;
+}
+
+char *jit_kernel_ptx(Jit *jit, const Subject *subject, GError **error) {
+    if (!source_file_is_cuda(subject->path))
+        return source_file_read_text(subject->path, "PTX file", error);
+    g_autoptr(GVariant) result =
+        workers_run(jit->workers, cuda_task, request_pack_subject(subject), error);
+    char *ptx = NULL;
+    if (result)
+        g_variant_get(result, CUDA_RESULT, NULL, NULL, &ptx);
+    return ptx;
+}
+
+const PtxFunction *jit_find_kernel(const PtxModule *module, const Subject *subject,
+                                   GError **error) {
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    for (guint i = 0; i < module->functions->len; i++) {
+        PtxFunction *function = module->functions->pdata[i];
+        if (!function->is_entry || !function->is_defined)
+            continue;
+        g_ptr_array_add(kernels, function);
+        g_ptr_array_add(symbols, (char *)function->name);
+    }
+    bool is_chosen = source_file_is_cuda(subject->path);
+    int index = cxx_name_choose_kernel(symbols, is_chosen ? NULL : subject->symbol, error);
+    return index < 0 ? NULL : kernels->pdata[index];
 }
 
 char *jit_llvm_version(void) {

@@ -2,6 +2,7 @@
 // an abort nor a corrupt file can take the program down, and results are kept in the disk cache.
 #pragma once
 
+#include "harness/ptx/ptx.h"
 #include "kernels/subject.h"
 #include "support/observer.h"
 
@@ -46,14 +47,27 @@ typedef struct JitRequest {
 // The same request gives the same text.
 char *jit_compile(Jit *jit, const JitRequest *request, GError **error);
 
+// Compiles a SUBJECT_CUDA to learn what its symbol is. A kernel is then to be run as a SUBJECT_PTX.
+// `own_library` gets NULL if the code calls the subject's libdevice, and else the compiler whose
+// built-in one it calls, such as "NVRTC 13.0". The caller frees that.
+bool jit_inspect_cuda(Jit *jit, const Subject *subject, bool *is_kernel, char **own_library,
+                      GError **error);
+
+// The text of a SUBJECT_PTX: its file, or its one kernel compiled from CUDA source. The caller
+// frees it.
+char *jit_kernel_ptx(Jit *jit, const Subject *subject, GError **error);
+
+// The subject's kernel in that text, by its symbol or its C++ name. The error lists the kernels.
+const PtxFunction *jit_find_kernel(const PtxModule *module, const Subject *subject, GError **error);
+
 // The names of a library's __nv_ functions, sorted. The caller frees them with g_strfreev.
 char **jit_library_symbols(Jit *jit, const char *library, GError **error);
 
 // The version of the LLVM in use, such as "19.1.7". The caller frees it.
 char *jit_llvm_version(void);
 
-// Reads --arch: "sm_90" or "90". One that this LLVM does not know is an error that lists the
-// others.
+// Reads --arch: "sm_90" or "90". One that neither this LLVM nor an installed CUDA compiler knows
+// is an error that lists the others.
 bool jit_parse_arch(const char *text, int *arch, GError **error);
 
 // The architecture that code for a device is emitted for: its own, or else the newest before it

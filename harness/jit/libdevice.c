@@ -1,19 +1,32 @@
 #include "harness/jit/libdevice.h"
 
 #include "harness/jit/source_file.h"
+#include "support/image.h"
 
 // The version that scripts/setup fetches.
 #define PREFERRED_VERSION "13.0.88"
 #define FILE_NAME "libdevice.10.bc"
 
-// Where a toolkit, a conda environment, a Python environment and a distribution keep it.
-static const char *const layouts[] = {
+// Where a toolkit, a distribution, NVIDIA's Python packages and Triton keep it.
+static const char *const libdevice_layouts[] = {
     "nvvm/libdevice/" FILE_NAME,
-    "lib*/python3*/*-packages/nvidia/cu[0-9]*/nvvm/libdevice/" FILE_NAME,
-    "lib*/python3*/*-packages/nvidia/cuda_nvcc/nvvm/libdevice/" FILE_NAME,
-    "lib*/python3*/*-packages/triton/backends/nvidia/lib/" FILE_NAME,
+    "nvidia/cu[0-9]*/nvvm/libdevice/" FILE_NAME,
+    "nvidia/cuda_nvcc/nvvm/libdevice/" FILE_NAME,
+    "triton/backends/nvidia/lib/" FILE_NAME,
     "lib/nvidia-cuda-toolkit/libdevice/" FILE_NAME,
+    NULL,
 };
+
+// The first layout that is in the folder, or among the Python packages under it.
+static char *find_in(const char *folder, const char *const *layouts) {
+    char *path = NULL;
+    for (; folder && !path && *layouts; layouts++) {
+        g_autofree char *packaged = g_strconcat("lib*/python3*/*-packages/", *layouts, NULL);
+        path = source_file_find(folder, *layouts);
+        path = path ? path : source_file_find(folder, packaged);
+    }
+    return path;
+}
 
 Libdevice *libdevice_open(const char *path, GError **error) {
     g_autoptr(GBytes) bytes = source_file_read_bitcode(path, "libdevice", error);
@@ -37,8 +50,7 @@ static LibdevicePlace *add_place(GPtrArray *places, const char *origin, const ch
     LibdevicePlace *place = g_new0(LibdevicePlace, 1);
     place->origin = g_strdup(origin);
     place->folder = folder && *folder ? g_strdup(folder) : NULL;
-    for (size_t i = 0; place->folder && !place->path && i < G_N_ELEMENTS(layouts); i++)
-        place->path = source_file_find(folder, layouts[i]);
+    place->path = find_in(place->folder, libdevice_layouts);
     g_ptr_array_add(places, place);
     return place;
 }
@@ -51,12 +63,35 @@ static void place_free(void *data) {
     g_free(place);
 }
 
-GPtrArray *libdevice_places(void) {
+// The folder of Python packages that ulpbench's own wheel was installed in, or NULL. Its files are
+// at most a few folders below that.
+static char *own_packages(void) {
+    char *folder = image_path(own_packages);
+    for (int depth = 0; depth < 4; depth++) {
+        g_autofree char *below = folder;
+        folder = g_path_get_dirname(below);
+        g_autofree char *record = source_file_find(folder, "ulpbench-*.dist-info");
+        if (record)
+            return folder;
+    }
+    g_free(folder);
+    return NULL;
+}
+
+static GPtrArray *environment_places(void) {
     GPtrArray *places = g_ptr_array_new_with_free_func(place_free);
     add_place(places, "CUDA_PATH", g_getenv("CUDA_PATH"))->names_cuda = true;
     add_place(places, "CUDA_HOME", g_getenv("CUDA_HOME"))->names_cuda = true;
     add_place(places, "CONDA_PREFIX", g_getenv("CONDA_PREFIX"));
     add_place(places, "VIRTUAL_ENV", g_getenv("VIRTUAL_ENV"));
+    g_autofree char *packages = own_packages();
+    if (packages)
+        add_place(places, "wheel", packages);
+    return places;
+}
+
+GPtrArray *libdevice_places(void) {
+    GPtrArray *places = environment_places();
     static const char *const system[] = {"/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda", "/usr"};
     for (size_t i = 0; i < G_N_ELEMENTS(system); i++)
         add_place(places, "system", system[i]);
@@ -69,6 +104,14 @@ GPtrArray *libdevice_places(void) {
     if (!cache->path)
         cache->path = source_file_find(folder, "[0-9]*/" FILE_NAME);
     return places;
+}
+
+char *libdevice_find_beside(const char *const *layouts, Places which) {
+    g_autoptr(GPtrArray) places = which == PLACES_ALL ? libdevice_places() : environment_places();
+    char *path = NULL;
+    for (guint i = 0; !path && i < places->len; i++)
+        path = find_in(((const LibdevicePlace *)places->pdata[i])->folder, layouts);
+    return path;
 }
 
 Libdevice *libdevice_find(const Observer *observer, GError **error) {

@@ -25,5 +25,11 @@ typedef struct LibdevicePlace {
 // Every LibdevicePlace, in the order of the search. The caller frees the array.
 GPtrArray *libdevice_places(void);
 
+typedef enum Places { PLACES_ALL, PLACES_OF_ENVIRONMENT } Places;
+
+// Another file of NVIDIA's toolkit, from the first of those places that has one of the glob
+// patterns `layouts`, which end with NULL. The caller frees the path, which may be NULL.
+char *libdevice_find_beside(const char *const *layouts, Places which);
+
 void libdevice_free(Libdevice *libdevice);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Libdevice, libdevice_free)

@@ -80,12 +80,20 @@ char *source_file_read_text(const char *path, const char *role, GError **error) 
         return NULL;
     size_t size;
     const char *text = g_bytes_get_data(bytes, &size);
-    if (strlen(text) == size)
+    if (strlen(text) + 1 >= size) // NVRTC's PTX ends with a zero byte
         return g_strdup(g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK)
                                                                 : text);
     error_format(error, ERROR_INPUT,
                  "cannot use %s %s: it is binary or UTF-16; save it as UTF-8 text", role, path);
     return NULL;
+}
+
+bool source_file_is_c(const char *path) {
+    return g_str_has_suffix(path, ".c") || g_str_has_suffix(path, ".C");
+}
+
+bool source_file_is_cuda(const char *path) {
+    return g_regex_match_simple("\\.cuh?$", path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 char *source_file_find(const char *folder, const char *layout) {

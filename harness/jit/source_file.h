@@ -17,6 +17,10 @@ bool source_file_is_bitcode(GBytes *bytes);
 // The same for a file that must be text, without its byte order mark. The caller frees it.
 char *source_file_read_text(const char *path, const char *role, GError **error);
 
+// What a file is, by the ending of its name.
+bool source_file_is_c(const char *path);
+bool source_file_is_cuda(const char *path);
+
 // The match with the highest version in its path, or NULL. Only `layout` is a glob pattern. The
 // caller frees it.
 char *source_file_find(const char *folder, const char *layout);

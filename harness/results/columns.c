@@ -124,6 +124,9 @@ static const Column case_columns[] = {
     {"references", CASE(references), CELL_TEXT},
     {"multiple", CASE(multiple), CELL_COUNT},
     {"count", CASE(count), CELL_COUNT},
+    {"include_folders", CASE(include_folders), CELL_TEXT},
+    {"defines", CASE(defines), CELL_TEXT},
+    {"own_library", CASE(own_library), CELL_TEXT},
     {0},
 };
 

@@ -12,6 +12,29 @@ char *shell_word(const char *word) {
     return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
 }
 
+static char **split_words(const char *text) {
+    char **words = NULL;
+    if (!*text)
+        return g_new0(char *, 1);
+    return g_shell_parse_argv(text, NULL, &words, NULL) ? words : NULL;
+}
+
+char **case_include_folders(const CaseRecord *record) {
+    g_autofree char *start = g_path_get_dirname(record->implementation);
+    char **folders = split_words(record->include_folders);
+    for (char **folder = folders; folder && *folder; folder++) {
+        if (g_path_is_absolute(*folder) || g_str_equal(start, "."))
+            continue;
+        g_autofree char *stored = *folder;
+        *folder = g_build_filename(start, stored, NULL);
+    }
+    return folders;
+}
+
+char **case_defines(const CaseRecord *record) {
+    return split_words(record->defines);
+}
+
 // Leaves the flag out if its value is empty or what it would be anyway.
 static void add_flag(GString *line, const char *flag, const char *value, const char *usual) {
     if (!value || !*value || g_ascii_strcasecmp(value, usual) == 0)
@@ -19,6 +42,12 @@ static void add_flag(GString *line, const char *flag, const char *value, const c
     g_autofree char *quoted = shell_word(value);
     g_string_append_printf(line, " --%s%c%s", flag, g_str_has_prefix(value, "--") ? '=' : ' ',
                            quoted);
+}
+
+static void add_flags(GString *line, const char *flag, char **taken) {
+    g_auto(GStrv) values = taken;
+    for (char **value = values; value && *value; value++)
+        add_flag(line, flag, *value, "");
 }
 
 // Gives the reference that the flags it adds imply.
@@ -33,6 +62,8 @@ static const char *add_function(GString *line, const CaseRecord *record) {
         g_strconcat(record->implementation, *record->symbol ? ":" : "", record->symbol, NULL);
     add_flag(line, "expr", record->formula, "");
     add_flag(line, "impl", implementation, "");
+    add_flags(line, "include", case_include_folders(record));
+    add_flags(line, "define", case_defines(record));
     add_flag(line, "args", record->args, "");
     add_flag(line, "per-block", count_text(record->per_block).text, "");
     add_flag(line, "multiple", count_text(record->multiple).text, "");

@@ -1,6 +1,7 @@
 #include "harness/results/project_path.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,4 +53,28 @@ char *project_path_find(const char *stored, const char *folder) {
     g_autofree char *path = g_build_filename(top, stored, NULL), *here = real_folder(".");
     char *shorter = path_within(here, path);
     return shorter ? shorter : g_steal_pointer(&path);
+}
+
+static bool is_under(const char *top, const char *folder) {
+    return top && g_str_has_prefix(folder, top) && strchr("/", folder[strlen(top)]);
+}
+
+char *project_path_beside(const char *file, const char *folder) {
+    g_autofree char *parent = g_path_get_dirname(file), *here = real_folder(".");
+    g_autofree char *from = real_folder(parent), *to = real_folder(folder);
+    g_autofree char *checkout = find_upwards(parent, ".git");
+    if (!from || !to ||
+        (g_path_is_absolute(folder) && !is_under(checkout, to) && !is_under(here, to)))
+        return g_strdup(folder);
+    g_auto(GStrv) ups = g_strsplit(from, "/", 0), downs = g_strsplit(to, "/", 0);
+    size_t shared = 0;
+    while (ups[shared] && downs[shared] && g_str_equal(ups[shared], downs[shared]))
+        shared++;
+    GString *path = g_string_new("");
+    for (char **up = ups + shared; *up && **up; up++)
+        g_string_append(path, "../");
+    for (char **down = downs + shared; *down; down++)
+        g_string_append_printf(path, "%s/", *down);
+    return g_string_free(
+        path->len ? g_string_truncate(path, path->len - 1) : g_string_assign(path, "."), FALSE);
 }

@@ -9,3 +9,7 @@
 // The caller frees both.
 char *project_path_store(const char *path, const char *folder);
 char *project_path_find(const char *stored, const char *folder);
+
+// The path to `folder` from that of `file`, so that it follows the file into a copy of the project.
+// An absolute path outside the file's checkout and the current directory stays as it is.
+char *project_path_beside(const char *file, const char *folder);

@@ -90,6 +90,9 @@ typedef struct CaseRecord {
     const char *references;   // NAME:=FORMULA for each, if the user gave them
     const char *reference;    // a formula whose casts round; empty for `formula` over the reals
     const char *scalars;      // a=0x1.400000p+1 b=...
+    // Of a source file, as words of a shell. A relative folder starts at that of the file.
+    const char *include_folders, *defines;
+    const char *own_library; // the compiler whose libdevice it calls, in place of the run's
 
     Count samples;       // missing: every input
     const char *ranges;  // x=LO:HI y=LO:HI, for the arguments that have one

@@ -34,3 +34,8 @@ char *shell_word(const char *word);
 // names the run's library unless that is the installed one. NULL for an empty input, and for a case
 // whose function `bench` cannot run.
 char *case_eval_line(const CaseRecord *record, const RunRecord *run, const char *at);
+
+// The values of a case's -I, as the current directory reaches them, and of its -D. NULL if the cell
+// has a quote that is not closed. The caller frees them with g_strfreev.
+char **case_include_folders(const CaseRecord *record);
+char **case_defines(const CaseRecord *record);

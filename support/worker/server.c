@@ -2,6 +2,7 @@
 // up it kills the worker, and when the worker dies it tells the caller how.
 #include "support/worker/private.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -9,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +21,41 @@ typedef struct Server {
 } Server;
 
 enum { WATCH_CHANNEL, WATCH_DEATHS, WATCH_FIRST_WORKER };
+
+// The start of the name of each worker's folder, which its process ID completes.
+static char *folder_prefix;
+
+static char *folder_of(pid_t process) {
+    return g_strdup_printf("%s%d", folder_prefix, process);
+}
+
+const char *worker_folder(GError **error) {
+    static char *made;
+    if (made)
+        return made;
+    g_autofree char *folder = folder_of(getpid());
+    if (mkdir(folder, 0700) == 0)
+        made = g_steal_pointer(&folder);
+    else
+        error_format(error, ERROR_ENVIRONMENT, "cannot make a temporary folder in %s: %s",
+                     g_get_tmp_dir(), g_strerror(errno));
+    return made;
+}
+
+// Waits as waitpid does for any child, and removes its folder.
+static pid_t reap(int *status, int options) {
+    pid_t process = waitpid(-1, status, options);
+    g_autofree char *folder = folder_of(process);
+    g_autoptr(GDir) listing = process > 0 ? g_dir_open(folder, 0, NULL) : NULL;
+    if (!listing)
+        return process;
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        unlink(path);
+    }
+    rmdir(folder);
+    return process;
+}
 
 void worker_blame(ErrorKind kind, const char *format, ...) {
     va_list arguments;
@@ -117,7 +154,7 @@ static void report_deaths(Server *server) {
     struct signalfd_siginfo ignored;
     (void)!read(watched(server, WATCH_DEATHS)->fd, &ignored, sizeof ignored);
     int status;
-    for (pid_t process; (process = waitpid(-1, &status, WNOHANG)) > 0;)
+    for (pid_t process; (process = reap(&status, WNOHANG)) > 0;)
         for (guint i = WATCH_FIRST_WORKER; i < server->processes->len; i++) {
             if (g_array_index(server->processes, pid_t, i) != process)
                 continue;
@@ -143,6 +180,9 @@ static int prepare_process(void) {
 }
 
 void server_run(void) {
+    g_autofree char *temporary = g_canonicalize_filename(g_get_tmp_dir(), NULL);
+    g_autofree char *unique = g_uuid_string_random();
+    folder_prefix = g_strdup_printf("%s/ulpbench-%s-", temporary, unique);
     Server server = {g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
                      g_array_new(FALSE, FALSE, sizeof(pid_t))};
     watch(&server, CHANNEL, POLLIN, 0);
@@ -159,7 +199,7 @@ void server_run(void) {
     }
     while (server.watched->len > WATCH_FIRST_WORKER)
         dismiss(&server, WATCH_FIRST_WORKER);
-    while (wait(NULL) > 0) {
+    while (reap(NULL, 0) > 0) {
     }
     _exit(0);
 }

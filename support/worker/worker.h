@@ -43,5 +43,8 @@ GVariant *worker_call(Worker *worker, WorkerTask *task, GVariant *request, doubl
 // Within a task: says how its error is to start should the worker die from here on.
 void worker_blame(ErrorKind kind, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+// Within a task: a folder for temporary files, which is removed however the worker ends.
+const char *worker_folder(GError **error);
+
 // Within a task: ends the worker with that error, followed by the first line of `reason`.
 G_NORETURN void worker_abandon(const char *reason);

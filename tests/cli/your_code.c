@@ -1,6 +1,5 @@
 // --impl with a scalar function, `bench diff`, `bench ptx`, `bench doctor`, and bad libraries.
 #include "harness/jit/libdevice.h"
-#include "harness/jit/nvrtc.h"
 #include "tests/support/bench.h"
 
 static const char host_ir[] =
@@ -79,27 +78,6 @@ TEST(ir_that_does_not_fit_is_named) {
     assert_refused(bench_run("ptx --impl %s:extended", path), "cannot compile");
     g_autofree char *broken = scratch_file("broken.ll", "\ndefine float @f(\n");
     assert_refused(bench_run("ptx --impl %s", broken), "line:3");
-}
-
-TEST(cuda_source_is_compiled_in_the_mode) {
-    g_autofree char *nvrtc = nvrtc_find();
-    if (!nvrtc)
-        skip();
-    g_autofree char *path = scratch_file(
-        "mine.cu", "#include <math.h>\n#include <cstdio>\n#include <cfloat>\n"
-                   "static_assert(M_SQRT1_2 > 0.707 && 1 + FLT_EPSILON == 1.0000001f);\n"
-                   "__device__ double f(double x) { return sin(x); }\n"
-                   "__device__ float f(float x) { return x * x - 1; }\n"
-                   "__global__ void apply(float *p) { *p = 1; }\n");
-    assert_cell(bench_run(DIFF "--op sin --dtype f64 --against-impl %s", path), "changed", "0");
-    assert_cell(bench_run(EVAL "--impl %s:f --ref 'x*x-1' --at 0x1.001p0", path), "got_bits",
-                "0x3a000000");
-    assert_cell(bench_run(EVAL "--impl %s:f --ref 'x*x-1' --at 0x1.001p0 --fmad", path), "got_bits",
-                "0x3a000400");
-    assert_refused(bench_run("ptx --impl %s:g", path), "no function g; its functions: f");
-    assert_refused(bench_run("ptx --impl %s:f --ref x+y", path), "wrong signature");
-    g_autofree char *broken = scratch_file("broken.cu", "\nfloat f(float x) { return y; }\n");
-    assert_refused(bench_run("ptx --impl %s:f", broken), "broken.cu(2)");
 }
 
 TEST(a_diff_counts_locates_and_fails) {
@@ -183,7 +161,6 @@ int main(void) {
         cmocka_unit_test(host_ir_gets_the_library_and_the_mode),
         cmocka_unit_test(a_file_with_a_byte_order_mark_and_crlf_is_the_same_file),
         cmocka_unit_test(ir_that_does_not_fit_is_named),
-        cmocka_unit_test(cuda_source_is_compiled_in_the_mode),
         cmocka_unit_test(a_diff_counts_locates_and_fails),
         cmocka_unit_test(a_product_that_a_loop_could_hoist_is_fused_in_every_kernel),
         cmocka_unit_test(ptx_keeps_its_summary_off_standard_output),

@@ -3,8 +3,10 @@
 
 #include "harness/engine/spec.h"
 #include "harness/jit/jit.h"
+#include "harness/results/project_path.h"
 #include "harness/results/record.h"
 #include "harness/results/typed_names.h"
+#include "harness/results/words.h"
 #include "kernels/ops.h"
 #include "reference/number/value.h"
 #include "support/numbers.h"
@@ -66,6 +68,17 @@ static char *extra_inputs_text(const Case *c) {
     return g_string_free(text, false);
 }
 
+// `file` is NULL, or the words are folders and become paths from that file's folder.
+static char *words_text(const char *const *words, const char *file) {
+    GString *text = g_string_new("");
+    for (; words && *words; words++) {
+        g_autofree char *word = file ? project_path_beside(file, *words) : g_strdup(*words);
+        g_autofree char *quoted = shell_word(word);
+        g_string_append_printf(text, "%s ", quoted);
+    }
+    return g_string_free(text, false);
+}
+
 char *planned_case_key(const PlannedCase *planned) {
     const Case *c = &planned->c;
     return case_record_key(
@@ -97,6 +110,9 @@ CaseRecord planned_case_record(const PlannedCase *planned) {
                                                   subject->outputs.count)),
         .output = subject->outputs.names[subject->outputs.chosen],
         .references = planned->references,
+        .include_folders = keep(planned, words_text(subject->include_folders, subject->path)),
+        .defines = keep(planned, words_text(subject->defines, NULL)),
+        .own_library = planned->own_library,
         .reference = planned->reference,
         .scalars = keep(planned, scalars_text(c)),
         .samples = {!c->inputs.exhaustive, c->inputs.samples},
@@ -236,6 +252,15 @@ static bool read_scalars(Reading *reading) {
     return true;
 }
 
+static bool read_source_options(Reading *reading) {
+    g_auto(GStrv) folders = case_include_folders(reading->record);
+    g_auto(GStrv) defines = case_defines(reading->record);
+    reading->column = folders ? "defines" : "include_folders";
+    planned_case_set_source_options(reading->planned, (const char *const *)folders,
+                                    (const char *const *)defines);
+    return (folders && defines) || error_set(reading->error, ERROR_INPUT, "a quote is not closed");
+}
+
 static bool read_function(Reading *reading) {
     const CaseRecord *record = reading->record;
     PlannedCase *planned = reading->planned;
@@ -246,7 +271,7 @@ static bool read_function(Reading *reading) {
     reading->column = "arch";
     g_autofree char *arch = g_ascii_strdown(record->arch, -1);
     if (!jit_parse_arch(arch, &planned->c.subject.arch, reading->error) || !read_scalars(reading) ||
-        !read_code(reading))
+        !read_code(reading) || !read_source_options(reading))
         return false;
     reading->column = "reference";
     return planned_case_set_reference(planned, record->reference, reading->error) &&

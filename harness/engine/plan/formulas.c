@@ -56,13 +56,21 @@ static unsigned used_by(const Formula *formula, NodeKind kind) {
     return used;
 }
 
-// A whole kernel's scalar has the type of its parameter.
+// A whole kernel's scalar has the type of its parameter. So this is where CUDA source is first
+// compiled, to see whether it is one.
 static bool keep_used_scalars(const CaseDraft *draft, const ScalarList *list, GError **error) {
+    planned_case_set_source_options(draft->planned, draft->spec->include_folders.items,
+                                    draft->spec->defines.items);
     Subject subject = draft->planned->c.subject;
     subject.scalar_names = (const char *const *)list->names;
     OwnFormats own = {0};
-    for (int i = 0; i < list->count; i++)
+    for (int i = 0; i < list->count; i++) {
         own.scalars[i] = draft_own_format(draft, list->names[i]);
+        subject.own.scalars[i] = own.scalars[i] ? own.scalars[i] : draft->dtype;
+    }
+    if (!planned_case_inspect(draft->planned, &subject, draft->jit, error))
+        return false;
+    subject.kind = draft->planned->c.subject.kind;
     if (list->count && subject.kind == SUBJECT_PTX &&
         !user_kernel_scalar_formats(draft->jit, &subject, &own, error))
         return false;

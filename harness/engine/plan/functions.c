@@ -113,11 +113,8 @@ bool function_file_kind(const char *path, SubjectKind *kind, GError **error) {
     static const struct {
         const char *ending;
         SubjectKind kind;
-    } kinds[] = {{".ll", SUBJECT_IR},
-                 {".bc", SUBJECT_IR},
-                 {".cu", SUBJECT_CUDA},
-                 {".cuh", SUBJECT_CUDA},
-                 {".ptx", SUBJECT_PTX}};
+    } kinds[] = {{".ll", SUBJECT_IR},   {".bc", SUBJECT_IR},    {".c", SUBJECT_IR},
+                 {".cu", SUBJECT_CUDA}, {".cuh", SUBJECT_CUDA}, {".ptx", SUBJECT_PTX}};
     const char *ending = strrchr(path, '.');
     for (size_t i = 0; ending && i < G_N_ELEMENTS(kinds); i++)
         if (g_ascii_strcasecmp(ending, kinds[i].ending) == 0) {
@@ -125,7 +122,7 @@ bool function_file_kind(const char *path, SubjectKind *kind, GError **error) {
             return true;
         }
     return error_set(error, ERROR_INPUT,
-                     "%s: an implementation's name must end in .ll, .bc, .cu or .ptx", path);
+                     "%s: an implementation's name must end in .c, .cu, .ptx, .ll or .bc", path);
 }
 
 // The colon before the symbol, or NULL. A folder's name and a C++ symbol may both have colons.

@@ -76,6 +76,7 @@ static PlannedCase *begin_case(const Planner *planner, const char *name, const F
     PlannedCase *planned = planned_case_new(name, input, mode, planner->purpose->measure);
     Subject *subject = &planned->c.subject;
     subject->library = context->library ? context->library->path : NULL;
+    subject->library_is_named = planner->spec->libdevice;
     subject->arch = planner->spec->arch   ? planner->spec->arch
                     : context->lab.device ? jit_target_arch(context->lab.device->info.arch)
                                           : DEFAULT_ARCH;
@@ -192,6 +193,13 @@ static bool has_whole_kernel(const Plan *plan) {
     return false;
 }
 
+static bool has_source_options(const Plan *plan) {
+    for (guint i = 0; i < plan->cases->len; i++)
+        if (plan_case(plan, i)->c.subject.include_folders || plan_case(plan, i)->c.subject.defines)
+            return true;
+    return false;
+}
+
 // A key that reaches no case is a mistake, and would make a check pass that was never made.
 static bool check_keys_are_used(const Planner *planner, GError **error) {
     const Spec *spec = planner->spec;
@@ -208,6 +216,9 @@ static bool check_keys_are_used(const Planner *planner, GError **error) {
     }
     if (spec->kernel_keys && !planner->purpose->shares_args && !has_whole_kernel(planner->plan))
         return error_set(error, ERROR_INPUT, KERNEL_KEYS_MISUSED);
+    if (spec->include_folders.count + spec->defines.count > 0 && !planner->purpose->shares_args &&
+        !has_source_options(planner->plan))
+        return error_set(error, ERROR_INPUT, "-I and -D are for --impl FILE.c or FILE.cu");
     return !planner->bounds || count_bounded(planner->plan) > 0 ||
            error_set(error, ERROR_INPUT, "%s has a bound for none of these cases", spec->bounds);
 }
@@ -216,6 +227,11 @@ static void give_notices(const Planner *planner) {
     const Observer *observer = context_observer(planner->context);
     const char *bounds = planner->spec->bounds;
     guint count = planner->plan->cases->len, unbounded = count - count_bounded(planner->plan);
+    for (guint i = 0; i < count; i++)
+        if (plan_case(planner->plan, i)->own_library)
+            observer_notice(observer, "%s calls the libdevice that is built into %s",
+                            plan_case(planner->plan, i)->c.name,
+                            plan_case(planner->plan, i)->own_library);
     if (planner->too_large->len)
         observer_notice(observer, "left out, with more than 2^40 inputs:%s",
                         planner->too_large->str);
@@ -254,6 +270,9 @@ Plan *plan_from_results(const Context *context, const Spec *spec, const ResultSe
         if (!planned)
             return NULL;
         g_ptr_array_add(plan->cases, planned);
+        planned->c.subject.library_is_named = spec->libdevice;
+        if (!planned_case_inspect(planned, &planned->c.subject, context->lab.jit, error))
+            return NULL;
     }
     return g_steal_pointer(&plan);
 }

@@ -1,6 +1,7 @@
 #include "harness/engine/plan/planned_case.h"
 
 #include "harness/engine/plan/functions.h"
+#include "harness/jit/source_file.h"
 #include "harness/results/record.h"
 #include "reference/number/value.h"
 
@@ -10,6 +11,7 @@ PlannedCase *planned_case_new(const char *name, const Format *input, Mode mode, 
     PlannedCase *planned = g_new0(PlannedCase, 1);
     planned->measure = measure;
     planned->strings = g_string_chunk_new(256);
+    planned->lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     planned->extra_inputs = g_array_new(false, false, sizeof(Sample));
     planned->c = (Case){
         .name = planned_case_keep(planned, name),
@@ -25,6 +27,7 @@ void planned_case_free(PlannedCase *planned) {
         return;
     g_string_chunk_free(planned->strings);
     g_clear_pointer(&planned->truth, formula_free);
+    g_ptr_array_unref(planned->lists);
     g_array_unref(planned->extra_inputs);
     g_free(planned->launch);
     g_free(planned);
@@ -71,7 +74,7 @@ bool planned_case_set_file(PlannedCase *planned, const char *path, const char *s
     Subject *subject = &planned->c.subject;
     if (!function_file_kind(path, &subject->kind, error))
         return false;
-    bool whole = subject->kind == SUBJECT_PTX;
+    bool whole = subject->kind == SUBJECT_PTX || subject->kind == SUBJECT_CUDA;
     subject->formula = NULL;
     subject->path = planned_case_keep(planned, path);
     subject->symbol = planned_case_keep(planned, symbol);
@@ -81,6 +84,40 @@ bool planned_case_set_file(PlannedCase *planned, const char *path, const char *s
     subject->count = whole ? keys->count.value : 0;
     if (subject->multiple && subject->count % subject->multiple)
         return error_set(error, ERROR_INPUT, "--count is no multiple of --multiple");
+    return true;
+}
+
+static const char *const *keep_list(const PlannedCase *planned, const char *const *words) {
+    const char *path = planned->c.subject.path;
+    if (!words || !*words || !path || !(source_file_is_c(path) || source_file_is_cuda(path)))
+        return NULL;
+    char **copy = g_strdupv((char **)words);
+    g_ptr_array_add(planned->lists, copy);
+    return (const char *const *)copy;
+}
+
+void planned_case_set_source_options(PlannedCase *planned, const char *const *include_folders,
+                                     const char *const *defines) {
+    planned->c.subject.include_folders = keep_list(planned, include_folders);
+    planned->c.subject.defines = keep_list(planned, defines);
+}
+
+bool planned_case_inspect(PlannedCase *planned, const Subject *complete, Jit *jit, GError **error) {
+    Subject *subject = &planned->c.subject;
+    planned->own_library = NULL;
+    if (!subject->path || !source_file_is_cuda(subject->path))
+        return true;
+    bool is_kernel = false;
+    g_autofree char *own_library = NULL;
+    if (!jit_inspect_cuda(jit, complete, &is_kernel, &own_library, error))
+        return false;
+    planned->own_library = planned_case_keep(planned, own_library);
+    subject->kind = is_kernel ? SUBJECT_PTX : SUBJECT_CUDA;
+    if (!is_kernel) {
+        subject->parameters = NULL;
+        subject->per_block = 0;
+        subject->multiple = subject->count = 0;
+    }
     return true;
 }
 

@@ -9,16 +9,18 @@
 typedef struct PlannedCase {
     Case c;
     Measure measure;
-    const char *catalog;    // the op or named formula that was chosen, or NULL
-    const char *reference;  // as written; NULL where it is the subject's formula over the reals
-    const char *references; // of every output, if the user named them: see CaseRecord
-    const char *bound;      // c.limit in words, or NULL
-    LaunchPlan *launch;     // NULL unless it has sizes
-    SearchOptions search;   // for MEASURE_SEARCH
+    const char *catalog;     // the op or named formula that was chosen, or NULL
+    const char *reference;   // as written; NULL where it is the subject's formula over the reals
+    const char *references;  // of every output, if the user named them: see CaseRecord
+    const char *bound;       // c.limit in words, or NULL
+    LaunchPlan *launch;      // NULL unless it has sizes
+    SearchOptions search;    // for MEASURE_SEARCH
+    const char *own_library; // the compiler whose built-in libdevice it calls, or NULL
 
     GStringChunk *strings;
     const char *argument_names[MAX_ARGUMENTS + 1];
     const char *scalar_names[MAX_SCALARS + 1];
+    GPtrArray *lists;     // of the arrays of words that the subject points to
     Formula *truth;       // c.reference.formula
     GArray *extra_inputs; // c.inputs.extra
 } PlannedCase;
@@ -45,6 +47,15 @@ bool planned_case_add_scalar(PlannedCase *planned, const char *text, const Forma
 // Makes the subject a user's file. The keys are kept only for a whole kernel.
 bool planned_case_set_file(PlannedCase *planned, const char *path, const char *symbol,
                            const KernelKeys *keys, GError **error);
+
+// Keeps the values of -I and -D, if the subject is a source file. Each list may be NULL.
+void planned_case_set_source_options(PlannedCase *planned, const char *const *include_folders,
+                                     const char *const *defines);
+
+// Compiles a subject in CUDA source, to learn whether it is a whole kernel and which library it
+// calls. `complete` is the case's subject, or a copy that already has the scalars which it will
+// get.
+bool planned_case_inspect(PlannedCase *planned, const Subject *complete, Jit *jit, GError **error);
 
 // The case measures number `chosen` of the outputs.
 void planned_case_set_outputs(PlannedCase *planned, const char *const *names,

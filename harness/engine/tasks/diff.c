@@ -84,8 +84,10 @@ static bool apply_alternative(const Differ *differ, PlannedCase *other, GError *
     if (alternative->mode && !mode_parse(alternative->mode, &mode, error))
         return false;
     planned_case_set_mode(other, mode);
-    if (differ->library)
+    if (differ->library) {
         other->c.subject.library = differ->library->path;
+        other->c.subject.library_is_named = true;
+    }
     if (alternative->formula || alternative->implementation) {
         other->reference = other->reference ? other->reference : other->c.subject.formula;
         other->catalog = NULL;
@@ -93,6 +95,10 @@ static bool apply_alternative(const Differ *differ, PlannedCase *other, GError *
     if ((alternative->formula && !use_formula(other, alternative->formula, error)) ||
         (alternative->implementation &&
          !use_file(other, alternative->implementation, differ->spec, error)))
+        return false;
+    planned_case_set_source_options(other, differ->spec->include_folders.items,
+                                    differ->spec->defines.items);
+    if (!planned_case_inspect(other, &other->c.subject, differ->context->lab.jit, error))
         return false;
     bool has_args = differ->spec->kernel_keys;
     return !has_args || was_whole || other->c.subject.kind == SUBJECT_PTX ||

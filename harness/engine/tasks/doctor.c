@@ -3,7 +3,7 @@
 #include "harness/device/cuda/cuda.h"
 #include "harness/engine/context_parts.h"
 #include "harness/engine/tasks/evaluate.h"
-#include "harness/jit/nvrtc.h"
+#include "harness/jit/source/toolkit.h"
 
 #include <mpfr.h>
 
@@ -74,8 +74,11 @@ static void examine_tools(const Doctor *doctor) {
         jit_target_arch(G_MAXINT));
     say(doctor, "MPFR", "%s", mpfr_get_version());
     g_autofree char *nvrtc = nvrtc_find();
+    g_autofree char *nvcc = nvcc_find();
+    say(doctor, "nvcc", "%s",
+        nvcc ? nvcc : "none: --impl FILE.cu needs it for host code and for --libdevice");
     say(doctor, "NVRTC", "%s",
-        nvrtc ? nvrtc : "none: only --impl FILE.cu needs it; set CUDA_HOME to a toolkit");
+        nvrtc ? nvrtc : "none: --impl FILE.cu needs it or nvcc; set CUDA_HOME to a toolkit");
     g_autofree char *gnuplot = NULL;
     g_autofree char *complaints = NULL;
     bool runs = g_spawn_command_line_sync("gnuplot --version", &gnuplot, &complaints, NULL, NULL) &&

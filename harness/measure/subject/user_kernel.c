@@ -1,6 +1,5 @@
 #include "harness/measure/subject/user_kernel.h"
 
-#include "harness/jit/source_file.h"
 #include "harness/measure/subject/user_inspect.h"
 #include "harness/measure/subject/user_staging.h"
 
@@ -26,18 +25,6 @@ struct UserKernel {
     uint64_t spare_count;
 };
 
-static char *read_text(const char *path, GError **error) {
-    g_autoptr(GBytes) bytes = source_file_read(path, "PTX file", error);
-    if (!bytes)
-        return NULL;
-    size_t length = 0;
-    const char *text = g_bytes_get_data(bytes, &length);
-    if (strlen(text) + 1 >= length) // NVRTC's PTX ends with a zero byte
-        return g_strdup(g_str_has_prefix(text, "\ufeff") ? text + strlen("\ufeff") : text);
-    error_format(error, ERROR_INPUT, "%s is binary or UTF-16, and PTX is plain text", path);
-    return NULL;
-}
-
 static PtxModule *parse_and_bind(const char *ptx, const Subject *subject,
                                  KernelSignature *signature, GError **error) {
     g_autoptr(PtxModule) module = ptx_parse(ptx, error);
@@ -47,9 +34,8 @@ static PtxModule *parse_and_bind(const char *ptx, const Subject *subject,
     return NULL;
 }
 
-bool user_kernel_scalar_formats(Jit *jit G_GNUC_UNUSED, const Subject *subject, OwnFormats *own,
-                                GError **error) {
-    g_autofree char *text = read_text(subject->path, error);
+bool user_kernel_scalar_formats(Jit *jit, const Subject *subject, OwnFormats *own, GError **error) {
+    g_autofree char *text = jit_kernel_ptx(jit, subject, error);
     KernelSignature signature;
     g_autoptr(PtxModule) module = text ? parse_and_bind(text, subject, &signature, error) : NULL;
     for (size_t i = 0; module && i < signature.binding_count; i++)
@@ -59,13 +45,12 @@ bool user_kernel_scalar_formats(Jit *jit G_GNUC_UNUSED, const Subject *subject, 
 }
 
 // The file's text, then a comment that says how it is launched, so that this counts as code too.
-static char *user_kernel_code(Jit *jit G_GNUC_UNUSED, const Subject *subject, bool as_ir,
-                              GError **error) {
+static char *user_kernel_code(Jit *jit, const Subject *subject, bool as_ir, GError **error) {
     if (as_ir) {
         error_format(error, ERROR_INPUT, "%s is a whole kernel, so it has no IR", subject->path);
         return NULL;
     }
-    g_autofree char *text = read_text(subject->path, error);
+    g_autofree char *text = jit_kernel_ptx(jit, subject, error);
     KernelSignature signature;
     g_autoptr(PtxModule) module = text ? parse_and_bind(text, subject, &signature, error) : NULL;
     if (!module)

@@ -1,5 +1,7 @@
 #include "harness/measure/subject/user_signature.h"
 
+#include "harness/jit/jit.h"
+
 #include "reference/formula/formula.h"
 #include "reference/number/value.h"
 
@@ -33,36 +35,6 @@ static char *list_arrays(const Subject *subject, const char *separator) {
 
 char *signature_arguments(const Subject *subject) {
     return subject->parameters ? g_strdup(subject->parameters) : list_arrays(subject, ",");
-}
-
-static const PtxFunction *find_entry(const PtxModule *module, const char *symbol, GError **error) {
-    const PtxFunction *found = NULL;
-    size_t entries = 0, matches = 0;
-    // How C++ starts the symbol of a function of this name.
-    g_autofree char *mangled =
-        symbol ? g_strdup_printf("_Z%zu%s", strlen(symbol), symbol) : g_strdup("");
-    for (size_t i = 0; i < module->functions->len; i++) {
-        const PtxFunction *function = module->functions->pdata[i];
-        if (!function->is_entry || !function->is_defined)
-            continue;
-        entries++;
-        if (symbol && g_str_equal(symbol, function->name))
-            return function;
-        if (g_str_has_prefix(function->name, mangled)) {
-            found = function;
-            matches++;
-        }
-    }
-    if (matches == 1)
-        return found;
-    g_autofree char *names = ptx_entry_names(module);
-    if (entries == 0)
-        error_format(error, ERROR_INPUT, "it has no kernel (.entry)");
-    else if (matches == 0)
-        error_format(error, ERROR_INPUT, "it has no kernel '%s', only: %s", symbol, names);
-    else
-        error_format(error, ERROR_INPUT, "name one of its kernels as FILE:SYMBOL: %s", names);
-    return NULL;
 }
 
 // The number of the array with this name, or -1.
@@ -340,7 +312,7 @@ static bool choose_block(KernelSignature *signature, GError **error) {
 
 bool signature_bind(const PtxModule *module, const Subject *subject, KernelSignature *signature,
                     GError **error) {
-    *signature = (KernelSignature){.entry = find_entry(module, subject->symbol, error),
+    *signature = (KernelSignature){.entry = jit_find_kernel(module, subject, error),
                                    .outputs = subject_output_count(subject),
                                    .vector = 1};
     if (!signature->entry)

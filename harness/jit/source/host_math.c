@@ -1,4 +1,4 @@
-#include "harness/jit/host_math.h"
+#include "harness/jit/source/host_math.h"
 
 #include "harness/jit/library.h"
 #include "kernels/lower/op.h"

@@ -1,6 +1,8 @@
-#include "harness/jit/nvrtc.h"
-
+// NVIDIA's run-time compiler, a library that stays loaded until the worker ends.
 #include "harness/jit/libdevice.h"
+#include "harness/jit/source/cuda.h"
+#include "harness/jit/source/tool.h"
+#include "harness/jit/source/toolkit.h"
 #include "harness/jit/source_file.h"
 
 #include <dlfcn.h>
@@ -16,6 +18,9 @@ typedef struct Nvrtc {
     int (*log)(void *program, char *text);
     int (*ptx_size)(void *program, size_t *size);
     int (*ptx)(void *program, char *text);
+    int (*version)(int *major, int *minor);
+    int (*arch_count)(int *count);
+    int (*archs)(int *archs);
 } Nvrtc;
 
 // NVRTC has the device's mathematics built in, but none of the host's headers.
@@ -61,16 +66,10 @@ char *nvrtc_find(void) {
         "lib64/libnvrtc.so.[0-9]*",
         "lib/libnvrtc.so.[0-9]*",
         "lib/*-linux-gnu/libnvrtc.so.[0-9]*",
-        "lib*/python3*/*-packages/nvidia/*/lib/libnvrtc.so.[0-9]*",
+        "nvidia/*/lib/libnvrtc.so.[0-9]*",
+        NULL,
     };
-    g_autoptr(GPtrArray) places = libdevice_places();
-    char *path = NULL;
-    for (guint i = 0; i < places->len; i++) {
-        const LibdevicePlace *place = places->pdata[i];
-        for (size_t j = 0; place->folder && !path && j < G_N_ELEMENTS(layouts); j++)
-            path = source_file_find(place->folder, layouts[j]);
-    }
-    return path;
+    return libdevice_find_beside(layouts, PLACES_ALL);
 }
 
 // NVRTC opens its second half by name alone, and so finds it only if it is loaded already.
@@ -89,41 +88,32 @@ static bool load(const char *path, Nvrtc *nvrtc, GError **error) {
         .log = dlsym(library, "nvrtcGetProgramLog"),
         .ptx_size = dlsym(library, "nvrtcGetPTXSize"),
         .ptx = dlsym(library, "nvrtcGetPTX"),
+        .version = dlsym(library, "nvrtcVersion"),
+        .arch_count = dlsym(library, "nvrtcGetNumSupportedArchs"),
+        .archs = dlsym(library, "nvrtcGetSupportedArchs"),
     };
     return nvrtc->create || error_set(error, ERROR_ENVIRONMENT, "%s is not NVRTC", path);
 }
 
-static const char *truth(bool value) {
-    return value ? "true" : "false";
-}
-
-static GPtrArray *list_options(const Subject *subject, int arch, const char *library) {
-    g_autofree char *source_folder = g_path_get_dirname(subject->path);
+// From the library's folder: a toolkit and CUDA 13's packages for pip, a conda environment, Debian,
+// and CUDA 12's packages for pip. CUDA 13 keeps <cuda/std/...> one folder further down.
+static void add_toolkit_headers(GPtrArray *options, const char *library) {
+    static const char *const layouts[] = {
+        "../include",
+        "../include/cccl",
+        "../targets/*/include",
+        "../targets/*/include/cccl",
+        "../../include",
+        "../../cuda_runtime/include",
+        "../../cuda_nvcc/include",
+        "../../cuda_cccl/include",
+    };
     g_autofree char *library_folder = g_path_get_dirname(library);
-    GPtrArray *options = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(options, g_strdup_printf("--gpu-architecture=compute_%d", arch));
-    g_ptr_array_add(options, g_strdup("--std=c++17"));
-    g_ptr_array_add(options, g_strdup("--relocatable-device-code=true"));
-    g_ptr_array_add(options, g_strdup("--device-as-default-execution-space"));
-    g_ptr_array_add(options, g_strdup("--disable-warnings"));
-    g_ptr_array_add(options, g_strdup_printf("--include-path=%s", source_folder));
-    // The toolkit's headers: beside the library, in a conda environment, and as Debian has them.
-    static const char *const includes[] = {"../include", "../targets/*/include", "../../include"};
-    for (size_t i = 0; i < G_N_ELEMENTS(includes); i++) {
-        g_autofree char *folder = source_file_find(library_folder, includes[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+        g_autofree char *folder = source_file_find(library_folder, layouts[i]);
         if (folder)
-            g_ptr_array_add(options, g_strdup_printf("--include-path=%s", folder));
+            g_ptr_array_add(options, g_strconcat("-I", folder, NULL));
     }
-    Mode mode = subject->mode;
-    if (mode.fast_math) {
-        g_ptr_array_add(options, g_strdup("--use_fast_math"));
-        return options;
-    }
-    g_ptr_array_add(options, g_strdup_printf("--ftz=%s", truth(mode.ftz)));
-    g_ptr_array_add(options, g_strdup_printf("--fmad=%s", truth(mode.fmad)));
-    g_ptr_array_add(options, g_strdup_printf("--prec-div=%s", truth(!mode.approx_div)));
-    g_ptr_array_add(options, g_strdup_printf("--prec-sqrt=%s", truth(!mode.approx_sqrt)));
-    return options;
 }
 
 static char *fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *)) {
@@ -134,26 +124,43 @@ static char *fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(
     return text;
 }
 
-char *nvrtc_compile(const Subject *subject, int arch, const char *source, GError **error) {
-    g_autofree char *library = nvrtc_find();
-    if (!library) {
-        error_format(error, ERROR_ENVIRONMENT,
-                     "%s is CUDA source, and no NVRTC was found to compile it: set CUDA_HOME to a "
-                     "toolkit, or pass LLVM IR or PTX",
-                     subject->path);
-        return NULL;
-    }
+static char *compile(const char *path, const CudaUnit *unit, GError **error) {
+    g_autofree char *text = source_file_read_text(unit->subject->path, "--impl", error);
     Nvrtc nvrtc;
-    if (!load(library, &nvrtc, error))
+    if (!text || !load(path, &nvrtc, error))
         return NULL;
-    g_autofree char *name = g_path_get_basename(subject->path);
-    g_autoptr(GPtrArray) options = list_options(subject, arch, library);
+    g_autofree char *source = g_strconcat(text, unit->appendix, NULL);
+    g_autofree char *name = g_path_get_basename(unit->subject->path);
+    g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
+    cuda_add_options(options, unit);
+    tool_add(options, "--device-as-default-execution-space", NULL);
+    tool_add_source_options(options, unit->subject, "-I");
+    add_toolkit_headers(options, path);
     void *program = NULL;
     if (nvrtc.create(&program, source, name, G_N_ELEMENTS(headers), headers, header_names) == 0 &&
         nvrtc.compile(program, (int)options->len, (const char *const *)options->pdata) == 0)
         return fetch(program, nvrtc.ptx_size, nvrtc.ptx);
     g_autofree char *log = fetch(program, nvrtc.log_size, nvrtc.log);
-    error_format(error, ERROR_INPUT, "NVRTC cannot compile %s for sm_%d: %.*s", subject->path, arch,
-                 (int)strcspn(log, "\n"), log);
+    g_autofree char *reason = tool_first_error(log);
+    error_format(error, ERROR_INPUT, "%s", reason);
     return NULL;
 }
+
+static char *own_library(const char *path, const Subject *subject G_GNUC_UNUSED) {
+    Nvrtc nvrtc;
+    int major = 0, minor = 0;
+    if (load(path, &nvrtc, NULL))
+        nvrtc.version(&major, &minor);
+    return g_strdup_printf("%d.%d", major, minor);
+}
+
+static GArray *architectures(const char *path) {
+    GArray *known = g_array_new(FALSE, TRUE, sizeof(int));
+    Nvrtc nvrtc;
+    int count = 0;
+    if (load(path, &nvrtc, NULL) && nvrtc.arch_count && nvrtc.arch_count(&count) == 0)
+        nvrtc.archs((int *)g_array_set_size(known, (guint)count)->data);
+    return known;
+}
+
+const CudaCompiler nvrtc_compiler = {"NVRTC", nvrtc_find, compile, own_library, architectures};
