@@ -70,23 +70,35 @@ static inline uint64_t wide_judge_steps(const Format *output, const Judgement *j
                : judgement->steps;
 }
 
-// Decided only if every figure but the maxima of `ulp` is. MPFR takes the results that flushing may
-// excuse, and the faults at special arguments, where more than one result can be right.
+// MPFR takes the faults at special arguments, where more than one result can be right.
+static inline Judgement wide_judge_in_full(const JudgeShape *shape, const Sample *sample,
+                                           Wide exact) {
+    double got = double_from_bits(sample->got);
+    bool is_f64 = format_bytes(&shape->output) == sizeof(double);
+    if (is_f64 && wide_judgement_is_saturated(exact, got))
+        return (Judgement){
+            .decided = true, .scored = true, .want = got, .absolute = got == 0 ? 0 : -1};
+    Judgement judgement = is_f64 ? wide_judgement_of(exact, got)
+                                 : judgement_of(&shape->output, wide_interval(exact), sample->got);
+    FOR_EACH_ARGUMENT (i, shape->arity)
+        if (judgement.faults && (format_is_zero(&shape->inputs[i], sample->arguments[i]) ||
+                                 format_is_nan(&shape->inputs[i], sample->arguments[i])))
+            judgement.decided = false;
+    return judgement;
+}
+
+// Decided only if every figure but the maxima of `ulp` is, and flushing cannot excuse the result.
 static inline Judgement wide_judge(const JudgeShape *shape, const Limit *limit,
                                    const Sample *sample, Wide exact) {
     const Format *output = &shape->output;
-    Judgement judgement = format_bytes(output) == sizeof(double)
-                              ? wide_judgement_of(exact, double_from_bits(sample->got))
-                              : judgement_of(output, wide_interval(exact), sample->got);
-    bool special = false;
-    FOR_EACH_ARGUMENT (i, shape->arity)
-        special |= format_is_zero(&shape->inputs[i], sample->arguments[i]) ||
-                   format_is_nan(&shape->inputs[i], sample->arguments[i]);
-    bool imperfect = judgement.faults || judgement.most > ULP_RESOLUTION;
-    if ((special && judgement.faults) ||
-        (shape->flush && imperfect &&
-         (format_is_zero(output, sample->got) ||
-          sample_is_flushable(shape->inputs, shape->arity, sample))))
+    Judgement judgement = {0};
+    if (format_bytes(output) == sizeof(double))
+        judgement = wide_judgement_of_ordinary(exact, double_from_bits(sample->got));
+    if (!judgement.decided)
+        judgement = wide_judge_in_full(shape, sample, exact);
+    if (shape->flush && (judgement.faults || judgement.most > ULP_RESOLUTION) &&
+        (format_is_zero(output, sample->got) ||
+         sample_is_flushable(shape->inputs, shape->arity, sample)))
         judgement.decided = false;
     judgement.decided &= histogram_bin(judgement.least) == histogram_bin(judgement.most);
     // An error that MPFR would give as 0 counts as 0, so that the lowest x wins there too.

@@ -86,3 +86,37 @@ static inline Judgement wide_judgement_of(Wide exact, double got) {
         judgement.decided &= wide_judgement_bound(&judgement, place, sign * got);
     return judgement;
 }
+
+// A short way to the same for most results: those near a true value that is a normal number.
+// Elsewhere it decides nothing.
+static inline Judgement wide_judgement_of_ordinary(Wide exact, double got) {
+    double high = exact.ball.high, low = exact.ball.low, radius = exact.ball.radius;
+    double exponent = lesser_of(greater_of(exact.most, -1021), 1022);
+    // The low bits of this sum are the exponent's field.
+    uint64_t field = double_bits(exponent + (0x1p52 + 1023)) << 52;
+    double want = high * double_from_bits(field);
+    double apart = got * double_from_bits(double_bits(0x1p1023) - field) - high;
+    // At a power of two, the lower bound takes the larger ULP and the upper bound the smaller,
+    // unless the side is certain.
+    double size = __builtin_fabs(high), beyond = size - 1 + __builtin_copysign(1, high) * low;
+    double least_scale = beyond + radius < 0 ? 0x1p53 : 0x1p52;
+    double most_scale = beyond < radius ? 0x1p53 : 0x1p52;
+    double error = __builtin_fabs(apart - low), doubt = __builtin_fma(error, 0x1p-51, radius);
+    bool decided = exponent == exact.least && exponent == exact.most;
+    decided &= greater_of((__builtin_fabs(low) + radius) * most_scale, 1.25 - size) < 0.5;
+    decided &= __builtin_fabs(apart) < 0.5;
+    return (Judgement){.decided = decided,
+                       .scored = true,
+                       .misrounded = apart != 0,
+                       .least = greater_of(error - doubt, 0) * least_scale,
+                       .most = (error + doubt) * most_scale,
+                       .want = want,
+                       .absolute = __builtin_fabs(got - want)};
+}
+
+// Whether the result is the zero or the infinity that a value far out of range rounds to.
+static inline bool wide_judgement_is_saturated(Wide exact, double got) {
+    double limit = exact.least > 1025 ? __builtin_inf() : exact.most < -1174 ? 0 : 1;
+    return wide_has_sign(exact) && limit != 1 &&
+           double_bits(got) == double_bits(__builtin_copysign(limit, exact.ball.high));
+}

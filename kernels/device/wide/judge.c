@@ -1,6 +1,7 @@
 // The judge for f64. kernels/abi/wide_judge.h says what its kernels do.
 #include "kernels/abi/wide_judge.h"
 #include "kernels/device/batch.h"
+#include "kernels/device/record.h"
 
 extern const JudgeShape specialization;
 
@@ -8,13 +9,13 @@ extern const JudgeShape specialization;
 #define OUTPUT (&specialization.output)
 
 // A thread packs its counters into words, so that they stay in a few registers.
-enum { FIELD_BITS = 10, FIELDS_A_WORD = 6, COUNT_WORDS = (WIDE_COUNTS - 1) / FIELDS_A_WORD + 1 };
+enum { FIELD_BITS = 10, FIELDS_A_WORD = 3, COUNT_WORDS = (WIDE_COUNTS - 1) / FIELDS_A_WORD + 1 };
 
-// A thread's figures for consecutive results in one binade. The maxima are as in a WideRecord.
+// A thread's figures for consecutive results in one binade.
 typedef struct WideThreadTally {
-    uint64_t counts[COUNT_WORDS];
-    uint64_t digest, input_digest;
-    uint64_t max_steps, max_absolute, max_relative, best;
+    uint32_t counts[COUNT_WORDS];
+    uint64_t digest, input_digest, max_steps;
+    double max_absolute, max_relative, best; // -1 for none
 } WideThreadTally;
 
 INLINE uint64_t load_x(const WideJudgeJob *job, uint32_t index) {
@@ -48,20 +49,16 @@ INLINE bool is_distrusted(const WideJudgeJob *job, uint64_t x) {
     return GLOBAL(uint32_t, job->distrusted)[format_binade(INPUT, x)];
 }
 
-INLINE uint64_t as_maximum(double value) {
-    return value >= 0 ? double_bits(value) + 1 : 0;
-}
-
-INLINE void raise_to(uint64_t *maximum, uint64_t value) {
-    *maximum = value > *maximum ? value : *maximum;
-}
-
-INLINE void add_count(WideThreadTally *tally, uint32_t which, bool counts) {
-    uint64_t amount = (uint64_t)counts << which % FIELDS_A_WORD * FIELD_BITS;
+// `which` is known to be at least `first` and below `end`.
+INLINE void add_count(WideThreadTally *tally, uint32_t which, uint32_t first, uint32_t end,
+                      bool counts) {
+    uint32_t place = which * 11 >> 5; // which / FIELDS_A_WORD, below 32
+    uint32_t amount = (uint32_t)counts << (which - place * FIELDS_A_WORD) * FIELD_BITS;
 #pragma unroll
-    for (uint32_t word = 0; word < COUNT_WORDS; word++)
-        tally->counts[word] += which / FIELDS_A_WORD == word ? amount : 0;
+    for (uint32_t word = first / FIELDS_A_WORD; word <= (end - 1) / FIELDS_A_WORD; word++)
+        tally->counts[word] += place == word ? amount : 0;
 }
+_Static_assert(WIDE_COUNTS <= 32, "add_count divides by multiplying");
 
 // As reference/score/score.c has it, or -1.
 INLINE double relative_error(const Judgement *judgement, double got) {
@@ -78,7 +75,7 @@ INLINE void count_faults(const WideJudgeJob *job, WideThreadTally *tally, uint32
 #pragma nounroll
     for (uint32_t kind = 0; kind < FAULT_KINDS; kind++)
         if (faults >> kind & 1) {
-            add_count(tally, WIDE_COUNT_FAULT + kind, true);
+            add_count(tally, WIDE_COUNT_FAULT + kind, WIDE_COUNT_FAULT, WIDE_COUNTS, true);
             atomic_max(&record_of(job, x)->fault_first_x[kind], ~x);
             atomic_max(&record_of(job, x)->fault_last_x[kind], x);
         }
@@ -88,7 +85,7 @@ INLINE void count_result(const WideJudgeJob *job, WideThreadTally *tally, uint32
                          bool distrusted) {
     Sample sample = load_sample(job, index);
     uint64_t h = digest_arguments(&sample, specialization.arity), x = sample.arguments[0];
-    add_count(tally, WIDE_COUNT_INPUTS, true);
+    add_count(tally, WIDE_COUNT_INPUTS, 0, WIDE_COUNTS, true);
     tally->input_digest += h;
     tally->digest += digest_result(h, OUTPUT, sample.got);
 
@@ -101,36 +98,38 @@ INLINE void count_result(const WideJudgeJob *job, WideThreadTally *tally, uint32
                                  : judgement.faults | (judgement.scored ? WIDE_MARK_SCORED : 0);
     if (!judgement.decided)
         return;
-    add_count(tally, WIDE_COUNT_MISROUNDED, judgement.misrounded);
+    add_count(tally, WIDE_COUNT_MISROUNDED, 0, WIDE_COUNTS, judgement.misrounded);
     if (judgement.faults)
         count_faults(job, tally, judgement.faults, x);
     if (!judgement.scored)
         return;
-    add_count(tally, (uint32_t)histogram_bin(judgement.most), true);
-    raise_to(&tally->max_steps, wide_judge_steps(OUTPUT, &judgement, sample.got));
-    raise_to(&tally->max_absolute, as_maximum(judgement.absolute));
-    raise_to(&tally->max_relative,
-             as_maximum(relative_error(&judgement, format_to_double(OUTPUT, sample.got))));
+    add_count(tally, (uint32_t)histogram_bin(judgement.most), 0, HISTOGRAM_BINS, true);
+    tally->max_absolute = greater_of(judgement.absolute, tally->max_absolute);
+    if (judgement.misrounded || tally->max_relative < 0) {
+        uint64_t steps = wide_judge_steps(OUTPUT, &judgement, sample.got);
+        tally->max_steps = steps > tally->max_steps ? steps : tally->max_steps;
+        tally->max_relative = greater_of(
+            relative_error(&judgement, format_to_double(OUTPUT, sample.got)), tally->max_relative);
+    }
     if (judgement.faults >> FAULT_OVERFLOWED & 1)
-        atomic_max(&record_of(job, x)->best[1], as_maximum(judgement.least));
+        record_raise(&record_of(job, x)->best[1], judgement.least);
     else
-        raise_to(&tally->best, as_maximum(judgement.least));
+        tally->best = greater_of(judgement.least, tally->best);
 }
 
 INLINE void submit(WideRecord *record, const WideThreadTally *tally) {
     atomic_add(&record->digest, tally->digest);
     atomic_add(&record->input_digest, tally->input_digest);
     atomic_max(&record->max_steps, tally->max_steps);
-    atomic_max(&record->max_absolute, tally->max_absolute);
-    atomic_max(&record->max_relative, tally->max_relative);
-    atomic_max(&record->best[0], tally->best);
+    record_raise(&record->max_absolute, tally->max_absolute);
+    record_raise(&record->max_relative, tally->max_relative);
+    record_raise(&record->best[0], tally->best);
 #pragma unroll
     for (size_t word = 0; word < COUNT_WORDS; word++) {
         uint64_t *count = &record->counts[word * FIELDS_A_WORD];
 #pragma nounroll
-        for (uint64_t fields = tally->counts[word]; fields; fields >>= FIELD_BITS, count++)
-            if (fields % (1 << FIELD_BITS))
-                atomic_add(count, fields % (1 << FIELD_BITS));
+        for (uint32_t fields = tally->counts[word]; fields; fields >>= FIELD_BITS, count++)
+            record_add(count, fields % (1 << FIELD_BITS));
     }
 }
 
@@ -141,12 +140,13 @@ KERNEL count(WideJudgeJob job) {
     while (index < end) {
         uint64_t x = load_x(&job, index);
         bool distrusted = is_distrusted(&job, x);
-        WideThreadTally tally = {0};
+        WideThreadTally tally = {.max_absolute = -1, .max_relative = -1, .best = -1};
 #pragma nounroll
         do {
             count_result(&job, &tally, index, distrusted);
             index += BATCH_WARP;
-        } while (index < end && record_of(&job, load_x(&job, index)) == record_of(&job, x));
+        } while (index < end &&
+                 format_binade(INPUT, load_x(&job, index)) == format_binade(INPUT, x));
         submit(record_of(&job, x), &tally);
     }
 }
@@ -156,7 +156,7 @@ INLINE bool is_overflowed(uint32_t mark) {
 }
 
 INLINE bool has_best(const WideJudgeJob *job, uint32_t index, uint32_t mark, uint64_t x) {
-    return (mark & WIDE_MARK_SCORED) && as_maximum(GLOBAL(double, job->notes.leasts)[index]) ==
+    return (mark & WIDE_MARK_SCORED) && double_bits(GLOBAL(double, job->notes.leasts)[index]) + 1 ==
                                             record_of(job, x)->best[is_overflowed(mark)];
 }
 
