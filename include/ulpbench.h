@@ -164,7 +164,7 @@ typedef struct ulp_array {
 // arguments are then optional, and serve to describe a failure. There are at most ULP_MAX_ARRAYS
 // besides "got". The spec may add limits and "ftz", but no dtype.
 // The column `worst_index` says where the largest error is, and `index` in "faults" where an
-// example of each fault is. Small arrays start no device, compiler or thread.
+// example of each fault is. Small arrays start no device or compiler.
 ulp_result *ulp_check(ulp_context *context, const ulp_spec *spec, const ulp_array *arrays,
                       size_t array_count, size_t count, ulp_error *error);
 

@@ -159,24 +159,27 @@ static void record_span(const Recorder *recorder, const BinadeSpan *span) {
                            });
 }
 
-// The binade at a place in ascending order of x. The infinity and NaNs of each sign are one.
-static BinadeSpan binade_at(const Tally *tally, uint32_t place) {
+// Extends a span by the binade at a place in ascending order of x; a span without one has a NaN for
+// its low end. The infinity and NaNs of each sign are one binade.
+static void add_binade(BinadeSpan *span, const Tally *tally, uint32_t place) {
     const Format *format = tally->input;
     int shift = format_binade_shift(format);
     uint32_t binade = format_binade(format, format_from_rank(format, (uint64_t)place << shift));
-    BinadeSpan span = {.figures = tally->binades[binade]};
+    double low = 0;
     if (format->is_float) {
         uint64_t first = (uint64_t)binade << shift;
         double inner = format_to_double(format, first);
         double outer = inner != 0 ? 2 * inner : copysign(power_of_two(format->emin), inner);
-        span.low = signbit(inner) ? outer : inner;
-        span.high = signbit(inner) ? inner : outer;
+        low = signbit(inner) ? outer : inner;
+        span->high = signbit(inner) ? inner : outer;
     } else {
         double origin = format->is_signed ? -power_of_two(format->width - 1) : 0;
-        span.low = origin + ldexp(place, shift);
-        span.high = origin + ldexp(place + 1, shift);
+        low = origin + ldexp(place, shift);
+        span->high = origin + ldexp(place + 1, shift);
     }
-    return span;
+    span->low = isnan(span->low) ? low : span->low;
+    if (tally->binades[binade])
+        figures_merge(&span->figures, tally->binades[binade]);
 }
 
 // Whether the binades on the two sides of an edge are always in one row. The subnormals and the
@@ -189,18 +192,12 @@ static bool is_inside_group(const Format *format, double edge) {
            exponent != format->emax;
 }
 
-static void extend(BinadeSpan *span, const BinadeSpan *next) {
-    span->high = next->high;
-    figures_merge(&span->figures, &next->figures);
-}
-
 // Takes the binade or the group of them at *place, and moves on.
 static BinadeSpan next_group(const Tally *tally, uint32_t *place) {
-    BinadeSpan group = binade_at(tally, (*place)++);
-    while (is_inside_group(tally->input, group.high)) {
-        BinadeSpan next = binade_at(tally, (*place)++);
-        extend(&group, &next);
-    }
+    BinadeSpan group = {.low = NAN, .figures = figures_empty()};
+    do
+        add_binade(&group, tally, (*place)++);
+    while (is_inside_group(tally->input, group.high));
     group.least_maximum = witness_ulp(&group.figures.worst);
     return group;
 }
@@ -225,7 +222,8 @@ static void record_binades(const Recorder *recorder) {
         BinadeSpan next = next_group(recorder->tally, &place);
         if (can_join(&span, &next)) {
             span.least_maximum = fmin(span.least_maximum, next.least_maximum);
-            extend(&span, &next);
+            span.high = next.high;
+            figures_merge(&span.figures, &next.figures);
         } else {
             record_span(recorder, &span);
             span = next;

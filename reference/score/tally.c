@@ -1,7 +1,9 @@
 #include "reference/score/tally.h"
 
+static const Figures no_figures = {.max_absolute = -1, .max_relative = -1};
+
 Figures figures_empty(void) {
-    return (Figures){.max_absolute = -1, .max_relative = -1};
+    return no_figures;
 }
 
 Tally *tally_new(const Format *input, const Format *output, int arity, const Limit *limit) {
@@ -10,20 +12,31 @@ Tally *tally_new(const Format *input, const Format *output, int arity, const Lim
                      .output = output,
                      .arity = arity,
                      .limit = *limit,
-                     .binades = g_new(Figures, format_binades(input))};
-    for (uint32_t i = 0; i < format_binades(input); i++)
-        tally->binades[i] = figures_empty();
+                     .binades = g_new0(Figures *, format_binades(input))};
     return tally;
 }
 
 void tally_free(Tally *tally) {
-    if (tally)
-        g_free(tally->binades);
+    if (!tally)
+        return;
+    for (uint32_t i = 0; i < format_binades(tally->input); i++)
+        g_free(tally->binades[i]);
+    g_free(tally->binades);
     g_free(tally);
 }
 
-static Figures *binade_of(const Tally *tally, const Sample *sample) {
-    return &tally->binades[format_binade(tally->input, sample->arguments[0])];
+const Figures *tally_binade(const Tally *tally, uint32_t binade) {
+    return tally->binades[binade] ? tally->binades[binade] : &no_figures;
+}
+
+Figures *tally_open_binade(Tally *tally, uint32_t binade) {
+    if (!tally->binades[binade])
+        tally->binades[binade] = g_memdup2(&no_figures, sizeof no_figures);
+    return tally->binades[binade];
+}
+
+static Figures *binade_of(Tally *tally, const Sample *sample) {
+    return tally_open_binade(tally, format_binade(tally->input, sample->arguments[0]));
 }
 
 bool tally_prefers(const Sample *a, const Sample *b) {
@@ -151,13 +164,15 @@ void figures_merge(Figures *into, const Figures *from) {
 
 void tally_merge(Tally *into, const Tally *from) {
     for (uint32_t i = 0; i < format_binades(into->input); i++)
-        figures_merge(&into->binades[i], &from->binades[i]);
+        if (from->binades[i])
+            figures_merge(tally_open_binade(into, i), from->binades[i]);
 }
 
 Figures tally_total(const Tally *tally) {
     Figures total = figures_empty();
     for (uint32_t i = 0; i < format_binades(tally->input); i++)
-        figures_merge(&total, &tally->binades[i]);
+        if (tally->binades[i])
+            figures_merge(&total, tally->binades[i]);
     return total;
 }
 
@@ -197,7 +212,7 @@ GArray *tally_fault_ranges(const Tally *tally, FaultKind kind) {
     bool joined = false;
     for (uint64_t place = 0; place < format_binades(input); place++) {
         uint64_t bits = format_from_rank(input, place << format_binade_shift(input));
-        const Figures *figures = &tally->binades[format_binade(input, bits)];
+        const Figures *figures = tally_binade(tally, format_binade(input, bits));
         const Fault *fault = &figures->faults[kind];
         if (fault->count && joined)
             merge_fault(&g_array_index(ranges, Fault, ranges->len - 1), fault);

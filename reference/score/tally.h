@@ -36,12 +36,18 @@ typedef struct Tally {
     const Format *input, *output;
     int arity;
     Limit limit;
-    Figures *binades; // format_binades(input) of them, by format_binade
+    // format_binades(input) of them, by format_binade. Each is NULL until it is first changed,
+    // since most of f64's 4096 often stay empty.
+    Figures **binades;
 } Tally;
 
 Tally *tally_new(const Format *input, const Format *output, int arity, const Limit *limit);
 void tally_free(Tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
+
+// The figures of a binade, to read or to change.
+const Figures *tally_binade(const Tally *tally, uint32_t binade);
+Figures *tally_open_binade(Tally *tally, uint32_t binade);
 
 // Counts a result in every figure but `inputs` and the digests.
 void tally_add_score(Tally *tally, const Sample *sample, const Score *score);

@@ -46,7 +46,7 @@ static void assert_same_figures(const Figures *a, const Figures *b) {
 
 void assert_same_tallies(const Tally *a, const Tally *b) {
     for (uint32_t i = 0; i < format_binades(a->input); i++)
-        assert_same_figures(&a->binades[i], &b->binades[i]);
+        assert_same_figures(tally_binade(a, i), tally_binade(b, i));
 }
 
 Accuracy *screen_compare(Lab *lab, const Case *c) {

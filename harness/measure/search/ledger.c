@@ -15,7 +15,8 @@ void ledger_clear(Ledger *ledger) {
 }
 
 static Figures *binade_of(const Ledger *ledger, const Sample *sample) {
-    return &ledger->tally->binades[format_binade(ledger->tally->input, sample->arguments[0])];
+    return tally_open_binade(ledger->tally,
+                             format_binade(ledger->tally->input, sample->arguments[0]));
 }
 
 void ledger_count(Ledger *ledger, const Sample *sample, uint64_t inputs) {

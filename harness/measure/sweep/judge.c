@@ -177,6 +177,6 @@ void judge_add_records(const BinadeLedger *records, Tally *tally) {
         if (records[i].inputs == 0)
             continue;
         Figures figures = figures_of(&records[i], tally->input);
-        figures_merge(&tally->binades[i], &figures);
+        figures_merge(tally_open_binade(tally, i), &figures);
     }
 }

@@ -128,7 +128,7 @@ static const Ledger *judge_part(Screen *screen, const Part *part, const Tally *t
         screen->judge, &arrays, part->count, estimates_of(screen, part, false),
         estimates_of(screen, part, true), part->batch->capacity <= JUDGE_SMALL_BATCH, error);
     for (uint32_t i = 0; ledger && i < format_binades(tally->input); i++)
-        screen->backlog[i] = tally->binades[i].unsettled >= SETTLE_MOST_FAILURES
+        screen->backlog[i] = tally_binade(tally, i)->unsettled >= SETTLE_MOST_FAILURES
                                  ? 0
                                  : ledger->records[i].deferred + ledger->records[i].contenders;
     return ledger;
@@ -166,7 +166,7 @@ static bool screen_part(Screen *screen, const Part *part, Tally *tally, GError *
         if (has_backlog(screen))
             return screen_halves(screen, part, tally, error);
         for (uint32_t i = 0; i < format_binades(tally->input); i++)
-            tally->binades[i].unsettled += ledger->records[i].deferred;
+            tally_open_binade(tally, i)->unsettled += ledger->records[i].deferred;
     }
     judge_add_records(ledger->records, tally);
     return judge_take_candidates(screen->judge, screen->pending, error) &&

@@ -28,7 +28,7 @@ typedef struct Settler {
 
 static Score score_unless_given_up(const Settler *settler, const Sample *sample) {
     uint32_t binade = format_binade(settler->tally->input, sample->arguments[0]);
-    if (settler->job->failures[binade] + settler->tally->binades[binade].unsettled >=
+    if (settler->job->failures[binade] + tally_binade(settler->tally, binade)->unsettled >=
         SETTLE_MOST_FAILURES)
         return (Score){.settled = false};
     return score_sample(settler->evaluator, sample);
@@ -88,7 +88,7 @@ static bool settle(SettleJob *job, size_t count, GError **error) {
     uint32_t binades = format_binades(job->tally->input);
     g_autofree uint64_t *failures = g_new(uint64_t, binades);
     for (uint32_t i = 0; i < binades; i++)
-        failures[i] = job->tally->binades[i].unsettled;
+        failures[i] = tally_binade(job->tally, i)->unsettled;
     job->failures = failures;
     pthread_mutex_init(&job->lock, NULL);
     parallel_run(job->lab->jobs, count, PIECE, settle_pieces, job);

@@ -231,7 +231,7 @@ bool wide_screen_settle(WideScreen *screen, Tally *tally, bool *refuted, GError 
     *refuted = false;
     for (uint32_t i = 0; i < binades; i++) {
         Figures figures = figures_of(&records[i], tally->input);
-        figures_merge(&tally->binades[i], &figures);
+        figures_merge(tally_open_binade(tally, i), &figures);
         *refuted |= wrong[i];
         screen->distrusted[i] |= wrong[i];
     }
