@@ -189,9 +189,29 @@ static bool run_samples(Context *context, const Plan *plan, const Quarry *side, 
     return true;
 }
 
+// The old code need not be searched where the new code's search found nothing to answer for. Where
+// it did, the old code's search starts from there, so that luck does not count against the new
+// code.
+static void follow_up(const Quarry *old, const Quarry *new) {
+    for (guint i = old->plan->cases->len; i-- > 0;) {
+        PlannedCase *planned = plan_case(old->plan, i);
+        g_autofree char *key = planned_case_key(planned);
+        const CaseResult *found = result_set_find(new->found, key);
+        const AccuracyRecord *earlier = result_set_find(old->results, key)->accuracy;
+        if (planned->measure != MEASURE_SEARCH)
+            continue;
+        add_example(planned, &found->accuracy->worst);
+        if (found->faults->len == 0 && found->accuracy->max_ulp.value <= earlier->max_ulp.value)
+            g_ptr_array_remove_index(old->plan->cases, i);
+    }
+}
+
 static bool hunt_both(Context *context, const Spec *spec, Quarry *old, Quarry *new,
                       GError **error) {
-    if (!run_side(context, new, error) || !run_side(context, old, error))
+    if (!run_side(context, new, error))
+        return false;
+    follow_up(old, new);
+    if (!run_side(context, old, error))
         return false;
     g_autoptr(Plan) ours = plan_samples(context, spec, new, old, new, error);
     g_autoptr(Plan) theirs = ours ? plan_samples(context, spec, old, old, new, error) : NULL;

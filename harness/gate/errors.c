@@ -7,8 +7,8 @@
 #include <math.h>
 
 // A maximum that is only a lower bound falls short of the true one, so an error that was hunted for
-// must exceed it by this fraction before it says anything. Searches of 2^25 evaluations
-// with different seeds agree to about the first margin.
+// must exceed it by this fraction before it says anything. For 7 of 10 f64 functions of libdevice,
+// searches with three seeds agreed to within the first margin, and for all to within the second.
 #define MARGIN_OVER_HUNT 0.03
 #define MARGIN_OVER_SAMPLE 0.5
 
@@ -124,7 +124,9 @@ static bool check_maximum(CasePair *pair, const char *check, Figure before, Peak
                      later->coverage != COVERAGE_SAMPLED &&
                      earlier->inputs.value < later->inputs.value / 2;
     bool was_hunted = case_was_hunted_at(pair->before, &earlier->worst) && !was_brief;
-    double margin = fmax(before.value, 0.5) * (was_hunted ? MARGIN_OVER_HUNT : MARGIN_OVER_SAMPLE);
+    // With the same results on the whole sample, a slightly larger error is most likely an old one.
+    bool is_tight = was_hunted && pair->evidence.outputs != OUTPUTS_SAME;
+    double margin = fmax(before.value, 0.5) * (is_tight ? MARGIN_OVER_HUNT : MARGIN_OVER_SAMPLE);
     if (!pair->evidence.same_code && grew(before, now.ulp, slack + margin))
         pair_find(pair, EFFECT_WORSE, check,
                   "%s is %s, well above the %s that the baseline's %s found", check,
