@@ -79,6 +79,7 @@ TEST(an_operation_on_an_f64_cast_is_done_in_f64) {
 }
 
 TEST(an_intrinsic_serves_in_a_formula_of_another_dtype) {
+    assert_true(evaluate("--expr 'fast_tanh(x)' --dtype bf16", "1", 0x1.86p-1) == 0x1.86p-1);
     assert_true(evaluate("--expr 'x*__expf(x)' --dtype f16", "1", 2.71875) == 2.71875);
     assert_true(evaluate("--expr 'native_exp2(f16(x))' --ref 8", "3.0001", 8) == 8);
 }
