@@ -46,6 +46,10 @@ Kernel *device_kernel(Device *device, Module *module, const char *name, GError *
     return device->methods->kernel(device, module, name, error);
 }
 
+const char *device_kernel_note(Device *device, const Kernel *kernel) {
+    return device->methods->note ? device->methods->note(kernel) : NULL;
+}
+
 size_t device_free_bytes(Device *device) {
     return device->methods->free_bytes(device);
 }

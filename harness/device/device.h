@@ -56,6 +56,7 @@ typedef struct DeviceMethods {
     bool (*launch)(Device *, const Launch *, GError **);
     bool (*time)(Device *, const Launch *, size_t count, double *microseconds, GError **);
     bool (*finish)(Device *, bool others, GError **); // may be NULL
+    const char *(*note)(const Kernel *);              // may be NULL
     bool (*throttled)(Device *);                      // may be NULL
     bool (*recover)(Device *);                        // may be NULL
 } DeviceMethods;
@@ -83,6 +84,9 @@ Module *device_load(Device *device, const char *ptx, GError **error);
 void device_unload(Device *device, Module *module);
 // A kernel lives as long as its module.
 Kernel *device_kernel(Device *device, Module *module, const char *name, GError **error);
+// Why a GPU might give other bits for this kernel than this device does, or NULL. It lives as long
+// as the kernel.
+const char *device_kernel_note(Device *device, const Kernel *kernel);
 
 size_t device_free_bytes(Device *device);
 // Aligned to 256 bytes; the contents are undefined.

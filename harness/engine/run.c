@@ -177,6 +177,14 @@ static bool time_case(const Run *run, const Prepared *prepared, CaseResult *resu
     return true;
 }
 
+static void add_note(CaseResult *result, const char *note) {
+    if (!note || !result->accuracy)
+        return;
+    const char *known = result->accuracy->note;
+    g_autofree char *both = known && *known ? g_strconcat(known, "; ", note, NULL) : g_strdup(note);
+    result->accuracy->note = case_result_keep(result, both);
+}
+
 static bool measure_case(Run *run, Preparer *preparer, CaseResult *result, GError **error) {
     const Prepared *prepared = preparer_next(preparer);
     const PlannedCase *planned = prepared->planned;
@@ -191,6 +199,7 @@ static bool measure_case(Run *run, Preparer *preparer, CaseResult *result, GErro
         !(begin_stage(run, result, accuracy_seconds(run->context, run->plan, planned), error) &&
           (prepared->search ? search_case : sweep_case)(run, prepared, result, error)))
         return false;
+    add_note(result, runner_note(prepared->runner));
     if (!measure_times(planned->measure))
         return true;
     preparer_rest(preparer);

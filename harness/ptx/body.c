@@ -107,29 +107,11 @@ static PtxOperand read_operand(Parser *parser) {
     return operand;
 }
 
-static void split_name(Parser *parser, PtxInstruction *instruction) {
-    g_auto(GStrv) words = g_strsplit(instruction->name, ".", -1);
-    GStringChunk *strings = parser->module->strings;
-    instruction->opcode = g_string_chunk_insert_const(strings, words[0] ? words[0] : "");
-    for (size_t i = 1; words[0] && words[i]; i++) {
-        const PtxType *type = ptx_type(words[i]);
-        if (instruction->type_count == PTX_MAX_TYPES && type)
-            parser_fail(parser, instruction->line, "'%.60s' has too many types", instruction->name);
-        else if (type)
-            instruction->types[instruction->type_count++] = type;
-        else if (instruction->modifier_count == PTX_MAX_MODIFIERS)
-            parser_fail(parser, instruction->line, "'%.60s' has too many modifiers",
-                        instruction->name);
-        else
-            instruction->modifiers[instruction->modifier_count++] =
-                g_string_chunk_insert_const(strings, words[i]);
-    }
-}
-
 static void read_instruction(Parser *parser, const char *name, int line, const PtxOperand *guard) {
     PtxInstruction *instruction = parser_allocate(parser, sizeof *instruction);
     *instruction = (PtxInstruction){.line = line, .name = name, .guard = guard};
-    split_name(parser, instruction);
+    if (!ptx_split_name(parser->module, name, instruction))
+        parser_fail(parser, line, "'%.60s' has too many modifiers or types", name);
     g_autoptr(GArray) operands = g_array_new(false, false, sizeof(PtxOperand));
     if (!parser_at(parser, ";")) {
         do {

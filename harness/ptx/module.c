@@ -101,6 +101,7 @@ static void read_header(Parser *parser) {
     if (!parser_accept(parser, ".version"))
         parser_fail_expecting(parser, "'.version', with which PTX starts");
     parser->module->version = parser_literal(parser).name;
+    parser->module->target_line = parser->token.line;
     parser_expect(parser, ".target");
     parser->module->target = parser_name(parser);
     while (parser_accept(parser, ","))

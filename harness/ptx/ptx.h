@@ -101,11 +101,13 @@ struct PtxFunction {
     GPtrArray *variables;    // of PtxVariable: those declared in the body
     GPtrArray *registers;    // of PtxType: one for each register that the body uses
     GPtrArray *instructions; // of PtxInstruction
+    const char *doubt;       // see ptxas_doubt
 };
 
 typedef struct PtxModule {
-    const char *version;  // "8.0"
-    const char *target;   // "sm_90"
+    const char *version; // "8.0"
+    const char *target;  // "sm_90"
+    int target_line;
     GPtrArray *functions; // of PtxFunction, in the order of the text
     GPtrArray *variables; // of PtxVariable: those declared outside functions
     GPtrArray *storage;   // owns what the above point to
@@ -129,16 +131,28 @@ char *ptx_entry_names(const PtxModule *module);
 // Lays `variable` out after `*bytes` bytes of others: gives its offset, and moves `*bytes` past it.
 size_t ptx_append_variable(size_t *bytes, const PtxVariable *variable);
 
+// Sets an instruction's opcode, modifiers and types from a name. False if it has too many.
+bool ptx_split_name(PtxModule *module, const char *name, PtxInstruction *instruction);
+
 bool ptx_is_float(const PtxType *type);
+// `words` has spaces between them. One that ends in a colon, such as L1::, stands for all that
+// start with it.
+bool ptx_is_listed(const char *word, const char *words);
+// Whether its opcode is among `opcodes`.
+bool ptx_is(const PtxInstruction *instruction, const char *opcodes);
+// Its first modifier among `words`, or NULL.
+const char *ptx_modifier_among(const PtxInstruction *instruction, const char *words);
+// Whether it writes its first operand.
+bool ptx_has_result(const PtxInstruction *instruction);
 bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier);
 
 // `function`, then each function that it may call, once. Of PtxFunction; the caller unrefs it.
 GPtrArray *ptx_reachable(const PtxFunction *function);
 
+// The shared variables that `function` and its callees name, once each. One that `is_extern` gets
+// its size from the launch. Of PtxVariable; the caller unrefs it.
+GPtrArray *ptx_shared_variables(const PtxFunction *function);
+
 // How many instructions of `function` and its callees match `pattern`: an opcode or "*", then any
 // modifiers and types that must be present, in any order. So "*", "fma.f64", "*.approx".
 size_t ptx_count(const PtxFunction *function, const char *pattern);
-
-// A floating-point mul without a rounding modifier whose product may reach such an add or sub, in
-// `function` or its callees: the driver is free to fuse the two. NULL if there is none.
-const PtxInstruction *ptx_find_fusable(const PtxFunction *function);

@@ -1,19 +1,40 @@
 // Questions about a parsed module.
 #include "harness/ptx/ptx.h"
 
+#include <string.h>
+
 static const PtxType TYPES[] = {
-    {"b8", PTX_BITS, 8, NULL},          {"b16", PTX_BITS, 16, NULL},
-    {"b32", PTX_BITS, 32, NULL},        {"b64", PTX_BITS, 64, NULL},
-    {"b128", PTX_BITS, 128, NULL},      {"u8", PTX_UNSIGNED, 8, NULL},
-    {"u16", PTX_UNSIGNED, 16, NULL},    {"u32", PTX_UNSIGNED, 32, NULL},
-    {"u64", PTX_UNSIGNED, 64, NULL},    {"s8", PTX_SIGNED, 8, NULL},
-    {"s16", PTX_SIGNED, 16, NULL},      {"s32", PTX_SIGNED, 32, NULL},
-    {"s64", PTX_SIGNED, 64, NULL},      {"f16", PTX_FLOAT, 16, NULL},
-    {"f32", PTX_FLOAT, 32, NULL},       {"f64", PTX_FLOAT, 64, NULL},
-    {"bf16", PTX_BFLOAT, 16, NULL},     {"pred", PTX_PREDICATE, 1, NULL},
-    {"f16x2", PTX_FLOAT, 32, "f16"},    {"bf16x2", PTX_BFLOAT, 32, "bf16"},
-    {"u16x2", PTX_UNSIGNED, 32, "u16"}, {"s16x2", PTX_SIGNED, 32, "s16"},
+    {"b8", PTX_BITS, 8, NULL},
+    {"b16", PTX_BITS, 16, NULL},
+    {"b32", PTX_BITS, 32, NULL},
+    {"b64", PTX_BITS, 64, NULL},
+    {"b128", PTX_BITS, 128, NULL},
+    {"u8", PTX_UNSIGNED, 8, NULL},
+    {"u16", PTX_UNSIGNED, 16, NULL},
+    {"u32", PTX_UNSIGNED, 32, NULL},
+    {"u64", PTX_UNSIGNED, 64, NULL},
+    {"s8", PTX_SIGNED, 8, NULL},
+    {"s16", PTX_SIGNED, 16, NULL},
+    {"s32", PTX_SIGNED, 32, NULL},
+    {"s64", PTX_SIGNED, 64, NULL},
+    {"f16", PTX_FLOAT, 16, NULL},
+    {"f32", PTX_FLOAT, 32, NULL},
+    {"f64", PTX_FLOAT, 64, NULL},
+    {"bf16", PTX_BFLOAT, 16, NULL},
+    {"pred", PTX_PREDICATE, 1, NULL},
+    {"f16x2", PTX_FLOAT, 32, "f16"},
+    {"bf16x2", PTX_BFLOAT, 32, "bf16"},
+    {"u16x2", PTX_UNSIGNED, 32, "u16"},
+    {"s16x2", PTX_SIGNED, 32, "s16"},
     {"f32x2", PTX_FLOAT, 64, "f32"},
+    // Only cvt knows these, and other instructions see them as bits.
+    {"tf32", PTX_BITS, 32, NULL},
+    {"e4m3x2", PTX_BITS, 16, NULL},
+    {"e5m2x2", PTX_BITS, 16, NULL},
+    {"e3m2x2", PTX_BITS, 16, NULL},
+    {"e2m3x2", PTX_BITS, 16, NULL},
+    {"e2m1x2", PTX_BITS, 8, NULL},
+    {"ue8m0x2", PTX_BITS, 16, NULL},
 };
 
 const PtxType *ptx_type(const char *name) {
@@ -59,6 +80,51 @@ bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier) {
     return false;
 }
 
+bool ptx_is_listed(const char *word, const char *words) {
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        if (!strncmp(word, words, length) && (!word[length] || words[length - 1] == ':'))
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+bool ptx_is(const PtxInstruction *instruction, const char *opcodes) {
+    return ptx_is_listed(instruction->opcode, opcodes);
+}
+
+const char *ptx_modifier_among(const PtxInstruction *instruction, const char *words) {
+    for (size_t i = 0; i < instruction->modifier_count; i++)
+        if (ptx_is_listed(instruction->modifiers[i], words))
+            return instruction->modifiers[i];
+    return NULL;
+}
+
+bool ptx_has_result(const PtxInstruction *instruction) {
+    if (ptx_is(instruction, "bar barrier"))
+        return instruction->operand_count && ptx_has_modifier(instruction, "red");
+    return instruction->operand_count && !instruction->operands[0].is_address &&
+           !ptx_is(instruction, "bra brx nanosleep");
+}
+
+bool ptx_split_name(PtxModule *module, const char *name, PtxInstruction *instruction) {
+    g_auto(GStrv) words = g_strsplit(name, ".", -1);
+    instruction->opcode = g_string_chunk_insert_const(module->strings, words[0] ? words[0] : "");
+    for (size_t i = 1; words[0] && words[i]; i++) {
+        const PtxType *type = ptx_type(words[i]);
+        if (type ? instruction->type_count == PTX_MAX_TYPES
+                 : instruction->modifier_count == PTX_MAX_MODIFIERS)
+            return false;
+        if (type)
+            instruction->types[instruction->type_count++] = type;
+        else
+            instruction->modifiers[instruction->modifier_count++] =
+                g_string_chunk_insert_const(module->strings, words[i]);
+    }
+    return true;
+}
+
 GPtrArray *ptx_reachable(const PtxFunction *function) {
     GPtrArray *found = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -72,6 +138,25 @@ GPtrArray *ptx_reachable(const PtxFunction *function) {
                 void *callee = (void *)instruction->operands[j].function;
                 if (callee && g_hash_table_add(seen, callee))
                     g_ptr_array_add(found, callee);
+            }
+        }
+    }
+    return found;
+}
+
+GPtrArray *ptx_shared_variables(const PtxFunction *function) {
+    GPtrArray *found = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) functions = ptx_reachable(function);
+    for (size_t next = 0; next < functions->len; next++) {
+        const GPtrArray *instructions = ((const PtxFunction *)functions->pdata[next])->instructions;
+        for (size_t i = 0; i < instructions->len; i++) {
+            const PtxInstruction *instruction = instructions->pdata[i];
+            for (size_t j = 0; j < instruction->operand_count; j++) {
+                const PtxVariable *variable = instruction->operands[j].variable;
+                if (variable && variable->space == PTX_SHARED &&
+                    g_hash_table_add(seen, (void *)variable))
+                    g_ptr_array_add(found, (void *)variable);
             }
         }
     }
@@ -104,52 +189,4 @@ size_t ptx_count(const PtxFunction *function, const char *pattern) {
             count += matches(counted->instructions->pdata[j], words);
     }
     return count;
-}
-
-static bool is_contractible(const PtxInstruction *instruction, const char *opcode) {
-    static const char *const ROUNDINGS[] = {"rn", "rz", "rm", "rp"};
-    if (!g_str_equal(instruction->opcode, opcode) || instruction->type_count != 1 ||
-        !ptx_is_float(instruction->types[0]))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(ROUNDINGS); i++)
-        if (ptx_has_modifier(instruction, ROUNDINGS[i]))
-            return false;
-    return true;
-}
-
-// The mul behind one of the registers that `instruction` reads, or NULL.
-static const PtxInstruction *product_read(const PtxInstruction *instruction,
-                                          const PtxInstruction **products) {
-    for (size_t i = 1; i < instruction->operand_count; i++) {
-        const PtxOperand *operand = &instruction->operands[i];
-        if (operand->kind == PTX_OPERAND_REGISTER && products[operand->index])
-            return products[operand->index];
-    }
-    return NULL;
-}
-
-static const PtxInstruction *find_fusable_within(const PtxFunction *function) {
-    g_autofree const PtxInstruction **products =
-        g_new0(const PtxInstruction *, function->registers->len + 1);
-    for (size_t i = 0; i < function->instructions->len; i++) {
-        const PtxInstruction *instruction = function->instructions->pdata[i];
-        if (!instruction->operand_count || instruction->operands[0].kind != PTX_OPERAND_REGISTER)
-            continue;
-        const PtxInstruction *product = product_read(instruction, products);
-        if (product && (is_contractible(instruction, "add") || is_contractible(instruction, "sub")))
-            return product;
-        if (is_contractible(instruction, "mul"))
-            products[instruction->operands[0].index] = instruction;
-        else if (g_str_equal(instruction->opcode, "mov") || g_str_equal(instruction->opcode, "neg"))
-            products[instruction->operands[0].index] = product;
-    }
-    return NULL;
-}
-
-const PtxInstruction *ptx_find_fusable(const PtxFunction *function) {
-    g_autoptr(GPtrArray) functions = ptx_reachable(function);
-    const PtxInstruction *found = NULL;
-    for (size_t i = 0; i < functions->len && !found; i++)
-        found = find_fusable_within(functions->pdata[i]);
-    return found;
 }

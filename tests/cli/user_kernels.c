@@ -80,13 +80,6 @@ TEST(a_kernel_is_timed_in_its_own_shape) {
     assert_string_equal(bench_cell(run, 0, "ps_per_eval"), "");
 }
 
-TEST(a_product_that_may_be_fused_gets_a_notice) {
-    g_autoptr(BenchRun) run = run_changed("accuracy", "fma.rn.f32 %y, %a, %x, %y;",
-                                          "mul.f32 %x, %a, %x; add.f32 %y, %x, %y;", usual);
-    assert_status(run, 0);
-    assert_contains(run->err, "line 26: this mul.f32 has no .rn");
-}
-
 TEST(a_bad_tail_fails) {
     const struct {
         const char *from, *to, *flags, *fault;
@@ -134,7 +127,6 @@ int main(void) {
         cmocka_unit_test(a_kernel_gives_the_bits_of_its_formula),
         cmocka_unit_test(a_mangled_kernel_is_found_by_its_source_name),
         cmocka_unit_test(a_kernel_is_timed_in_its_own_shape),
-        cmocka_unit_test(a_product_that_may_be_fused_gets_a_notice),
         cmocka_unit_test(a_bad_tail_fails),
         cmocka_unit_test(a_wrong_signature_is_named),
     };

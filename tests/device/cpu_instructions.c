@@ -2,51 +2,16 @@
 // values are worked out by hand from the PTX ISA.
 #include "tests/support/ptx_kernel.h"
 
-#include <inttypes.h>
-
-// The operands are in %d1 to %d3, and cut short in %r1 to %r3 and %h1 to %h3. The result is left
-// in %d0, %r0, %h0 or %p0.
-typedef struct Example {
-    const char *text;
-    uint64_t operands[3], want;
-} Example;
-
 #define ALL UINT64_MAX
 #define TOP (UINT64_C(1) << 63)
 
-static void write_example(GString *body, const Example *example, size_t word) {
-    g_string_append(body, "mov.b64 %d0, 0; mov.b32 %r0, 0; mov.b16 %h0, 0; mov.pred %p0, 0;\n");
-    for (int i = 1; i <= 3; i++)
-        g_string_append_printf(body,
-                               "xor.b64 %%d%d, %%d7, %#" PRIx64
-                               "; cvt.u32.u64 %%r%d, %%d%d; cvt.u16.u64 %%h%d, %%d%d;\n",
-                               i, example->operands[i - 1], i, i, i, i);
-    g_string_append_printf(body,
-                           "%s;\n"
-                           "cvt.u64.u32 %%d1, %%r0; cvt.u64.u16 %%d2, %%h0;"
-                           "selp.b64 %%d3, 1, 0, %%p0; or.b64 %%d0, %%d0, %%d1;"
-                           "or.b64 %%d0, %%d0, %%d2; or.b64 %%d0, %%d0, %%d3;"
-                           "st.global.b64 [%%memory + %zu], %%d0;\n",
-                           example->text, word * sizeof(uint64_t));
-}
-
-// The operands come from constants, and from a zero that may differ between threads.
-static void check(Device *device, const Example *examples, size_t count) {
-    static const char *const zeros[] = {"mov.b64 %d7, 0;", "cvt.u64.u32 %d7, %i;"};
-    for (size_t i = 0; i < G_N_ELEMENTS(zeros); i++) {
-        g_autoptr(GString) body = g_string_new(zeros[i]);
-        for (size_t j = 0; j < count; j++)
-            write_example(body, &examples[j], j);
-        uint64_t words[PTX_WORDS];
-        ptx_kernel_run(device, &(PtxKernel){.body = body->str, .block = 1}, words);
-        for (size_t j = 0; j < count; j++)
-            require(words[j] == examples[j].want, "%s gives %#" PRIx64 ", not %#" PRIx64,
-                    examples[j].text, words[j], examples[j].want);
-    }
+static void check(Device *device, const PtxExample *examples, size_t count) {
+    ptx_examples_check(device, examples, count, true);
+    ptx_examples_check(device, examples, count, false);
 }
 
 static void integer_arithmetic(void **state) {
-    static const Example examples[] = {
+    static const PtxExample examples[] = {
         {"add.sat.s32 %r0, %r1, %r2", {0x7fffffff, 5}, 0x7fffffff},
         {"sub.sat.s32 %r0, %r1, %r2", {0x80000002, 5}, 0x80000000},
         {"add.u16x2 %r0, %r1, %r2", {0x0001ffff, 0x00010001}, 0x00020000},
@@ -76,7 +41,7 @@ static void integer_arithmetic(void **state) {
 }
 
 static void carry_chains(void **state) {
-    static const Example examples[] = {
+    static const PtxExample examples[] = {
         {"add.cc.u32 %r4, %r1, %r2; addc.u32 %r0, 0, 0", {ALL, 1}, 1},
         {"add.cc.u32 %r4, %r1, %r2; addc.u32 %r0, 0, 0", {ALL, 0}, 0},
         {"add.cc.u64 %d4, %d1, 1; addc.cc.u64 %d4, %d2, 0; addc.u64 %d0, %d3, 0", {ALL, ALL, 5}, 6},
@@ -92,7 +57,7 @@ static void carry_chains(void **state) {
 }
 
 static void bits_and_fields(void **state) {
-    static const Example examples[] = {
+    static const PtxExample examples[] = {
         {"shl.b32 %r0, %r1, %r2", {1, 32}, 0},
         {"shl.b16 %h0, %h1, %r2", {1, 0x10001}, 0},
         {"shr.u64 %d0, %d1, %r2", {ALL, 64}, 0},
@@ -124,7 +89,7 @@ static void bits_and_fields(void **state) {
 }
 
 static void integer_conversions(void **state) {
-    static const Example examples[] = {
+    static const PtxExample examples[] = {
         {"cvt.u64.s16 %d0, %h1", {0x8000}, ALL << 15},
         {"cvt.s32.s8 %r0, %r1", {0x180}, 0xffffff80},
         {"cvt.s8.u32 %r0, %r1", {0x180}, 0xffffff80},
@@ -142,8 +107,8 @@ static void integer_conversions(void **state) {
 enum { ONE = 0x3f800000, TWO = 0x40000000, NAN_32 = 0x7fc00000, HALF_ULP = 0x33800000 };
 
 static void comparisons_and_selections(void **state) {
-    static const Example examples[] = {
-        {"setp.lo.s32 %p0, %r1, %r2", {1, ALL}, 1},
+    static const PtxExample examples[] = {
+        {"setp.lo.u32 %p0, %r1, %r2", {1, ALL}, 1},
         {"setp.lt.s32 %p0, %r1, %r2", {1, ALL}, 0},
         {"setp.ne.f32 %p0, %r1, %r2", {NAN_32, ONE}, 0},
         {"setp.geu.f32 %p0, %r1, %r2", {NAN_32, ONE}, 1},
@@ -168,7 +133,7 @@ static void comparisons_and_selections(void **state) {
 }
 
 static void pairs_and_combined_modifiers(void **state) {
-    static const Example examples[] = {
+    static const PtxExample examples[] = {
         {"add.f16x2 %r0, %r1, %r2", {0x3c004000, 0x3c003c00}, 0x40004200},
         {"fma.rn.relu.bf16x2 %r0, %r1, %r2, %r3", {0x4000c000, 0x40004000, 0x3f803f80}, 0x40a00000},
         {"neg.f16x2 %r0, %r1", {0x3c00bc00}, 0xbc003c00},
@@ -185,10 +150,36 @@ static void pairs_and_combined_modifiers(void **state) {
         {"min.f32 %r0, %r1, %r2, %r3", {TWO, NAN_32, ONE}, ONE},
         {"add.f32 %r0, %r1, 1.5", {ONE}, 0x40200000},
         {"add.f64 %d0, %d1, 0fBF800000", {0}, 0xbff0000000000000},
-        // Fused, this would be 2^-46.
-        {"mul.f32 %r4, %r1, %r1; sub.f32 %r0, %r4, %r2", {ONE + 1, ONE + 2}, 0},
+        {"fma.rn.f32.bf16 %r0, %h1, %h2, %r3", {0x4000, 0x4040, ONE}, 0x40e00000},
+        {"sub.rm.f32.f16 %r0, %h1, %r2", {0x3c00, 1}, ONE - 1},
         // A GPU's NaN is positive, whatever the host's is.
         {"sub.f32 %r4, %r1, %r1; copysign.f32 %r0, %r4, %r2", {0x7f800000, ONE}, ONE},
+    };
+    check(*state, examples, G_N_ELEMENTS(examples));
+}
+
+// The values for fp6, fp4 and e8m0 follow the host code in CUDA's headers.
+static void narrow_formats(void **state) {
+    static const PtxExample examples[] = {
+        {"cvt.rn.satfinite.e4m3x2.f32 %h0, %r1, %r2", {0x3f880001, 0xff800000}, 0x39fe},
+        {"cvt.rn.satfinite.relu.e5m2x2.f16x2 %h0, %r1", {0xbc003c80}, 0x003c},
+        {"cvt.rn.f16x2.e4m3x2 %r0, %h1", {0xff81}, 0x7fff9800},
+        {"cvt.rn.f16x2.e5m2x2 %r0, %h1", {0xfc7d}, 0xfc007fff},
+        {"cvt.rn.satfinite.e3m2x2.f32 %h0, %r1, %r2", {0xffc00000, 0xbdc00000}, 0x1f22},
+        {"cvt.rn.satfinite.e2m3x2.f32 %h0, %r1, %r2", {0x41000000, 0x3f880000}, 0x1f08},
+        {"cvt.rn.f16x2.e3m2x2 %r0, %h1", {0x3f01}, 0xcf002c00},
+        {"cvt.rn.relu.f16x2.e2m3x2 %r0, %h1", {0x3f07}, 0x00003b00},
+        {"{ .reg .b8 c; cvt.rn.satfinite.e2m1x2.f32 c, %r1, %r2; mov.b16 %h0, {c, 0}; }",
+         {0xc0a00000, 0x3f400000},
+         0xe2},
+        {"{ .reg .b8 c, d; mov.b16 {c, d}, %h1; cvt.rn.f16x2.e2m1x2 %r0, c; }", {0xf1}, 0xc6003800},
+        {"cvt.rp.ue8m0x2.f32 %h0, %r1, %r2", {0x7f000001, 0x00400000}, 0xff00},
+        {"cvt.rp.satfinite.ue8m0x2.f32 %h0, %r1, %r2", {0x7f800000, 0xbf800001}, 0xfe80},
+        {"cvt.rz.satfinite.ue8m0x2.bf16x2 %h0, %r1", {0x7fc03fff}, 0xff7f},
+        {"cvt.rn.bf16x2.ue8m0x2 %r0, %h1", {0xff00}, 0x7fff0040},
+        {"cvt.rna.tf32.f32 %r0, %r1", {0xbf801000}, 0xbf802000},
+        {"cvt.rn.tf32.f32 %r0, %r1", {0xbf801000}, 0xbf800000},
+        {"cvt.rn.satfinite.tf32.f32 %r0, %r1", {0xff7fffff}, 0xff7fe000},
     };
     check(*state, examples, G_N_ELEMENTS(examples));
 }
@@ -214,6 +205,7 @@ int main(void) {
         cmocka_unit_test(integer_conversions),
         cmocka_unit_test(comparisons_and_selections),
         cmocka_unit_test(pairs_and_combined_modifiers),
+        cmocka_unit_test(narrow_formats),
         cmocka_unit_test(the_oldest_processor_computes_the_same),
     };
     return cmocka_run_group_tests(tests, ptx_device_open, ptx_device_close);

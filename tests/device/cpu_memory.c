@@ -5,7 +5,7 @@
 #define assert_own_words(state, declarations, body, want)                                          \
     do {                                                                                           \
         uint64_t words[PTX_WORDS];                                                                 \
-        ptx_kernel_run(*(state), &(PtxKernel){declarations, body, 0, 0}, words);                   \
+        ptx_kernel_run(*(state), &(PtxKernel){declarations, body, 0, 0, 0, NULL}, words);          \
         for (uint64_t i = 0; i <= PTX_THREADS; i++)                                                \
             assert_int_equal(words[i], i < PTX_THREADS ? (want) : word_at(i));                     \
     } while (0)

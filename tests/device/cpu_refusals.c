@@ -13,14 +13,13 @@ static void check(Device *device, const Refusal *refusals, size_t count) {
 
 static void what_is_unsupported_is_named(void **state) {
     static const Refusal refusals[] = {
-        {NULL, "\n\nbar.sync 0;",
-         "PTX line 6: bar.sync: the CPU device does not support this instruction"},
-        {NULL, "shfl.sync.bfly.b32 %r0, %r1, 1, 31, -1;", "line 4: shfl.sync.bfly.b32: the CPU"},
-        {NULL, "cvt.rn.satfinite.e4m3x2.f32 %h0, %r0, %r1;",
-         "cvt.rn.satfinite.e4m3x2.f32: the CPU"},
+        {NULL, "\n\nbar.arrive 0, 64;",
+         "PTX line 6: bar.arrive: the CPU device does not support this instruction"},
+        {".func f() { bar.sync 0; }", "call f;",
+         "line 2: bar.sync: the CPU device supports this only in a kernel's own body"},
         {NULL, "add.rz.f16 %h0, %h1, %h2;", "add.rz.f16: the CPU device does not support"},
         {NULL, "mov.u32 %r0, %smid;", "'%smid' is neither declared nor a special register"},
-        {".shared .b32 s;", "mov.u32 %r0, s;", "'s', which is in shared memory"},
+        {".shared .b32 s[20000];", "mov.u32 %r0, s;", "more than 48 KiB of shared memory"},
         {".global .b32 a; .global .u64 p = generic(a);", "ld.global.u64 %d0, [p];",
          "'p', which starts out holding addresses"},
         {".extern .func f();", "call f;", "line 4: call: 'f' is not defined"},
@@ -38,6 +37,8 @@ static void what_is_malformed_is_explained(void **state) {
         {NULL, "add.u32 %r0, %d1, 1;", "'%d1' is not a value of type .u32"},
         {NULL, "add.u32 %r8, %r1, 1;", "'%r8' is not a declared register of 32 bits"},
         {NULL, "fma.f32 %r0, %r1, %r2, %r3;", "it needs a rounding modifier"},
+        {NULL, "shfl.sync.up.b32 %r0, %r1, 1, 0;", "too few operands"},
+        {NULL, "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%r0}, [%r1];", "it gives 2 values"},
         {NULL, "ld.v2.b32 %r0, [%own];", "it moves 2 values"},
         {NULL, "@%r0 ret;", "'%r0' is not a predicate register"},
         {NULL, "bra nowhere;", "line 4: 'nowhere' is not declared"},
@@ -49,6 +50,37 @@ static void what_is_malformed_is_explained(void **state) {
         {NULL, "{", "expected '}', but the text ends"},
     };
     check(*state, refusals, G_N_ELEMENTS(refusals));
+}
+
+static void what_ptxas_refuses_is_refused(void **state) {
+    static const Refusal refusals[] = {
+        {NULL, "add.rn.ftz.f64 %d0, %d1, %d1;",
+         "line 4: add.rn.ftz.f64 is not valid PTX: .ftz does not"},
+        {NULL, "mul.rz.rp.f32 %r0, %r1, %r2;", "it cannot have both .rz and .rp"},
+        {NULL, "cvt.f16.f32 %h0, %r1;", "it needs a rounding modifier"},
+        {NULL, "cvt.rn.f32.f16 %r0, %h1;", "it is exact"},
+        {NULL, "cvt.sat.s32.u16 %r0, %h1;", "every value fits"},
+        {NULL, "min.abs.f32 %r0, %r1, %r2;", ".abs needs .xorsign"},
+        {NULL, "shfl.up.b32 %r0, %r1, 1, 0;", "it needs .sync"},
+        // ptxas refuses the whole file, whichever kernel is asked for.
+        {".entry other() { .reg .b16 h; add.sat.bf16 h, h, h; }", "",
+         "line 2: add.sat.bf16 is not valid"},
+    };
+    check(*state, refusals, G_N_ELEMENTS(refusals));
+    static const struct {
+        const char *header, *body, *message;
+    } headers[] = {
+        {".version 99.0 .target sm_90", "", ".version 99.0, which is unknown"},
+        {".version 7.9 .target sm_80", "", ".version 7.9, which is unknown"},
+        {".version 8.0 .target sm_91", "", "line 1: the target 'sm_91' is unknown"},
+        {".version 7.0 .target sm_90", "", "sm_90 needs .version 7.8"},
+        {".version 6.0 .target sm_70", "tanh.approx.f32 %r0, %r1;",
+         "needs .target sm_75 and .version 7.0"},
+        {".version 8.7 .target sm_120", "cvt.rn.f16x2.e2m3x2 %r0, %h1;", "needs .target sm_100a"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
+        ptx_kernel_fails(*state, &(PtxKernel){.header = headers[i].header, .body = headers[i].body},
+                         ERROR_INPUT, headers[i].message);
 }
 
 static void a_launch_must_suit_the_kernel(void **state) {
@@ -73,6 +105,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_unsupported_is_named),
         cmocka_unit_test(what_is_malformed_is_explained),
+        cmocka_unit_test(what_ptxas_refuses_is_refused),
         cmocka_unit_test(a_launch_must_suit_the_kernel),
     };
     return cmocka_run_group_tests(tests, ptx_device_open, ptx_device_close);

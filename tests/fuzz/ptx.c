@@ -1,5 +1,6 @@
 // PTX: any text is parsed or refused, and each kernel is translated to valid IR or refused.
 #include "harness/device/cpu/translate.h"
+#include "harness/ptx/ptxas.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
@@ -30,17 +31,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autofree char *text = g_strndup((const char *)data, size);
     g_autoptr(GError) error = NULL;
     g_autoptr(PtxModule) module = ptx_parse(text ? text : "", &error);
-    if (!module) {
+    if (!module || !ptxas_check(module, &error)) {
         check_refusal(error);
         return 0;
     }
+    ptxas_rewrite(module);
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
     Globals globals = {.addresses = addresses, .constants = REGION_ADDRESS(REGION_FIRST_FREE)};
     for (size_t i = 0; i < module->variables->len; i++)
         g_hash_table_insert(addresses, module->variables->pdata[i], (void *)globals.constants);
     for (size_t i = 0; i < module->functions->len; i++) {
         const PtxFunction *function = module->functions->pdata[i];
-        ptx_find_fusable(function);
         if (function->is_entry && function->is_defined)
             translate(function, &globals);
     }

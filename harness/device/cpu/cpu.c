@@ -2,6 +2,7 @@
 
 #include "harness/device/cpu/compiler.h"
 #include "harness/device/cpu/grid.h"
+#include "harness/ptx/ptxas.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -102,8 +103,11 @@ static bool place_variables(Memory *memory, CpuModule *module, GError **error) {
 
 static Module *load(Device *device, const char *text, GError **error) {
     PtxModule *ptx = ptx_parse(text, error);
-    if (!ptx)
+    if (!ptx || !ptxas_check(ptx, error)) {
+        ptx_free(ptx);
         return NULL;
+    }
+    ptxas_rewrite(ptx);
     CpuModule *module = g_new(CpuModule, 1);
     *module = (CpuModule){.ptx = ptx,
                           .text_hash = g_str_hash(text),
@@ -134,6 +138,10 @@ static Kernel *find_kernel(Device *device, Module *handle, const char *name, GEr
         g_hash_table_insert(module->kernels, (void *)entry, kernel);
     pthread_mutex_unlock(&module->lock);
     return (Kernel *)kernel;
+}
+
+static const char *kernel_note(const Kernel *kernel) {
+    return ptxas_doubt(((const CompiledKernel *)kernel)->layout.entry);
 }
 
 static size_t free_bytes(Device *device) {
@@ -190,6 +198,7 @@ static const DeviceMethods METHODS = {
     .load = load,
     .unload = unload,
     .kernel = find_kernel,
+    .note = kernel_note,
     .free_bytes = free_bytes,
     .allocate = allocate,
     .release = release,

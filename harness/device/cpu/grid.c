@@ -1,5 +1,6 @@
 #include "harness/device/cpu/grid.h"
 
+#include "harness/device/cpu/meeting.h"
 #include "harness/device/cpu/pool.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 enum {
     WATCH_NANOSECONDS = 20 * 1000 * 1000,
     CACHE_LINE = 64,
-    // Threads take warps in pieces that shrink as the grid runs out, so that all end together.
+    // Threads take tasks in pieces that shrink as the grid runs out, so that all end together.
     PIECES_PER_THREAD = 4,
     MAX_PIECE = 1024,
 };
@@ -20,7 +21,7 @@ struct GridRunner {
     Memory *memory;
     DeviceOptions options;
     Pool *pool;
-    GByteArray **locals; // each worker's local memory
+    GByteArray **locals; // each worker's local and shared memory
     uint8_t parameters[WARP_MAX_PARAMETER_BYTES];
     atomic_int stop;
 
@@ -36,7 +37,9 @@ typedef struct Grid {
     const Layout *layout;
     WarpFunction *code;
     uint32_t groups, block;
-    uint64_t warps_per_block, warps;
+    uint32_t dynamic_shared_bytes;
+    uint64_t warps_per_block;
+    uint64_t tasks; // warps, or whole blocks where threads meet
     _Atomic uint64_t next;
     Fault fault;
 } Grid;
@@ -103,16 +106,16 @@ void grid_runner_free(GridRunner *runner) {
     g_free(runner);
 }
 
-static bool take_warps(Grid *grid, uint64_t *begin, uint64_t *end) {
+static bool take_tasks(Grid *grid, uint64_t *begin, uint64_t *end) {
     uint64_t taken = grid->next;
-    if (taken >= grid->warps || grid->runner->stop)
+    if (taken >= grid->tasks || grid->runner->stop)
         return false;
     uint64_t share =
-        (grid->warps - taken) / PIECES_PER_THREAD / (uint64_t)grid->runner->options.jobs;
+        (grid->tasks - taken) / PIECES_PER_THREAD / (uint64_t)grid->runner->options.jobs;
     uint64_t piece = CLAMP(share, 1, MAX_PIECE);
     *begin = atomic_fetch_add(&grid->next, piece);
-    *end = MIN(*begin + piece, grid->warps);
-    return *begin < grid->warps;
+    *end = MIN(*begin + piece, grid->tasks);
+    return *begin < grid->tasks;
 }
 
 static bool run_warps(const Grid *grid, Warp *warp, uint64_t begin, uint64_t end) {
@@ -132,9 +135,20 @@ static bool run_warps(const Grid *grid, Warp *warp, uint64_t begin, uint64_t end
     return true;
 }
 
-static uint8_t *local_memory(GByteArray *array, size_t bytes_per_thread) {
-    // Whole words, with room to align them and to keep other threads off their cache lines.
-    size_t bytes = (bytes_per_thread + 3) * LANES + (size_t)2 * CACHE_LINE;
+// Shared memory starts as NaNs, so that no result depends on which block ran before.
+static bool run_blocks(const Grid *grid, Warp *warp, size_t stride, uint64_t begin, uint64_t end) {
+    for (uint64_t group = begin; group < end; group++) {
+        warp->group = (uint32_t)group;
+        memset(warp->shared.start, 0xff, warp->shared.bytes);
+        if (!meeting_run_block(warp, grid->code, stride))
+            return false;
+    }
+    return true;
+}
+
+static uint8_t *own_memory(GByteArray *array, size_t wanted) {
+    // With room to align it and to keep other threads off its cache lines.
+    size_t bytes = wanted + (size_t)2 * CACHE_LINE;
     if (array->len < bytes)
         memset(g_byte_array_set_size(array, (guint)bytes)->data, 0, bytes);
     return array->data + -(uintptr_t)array->data % CACHE_LINE;
@@ -143,15 +157,24 @@ static uint8_t *local_memory(GByteArray *array, size_t bytes_per_thread) {
 static void work(int worker, void *context) {
     Grid *grid = context;
     GridRunner *runner = grid->runner;
+    const Layout *layout = grid->layout;
+    size_t stride = (layout->local_bytes + layout->rows * sizeof(uint32_t)) * LANES;
+    size_t local_bytes = stride * (layout->rows ? grid->warps_per_block : 1);
+    size_t shared_bytes = layout->shared_bytes + grid->dynamic_shared_bytes;
+    uint8_t *memory = own_memory(runner->locals[worker], local_bytes + shared_bytes);
     Warp warp = {.block = grid->block,
                  .groups = grid->groups,
                  .regions = runner->memory->regions,
                  .parameters = runner->parameters,
-                 .local = local_memory(runner->locals[worker], grid->layout->local_bytes),
-                 .local_bytes = grid->layout->local_bytes,
+                 .local = memory,
+                 .local_bytes = layout->local_bytes,
+                 .shared = {memory + local_bytes, shared_bytes},
+                 .dynamic_shared_bytes = grid->dynamic_shared_bytes,
                  .stop = &runner->stop};
     uint64_t begin, end;
-    while (take_warps(grid, &begin, &end) && run_warps(grid, &warp, begin, end)) {
+    while (take_tasks(grid, &begin, &end) &&
+           (layout->rows ? run_blocks(grid, &warp, stride, begin, end)
+                         : run_warps(grid, &warp, begin, end))) {
     }
     if (!warp.fault.kind)
         return;
@@ -173,6 +196,9 @@ static char *describe_address(const Grid *grid, uint64_t address) {
     if (number + is_before == REGION_LOCAL)
         return g_strdup_printf("offset %" PRId64 " in %zu bytes of local memory", distance,
                                grid->layout->local_bytes);
+    if (number == REGION_SHARED)
+        return g_strdup_printf("offset %" PRId32 " in %zu bytes of shared memory", (int32_t)offset,
+                               grid->layout->shared_bytes + grid->dynamic_shared_bytes);
     if (!region->start)
         return g_strdup("in no allocation");
     return g_strdup_printf("offset %" PRId64 " in %s of %" PRIu64 " bytes", distance,
@@ -187,13 +213,24 @@ static bool report_fault(const Grid *grid, GError **error) {
                                            fault->instruction->name, fault->instruction->line);
     if (fault->kind == FAULT_TRAP)
         return error_set(error, ERROR_ENVIRONMENT, "%s reports a failed check", who);
+    if (fault->kind == FAULT_WAITS_FOR_EVER)
+        return error_set(error, ERROR_ENVIRONMENT, "%s waits for threads that will never come",
+                         who);
+    if (fault->kind == FAULT_NOT_A_MEMBER)
+        return error_set(error, ERROR_ENVIRONMENT, "%s has a mask that leaves this thread out",
+                         who);
     g_autofree char *where = describe_address(grid, fault->address);
     return error_set(error, ERROR_ENVIRONMENT, "%s is %s at address 0x%" PRIx64 " (%s)", who,
                      fault->kind == FAULT_MISALIGNED ? "misaligned" : "out of bounds",
                      fault->address, where);
 }
 
-static bool check_shape(const PtxFunction *entry, const Launch *launch, GError **error) {
+static bool check_shape(const Layout *layout, const Launch *launch, GError **error) {
+    const PtxFunction *entry = layout->entry;
+    if (layout->shared_bytes + launch->shared_bytes > WARP_MAX_SHARED_BYTES)
+        return error_set(error, ERROR_INPUT,
+                         "kernel %s cannot have more than %d KiB of shared memory", entry->name,
+                         WARP_MAX_SHARED_BYTES >> 10);
     uint32_t most = entry->max_block ? MIN(entry->max_block, GRID_MAX_BLOCK) : GRID_MAX_BLOCK;
     if (entry->required_block && launch->block != entry->required_block)
         return error_set(error, ERROR_INPUT, "kernel %s needs blocks of %u threads, not %u",
@@ -226,7 +263,7 @@ static StopReason set_started(GridRunner *runner, uint64_t started) {
 
 bool grid_run(GridRunner *runner, const Layout *layout, WarpFunction *code, const Launch *launch,
               GError **error) {
-    if (!check_shape(layout->entry, launch, error))
+    if (!check_shape(layout, launch, error))
         return false;
     pass_arguments(runner, layout, launch->arguments);
     uint64_t warps_per_block = (launch->block + LANES - 1) / LANES;
@@ -236,12 +273,13 @@ bool grid_run(GridRunner *runner, const Layout *layout, WarpFunction *code, cons
                  .groups = launch->groups,
                  .block = launch->block,
                  .warps_per_block = warps_per_block,
-                 .warps = warps_per_block * launch->groups};
+                 .dynamic_shared_bytes = launch->shared_bytes,
+                 .tasks = (layout->rows ? 1 : warps_per_block) * launch->groups};
     set_started(runner, warp_nanoseconds());
     bool ran = true;
     if (layout->stack_bytes)
         ran = pool_run_with_stack(runner->options.jobs, layout->stack_bytes, work, &grid);
-    else if (grid.warps == 1)
+    else if (grid.tasks == 1)
         work(0, &grid);
     else
         pool_run(runner->pool, work, &grid);

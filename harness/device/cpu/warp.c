@@ -133,13 +133,14 @@ ALWAYS_INLINE int access_lanes(Warp *warp, uint64_t mask, const Access *access, 
         uint64_t offset = address & REGION_OFFSET_MASK;
         if (G_UNLIKELY(address & (bytes - 1)))
             return record_fault(warp, FAULT_MISALIGNED, access->instruction, lane);
-        if (G_UNLIKELY(offset + bytes > regions[number].bytes)) {
+        const Region *region = number == REGION_SHARED ? &warp->shared : &regions[number];
+        if (G_UNLIKELY(offset + bytes > region->bytes)) {
             if (number != REGION_LOCAL || kind > ACCESS_STORE || offset + bytes > warp->local_bytes)
                 return record_fault(warp, FAULT_OUT_OF_BOUNDS, access->instruction, lane);
             copy_local(warp, access, lane, offset);
             continue;
         }
-        uint8_t *memory = regions[number].start + offset;
+        uint8_t *memory = region->start + offset;
         if (kind > ACCESS_STORE)
             update(warp, access, lane, memory, element_bytes);
         else

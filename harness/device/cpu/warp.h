@@ -14,11 +14,15 @@ enum {
     REGION_SHIFT = 40,
     REGION_COUNT = 1 << 16, // the first and the last are always empty
     REGION_LOCAL = 1,       // empty too: each thread sees its own local memory there
-    REGION_PARAMETERS = 2,
-    REGION_FIRST_FREE = 3,
+    REGION_SHARED = 2,      // likewise, for its block's shared memory
+    REGION_PARAMETERS = 3,
+    REGION_FIRST_FREE = 4,
 
     WARP_MAX_ELEMENTS = 8, // of a vector access
     WARP_MAX_LOCAL_BYTES = 512 << 10,
+    // As on an H100: in a kernel's declarations, and with what a launch adds.
+    WARP_MAX_STATIC_SHARED_BYTES = 48 << 10,
+    WARP_MAX_SHARED_BYTES = 227 << 10,
     WARP_MAX_PARAMETER_BYTES = 32764,
 };
 
@@ -51,7 +55,14 @@ typedef struct Access {
     unsigned element_bytes, elements;
 } Access;
 
-typedef enum FaultKind { FAULT_NONE, FAULT_OUT_OF_BOUNDS, FAULT_MISALIGNED, FAULT_TRAP } FaultKind;
+typedef enum FaultKind {
+    FAULT_NONE,
+    FAULT_OUT_OF_BOUNDS,
+    FAULT_MISALIGNED,
+    FAULT_TRAP,
+    FAULT_WAITS_FOR_EVER,
+    FAULT_NOT_A_MEMBER,
+} FaultKind;
 
 typedef struct Fault {
     FaultKind kind;
@@ -71,6 +82,10 @@ typedef struct Warp {
     const uint8_t *parameters;
     uint8_t *local; // interleaved: 32-bit word w of lane l is word w * LANES + l
     size_t local_bytes;
+    Region shared;
+    uint32_t dynamic_shared_bytes;
+    uint32_t resume_at;     // 0 to start the kernel; else what the lanes' Meeting says
+    struct Team *team;      // the block's threads, in a kernel where they meet
     const atomic_int *stop; // not 0 when the launch is to end early
     Fault fault;
 } Warp;

@@ -6,11 +6,21 @@
 enum { BLOCK = 128, INPUTS_PER_LAUNCH = 1 << 26 };
 
 static const InstructionType types[] = {
-    {"f16", 16, 0x7c00},     {"bf16", 16, 0x7f80},
-    {"f32", 32, 0x7f800000}, {"f64", 64, 0x7ff0000000000000},
-    {"s16", 16, 0},          {"u16", 16, 0},
-    {"s32", 32, 0},          {"u32", 32, 0},
-    {"s64", 64, 0},          {"u64", 64, 0},
+    {"f16", 16, 0x7c00},
+    {"bf16", 16, 0x7f80},
+    {"f32", 32, 0x7f800000},
+    {"f64", 64, 0x7ff0000000000000},
+    {"s16", 16, 0},
+    {"u16", 16, 0},
+    {"s32", 32, 0},
+    {"u32", 32, 0},
+    {"s64", 64, 0},
+    {"u64", 64, 0},
+    // The bits of these count in full, those of a NaN too.
+    {"tf32", 32, 0},
+    {"f16x2", 32, 0},
+    {"e4m3x2", 16, 0},
+    {"e5m2x2", 16, 0},
 };
 
 static const InstructionType *find_type(const char *name) {
@@ -33,7 +43,9 @@ bool instruction_shape(const char *text, InstructionShape *shape, GError **error
     if (count >= 2 && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".")]) {
         shape->operand = find_type(parts[count - 1]);
         shape->result = g_str_equal(parts[0], "cvt") ? find_type(parts[count - 2]) : shape->operand;
-        shape->arity = arity_of(parts[0]);
+        bool packs =
+            g_str_has_suffix(parts[count - 2], "x2") && g_str_equal(parts[count - 1], "f32");
+        shape->arity = packs ? 2 : arity_of(parts[0]);
     }
     return (shape->operand && shape->result) ||
            error_set(error, ERROR_INPUT, "'%.60s' is not an instruction such as rcp.approx.f32",

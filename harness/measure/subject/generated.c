@@ -48,6 +48,8 @@ static bool generated_open(Runner *base, GError **error) {
     if (runner->module)
         runner->kernel =
             device_kernel(device, runner->module, kernel_name(&base->c->subject), error);
+    if (runner->kernel)
+        base->note = device_kernel_note(device, runner->kernel);
     return runner->kernel;
 }
 

@@ -20,6 +20,7 @@ struct Runner {
     const Lab *lab;
     const Case *c;
     char *code;
+    const char *note; // for runner_note; `open` may set it
     // Results that were asked for and never written. `apply_all` adds to these.
     uint64_t unwritten;
     Sample unwritten_example;

@@ -24,7 +24,11 @@ Runner *runner_new(const Lab *lab, const Case *c, GError **error) {
         return NULL;
     g_autoptr(Runner) runner = g_malloc0(methods->size);
     *runner = (Runner){.methods = methods, .lab = lab, .c = c, .code = code};
-    return methods->open(runner, error) ? g_steal_pointer(&runner) : NULL;
+    if (!methods->open(runner, error))
+        return NULL;
+    if (runner->note)
+        observer_notice(&lab->observer, "%s: %s", c->name, runner->note);
+    return g_steal_pointer(&runner);
 }
 
 void runner_free(Runner *runner) {
@@ -37,6 +41,10 @@ void runner_free(Runner *runner) {
 
 const char *runner_ptx(const Runner *runner) {
     return runner->code;
+}
+
+const char *runner_note(const Runner *runner) {
+    return runner->note;
 }
 
 bool runner_check(Runner *runner, GError **error) {

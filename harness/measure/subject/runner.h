@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
 // What runner_code gives.
 const char *runner_ptx(const Runner *runner);
 
+// Why a GPU might give other results than the lab's device does, or NULL.
+const char *runner_note(const Runner *runner);
+
 // results[i] = f(arguments[0][i], ...) for i below count, of the output that the case measures.
 // The arguments are left as they are, and no result is left over from an earlier call.
 bool runner_apply(Runner *runner, const Arrays *arrays, uint64_t count, GError **error);

@@ -20,18 +20,10 @@ enum {
 };
 
 static bool has_dynamic_shared_memory(const PtxFunction *entry) {
-    g_autoptr(GPtrArray) functions = ptx_reachable(entry);
-    for (guint f = 0; f < functions->len; f++) {
-        const GPtrArray *instructions = ((const PtxFunction *)functions->pdata[f])->instructions;
-        for (guint i = 0; i < instructions->len; i++) {
-            const PtxInstruction *instruction = instructions->pdata[i];
-            for (size_t k = 0; k < instruction->operand_count; k++) {
-                const PtxVariable *variable = instruction->operands[k].variable;
-                if (variable && variable->is_extern && variable->space == PTX_SHARED)
-                    return true;
-            }
-        }
-    }
+    g_autoptr(GPtrArray) variables = ptx_shared_variables(entry);
+    for (guint i = 0; i < variables->len; i++)
+        if (((const PtxVariable *)variables->pdata[i])->is_extern)
+            return true;
     return false;
 }
 

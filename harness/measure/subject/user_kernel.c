@@ -91,16 +91,6 @@ static void list_formats(KernelUse *use) {
     }
 }
 
-static void give_notices(const Observer *observer, const Subject *subject,
-                         const PtxFunction *entry) {
-    const PtxInstruction *fusable = ptx_find_fusable(entry);
-    if (fusable)
-        observer_notice(observer,
-                        "%s, line %d: this %s has no .rn, so a GPU's driver may fuse it with an "
-                        "add; the CPU device never does, and their results may differ",
-                        subject->path, fusable->line, fusable->name);
-}
-
 // On a GPU a read past an array goes unseen, and a crash ends all use of it in this process. So the
 // probe runs on the CPU device if that can run the kernel.
 static void choose_probe_device(UserKernel *user) {
@@ -141,7 +131,7 @@ static bool user_kernel_open(Runner *base, GError **error) {
         g_prefix_error(error, "%s: ", subject->path);
         return false;
     }
-    give_notices(&base->lab->observer, subject, use->signature.entry);
+    base->note = device_kernel_note(user->loaded.device, user->loaded.kernel);
     choose_probe_device(user);
     return true;
 }

@@ -68,6 +68,18 @@ def swiglu(x, y, out, stride, BLOCK: tl.constexpr):
     tl.store(out + i, gate * tl.sigmoid(gate) * tl.load(y + i))
 
 
+@triton.jit
+def by_255(x, out, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(out + i, tl.load(x + i, i < n) / 255.0, i < n)
+
+
+@triton.jit
+def quotient(x, y, out, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(out + i, tl.load(x + i, i < n) / tl.load(y + i, i < n) - 1.0, i < n)
+
+
 def write(kernel, types, count_is_aligned=False):
     """Compiles as Triton's JIT does for aligned tensors, and for a count that 16 divides or not."""
     signature = dict(zip(kernel.arg_names, [*types.split(), "constexpr"], strict=True))
@@ -91,3 +103,5 @@ write(bcast, "*fp32 *fp32 *fp32 i32")
 write(adam, "*fp32 *fp32 *fp32 *fp32 *fp32 *fp32 fp32 i32")
 write(mixed, "*bf16 *fp32 *fp32 i32")
 write(bf16_to_f32, "*bf16 *fp32 i32")
+write(by_255, "*fp32 *fp32 i32")
+write(quotient, "*fp32 *fp32 *fp32 i32")

@@ -1,5 +1,6 @@
 // The approximate instructions: first the unit's own operations, then what the driver wraps around
-// them. The unit flushes subnormal operands and results, except in tanh.
+// them. The unit flushes subnormal operands and results, except in tanh. The divisions are
+// put together by ptxas_rewrite.
 #include "harness/device/cpu/runtime/sfu.h"
 #include "harness/device/cpu/runtime/sfu_tables.h"
 
@@ -130,20 +131,6 @@ LANE_HELPER F32 if_tiny(U32 a, float factor) {
     return (a & INFINITY_32) == 0 ? (F32)factor : (F32)1;
 }
 
-LANE_HELPER S32 is_huge(U32 a) {
-    return ABS(BITS(F32, a)) > 0x1p126f;
-}
-
-// Brings `a` to where both it and its reciprocal are normal.
-LANE_HELPER F32 full_range_factor(U32 a) {
-    return is_huge(a) ? (F32)0.25f : if_tiny(a, 0x1p24f);
-}
-
-LANE_HELPER U32 rcp_subnormal(U32 a) {
-    F32 factor = full_range_factor(a);
-    return times(unit_rcp(times(a, factor), F32_WORD), factor);
-}
-
 LANE_HELPER U32 lift(U32 a) {
     return times(a, if_tiny(a, 0x1p24f));
 }
@@ -157,19 +144,6 @@ LANE_HELPER U32 ex2_subnormal(U32 a) {
     S32 low = BITS(F32, a) < -126;
     U32 result = unit_ex2(times(a, low ? (F32)0.5f : (F32)1));
     return times(result, low ? BITS(F32, result) : (F32)1);
-}
-
-LANE_HELPER U32 divide_scaled(U32 a, U32 b, F32 factor) {
-    return times(times(a, factor), BITS(F32, unit_rcp(times(b, factor), F32_WORD)));
-}
-
-LANE_HELPER U32 divide_ftz(U32 a, U32 b) {
-    return multiply_flushing(a, unit_rcp(b, F32_WORD));
-}
-
-LANE_HELPER U32 divide_full_ftz(U32 a, U32 b) {
-    U32 factor = BITS(U32, is_huge(b) ? (F32)0.25f : (F32)1);
-    return divide_ftz(multiply_flushing(a, factor), multiply_flushing(b, factor));
 }
 
 LANE_HELPER U32 high_word(U64 a) {
@@ -187,7 +161,8 @@ LANE_HELPER U64 rsqrt_refined(U64 a) {
     F64 guess = BITS(F64, from_high_word(unit_rsqrt(high_word(BITS(U64, x)), HIGH_WORD)));
     F64 error = FMA(x, -(guess * guess), (F64)1);
     F64 refined = FMA(FMA(error, (F64)0.375, (F64)0.5), guess * error, guess);
-    return BITS(U64, x == 0 || x == __builtin_inf() ? guess : tiny ? refined * 0x1p27 : refined);
+    F64 result = x == 0 || x == __builtin_inf() ? guess : tiny ? refined * 0x1p27 : refined;
+    return x >= 0 ? BITS(U64, result) : x < 0 ? 0xfff8000000000000 : a | UINT64_C(1) << 51;
 }
 
 // The unit truncates to f16 as it does to f32, but overflows to infinity.
@@ -202,10 +177,7 @@ UNARY(ptx_ex2_approx_ftz_f32, U32, U32, unit_ex2(a))
 UNARY(ptx_lg2_approx_ftz_f32, U32, U32, unit_lg2(a))
 UNARY(ptx_sin_approx_ftz_f32, U32, U32, sine(a, 0, a))
 UNARY(ptx_cos_approx_ftz_f32, U32, U32, sine(a, 1, 0))
-BINARY(ptx_div_approx_ftz_f32, U32, divide_ftz(a, b))
-BINARY(ptx_div_full_ftz_f32, U32, divide_full_ftz(a, b))
 
-UNARY(ptx_rcp_approx_f32, U32, U32, rcp_subnormal(a))
 UNARY(ptx_rsqrt_approx_f32, U32, U32, times(unit_rsqrt(lift(a), F32_WORD), if_tiny(a, 0x1p12f)))
 UNARY(ptx_sqrt_approx_f32, U32, U32, times(unit_sqrt(lift(a)), if_tiny(a, 0x1p-12f)))
 UNARY(ptx_ex2_approx_f32, U32, U32, ex2_subnormal(a))
@@ -213,8 +185,6 @@ UNARY(ptx_lg2_approx_f32, U32, U32, lg2_subnormal(a))
 UNARY(ptx_sin_approx_f32, U32, U32, sine(a, 0, a))
 UNARY(ptx_cos_approx_f32, U32, U32, sine(a, 1, 0))
 UNARY(ptx_tanh_approx_f32, U32, U32, unit_tanh(a))
-BINARY(ptx_div_approx_f32, U32, divide_scaled(a, b, if_tiny(b, 0x1p24f)))
-BINARY(ptx_div_full_f32, U32, divide_scaled(a, b, full_range_factor(b)))
 
 UNARY(ptx_rcp_approx_ftz_f64, U64, U64, from_high_word(unit_rcp(high_word(a), HIGH_WORD)))
 UNARY(ptx_rsqrt_approx_ftz_f64, U64, U64, from_high_word(unit_rsqrt(high_word(a), HIGH_WORD)))

@@ -25,7 +25,14 @@ static uint64_t window(Emitter *emitter) {
         return REGION_ADDRESS(REGION_LOCAL);
     if (flow_names_space(emitter->instruction, "param"))
         return REGION_ADDRESS(REGION_PARAMETERS);
+    if (flow_names_space(emitter->instruction, "shared"))
+        return REGION_ADDRESS(REGION_SHARED);
     return emitter_has(emitter, "const") ? emitter->globals->constants : 0;
+}
+
+static bool is_read_only(Emitter *emitter, const Transfer *transfer) {
+    return window(emitter) && window(emitter) != REGION_ADDRESS(REGION_SHARED) &&
+           !transfer->is_local;
 }
 
 static Value in_window(Emitter *emitter, Value address) {
@@ -37,7 +44,7 @@ static Value in_window(Emitter *emitter, Value address) {
         simd, LLVMOr, simd_resize(simd, simd_resize(simd, address, 32, false), 64, false), base);
 }
 
-static Value read_address(Emitter *emitter, size_t index) {
+Value emitter_read_address(Emitter *emitter, size_t index) {
     PtxOperand base = *emitter_operand(emitter, index);
     if (!base.is_address)
         emitter_fail(emitter, "'%.60s' is not an address in square brackets", base.name);
@@ -62,7 +69,7 @@ static Transfer describe(Emitter *emitter, AccessKind kind, size_t address_index
                       .bits = emitter->type->bits,
                       .is_local = flow_is_local(emitter->flow, emitter->instruction),
                       .is_private = flow_loads_private(emitter->flow, emitter->instruction),
-                      .address = read_address(emitter, address_index)};
+                      .address = emitter_read_address(emitter, address_index)};
 }
 
 static const PtxOperand *element_operand(Emitter *emitter, size_t index, const Transfer *transfer,
@@ -84,7 +91,7 @@ static Value data_row(Emitter *emitter, unsigned row) {
 static void call_host(Emitter *emitter, const Transfer *transfer, unsigned operands) {
     const Simd *simd = emitter->simd;
     Access *access = g_memdup2(&transfer->access, sizeof *access);
-    g_ptr_array_add(emitter->layout->accesses, access);
+    g_ptr_array_add(emitter->layout->details, access);
     simd_store(
         simd, simd_splat(simd, transfer->address),
         simd_offset(simd, emitter->warp, simd_constant(simd, 64, offsetof(Warp, addresses))));
@@ -126,6 +133,9 @@ static Value locate(Emitter *emitter, const Transfer *transfer, Value address, u
     if (window(emitter) == REGION_ADDRESS(REGION_PARAMETERS)) {
         start = emitter_warp_member(emitter, pointer, parameters);
         limit = simd_constant(simd, 64, emitter->layout->parameter_bytes);
+    } else if (window(emitter) == REGION_ADDRESS(REGION_SHARED)) {
+        start = emitter_warp_member(emitter, pointer, shared.start);
+        limit = emitter_warp_member(emitter, simd_integer_type(simd, 64), shared.bytes);
     } else {
         Value number = simd_intrinsic(simd, "llvm.umin",
                                       simd_binary_with(simd, LLVMLShr, address, REGION_SHIFT),
@@ -181,7 +191,7 @@ static void transfer_consecutive(Emitter *emitter, Transfer *transfer,
 }
 
 // All lanes read one place.
-static void load_shared(Emitter *emitter, Transfer *transfer, LLVMBasicBlockRef otherwise) {
+static void load_broadcast(Emitter *emitter, Transfer *transfer, LLVMBasicBlockRef otherwise) {
     const Simd *simd = emitter->simd;
     Value address = expect_stride(emitter, transfer, 0, otherwise);
     Value pointer = locate(emitter, transfer, address, bytes_of(transfer), otherwise);
@@ -189,7 +199,7 @@ static void load_shared(Emitter *emitter, Transfer *transfer, LLVMBasicBlockRef 
     for (size_t i = 0; i < transfer->access.elements; i++) {
         size_t offset = i * transfer->access.element_bytes;
         transfer->values[i] =
-            window(emitter)
+            is_read_only(emitter, transfer)
                 ? simd_load_invariant(simd, type, pointer, offset)
                 : simd_load(simd, type,
                             simd_offset(simd, pointer, simd_constant(simd, 64, offset)));
@@ -242,15 +252,18 @@ typedef void Pattern(Emitter *emitter, Transfer *transfer, LLVMBasicBlockRef oth
 
 static void transfer_anyhow(Emitter *emitter, Transfer *transfer,
                             LLVMBasicBlockRef otherwise G_GNUC_UNUSED) {
+    const Simd *simd = emitter->simd;
     bool is_store = transfer->access.kind == ACCESS_STORE;
     call_host(emitter, transfer, is_store ? transfer->access.elements : 0);
     bool is_vector = transfer->is_private || simd_is_vector(transfer->address);
-    // A scalar load comes here only to fault.
-    for (unsigned i = 0; i < transfer->access.elements && !is_store; i++)
+    for (unsigned i = 0; i < transfer->access.elements && !is_store; i++) {
+        Value row = simd_load(simd, simd_vector_type(simd, transfer->bits), data_row(emitter, i));
         transfer->values[i] =
-            is_vector ? simd_load(emitter->simd, simd_vector_type(emitter->simd, transfer->bits),
-                                  data_row(emitter, i))
-                      : simd_constant(emitter->simd, transfer->bits, 0);
+            is_vector
+                ? row
+                : LLVMBuildExtractElement(simd->builder, row,
+                                          simd_count_zeros(simd, "llvm.cttz", emitter->mask), "");
+    }
 }
 
 static size_t choose_patterns(const Transfer *transfer, Pattern **patterns) {
@@ -260,7 +273,7 @@ static size_t choose_patterns(const Transfer *transfer, Pattern **patterns) {
     if (!transfer->is_local && simd_is_vector(transfer->address))
         patterns[count++] = transfer_consecutive;
     if (!transfer->is_local && transfer->access.kind == ACCESS_LOAD)
-        patterns[count++] = load_shared;
+        patterns[count++] = load_broadcast;
     patterns[count++] = transfer_anyhow;
     return count;
 }
@@ -304,7 +317,7 @@ static Value emit_load(Emitter *emitter) {
 
 static Value emit_store(Emitter *emitter) {
     Transfer transfer = describe(emitter, ACCESS_STORE, 0);
-    if (window(emitter) && !transfer.is_local)
+    if (is_read_only(emitter, &transfer))
         emitter_fail(emitter, "a kernel's parameters cannot be written");
     for (unsigned i = 0; i < transfer.access.elements; i++)
         transfer.values[i] =
@@ -348,15 +361,16 @@ static Value emit_is_in_space(Emitter *emitter) {
     const Simd *simd = emitter->simd;
     Value number =
         simd_binary_with(simd, LLVMLShr, emitter_read_as(emitter, 1, "u64"), REGION_SHIFT);
-    if (emitter_has(emitter, "shared"))
-        return simd_constant(simd, 1, false);
-    return simd_compare_with(simd, emitter_has(emitter, "local") ? LLVMIntEQ : LLVMIntNE, number,
-                             REGION_LOCAL);
+    if (emitter_has(emitter, "global"))
+        return simd_compare_with(simd, LLVMIntUGT, number, REGION_SHARED);
+    return simd_compare_with(simd, LLVMIntEQ, number,
+                             emitter_has(emitter, "local") ? REGION_LOCAL : REGION_SHARED);
 }
 
 #define TYPES_MEMORY "b8 u8 s8 " TYPES_BITS " " TYPES_INTEGER " f32 f64"
 #define TYPES_ATOMIC "b32 b64 u32 u64 s32 s64"
-#define MODIFIERS_ORDER "global relaxed acquire release acq_rel cta cluster gpu sys L2::"
+#define MODIFIERS_ORDER                                                                            \
+    "global shared shared::cta relaxed acquire release acq_rel cta cluster gpu sys L2::"
 #define MODIFIERS_MEMORY MODIFIERS_ORDER " local param param:: weak volatile cg cs v2 v4 v8 L1::"
 #define MODIFIERS_UPDATE MODIFIERS_ORDER " add min max and or xor inc dec"
 
@@ -368,8 +382,9 @@ const Rule access_rules[] = {
     {"red", TYPES_ATOMIC, MODIFIERS_UPDATE, emit_atomic, NULL},
     {"atom", "f32 f64", MODIFIERS_ORDER " add", emit_atomic, NULL},
     {"red", "f32 f64", MODIFIERS_ORDER " add", emit_atomic, NULL},
-    {"cvta", "u64", "to global local const param param::", emit_convert_address, NULL},
-    {"cvta", "u32", "to local const param", emit_convert_address, NULL},
-    {"isspacep", NULL, "global local shared", emit_is_in_space, NULL},
+    {"cvta", "u64", "to global shared shared::cta local const param param::", emit_convert_address,
+     NULL},
+    {"cvta", "u32", "to shared shared::cta local const param", emit_convert_address, NULL},
+    {"isspacep", NULL, "global local shared shared::cta", emit_is_in_space, NULL},
     {0},
 };

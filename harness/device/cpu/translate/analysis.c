@@ -44,10 +44,6 @@ static bool set_add_all(Set set, const uint64_t *more, size_t size) {
     return added != 0;
 }
 
-static bool is(const PtxInstruction *instruction, const char *opcode) {
-    return g_str_equal(instruction->opcode, opcode);
-}
-
 bool flow_names_space(const PtxInstruction *instruction, const char *space) {
     for (size_t i = 0; i < instruction->modifier_count; i++)
         if (g_str_has_prefix(instruction->modifiers[i], space))
@@ -72,7 +68,8 @@ bool flow_is_local(const Flow *flow, const PtxInstruction *instruction) {
 bool flow_loads_private(const Flow *flow, const PtxInstruction *instruction) {
     return flow_is_local(flow, instruction) ||
            (flow->shares_local_addresses && !flow_names_space(instruction, "global") &&
-            !flow_names_space(instruction, "const") && !flow_names_space(instruction, "param"));
+            !flow_names_space(instruction, "shared") && !flow_names_space(instruction, "const") &&
+            !flow_names_space(instruction, "param"));
 }
 
 static void note_operand(Effects *effects, GArray *registers, const PtxOperand *operand) {
@@ -80,7 +77,7 @@ static void note_operand(Effects *effects, GArray *registers, const PtxOperand *
         g_array_append_val(registers, operand->index);
     if (operand->kind == PTX_OPERAND_SPECIAL)
         effects->varies |= g_str_equal(operand->name, "%tid.x") ||
-                           g_str_equal(operand->name, "%laneid") ||
+                           g_str_has_prefix(operand->name, "%lane") ||
                            g_str_equal(operand->name, "%warpid");
     for (size_t i = 0; i < operand->element_count; i++)
         note_operand(effects, registers, &operand->elements[i]);
@@ -90,15 +87,14 @@ static void find_effects(const Flow *flow, size_t index, Effects *effects) {
     const PtxInstruction *instruction = flow->function->instructions->pdata[index];
     g_array_set_size(effects->reads, 0);
     g_array_set_size(effects->writes, 0);
-    effects->varies =
-        is(instruction, "atom") || ((is(instruction, "ld") || is(instruction, "ldu")) &&
-                                    flow_loads_private(flow, instruction));
+    effects->varies = ptx_is(instruction, "atom") || flow_is_meeting(instruction) ||
+                      (ptx_is(instruction, "ld ldu") && flow_loads_private(flow, instruction));
     for (size_t i = 0; i < instruction->operand_count; i++) {
         const PtxOperand *operand = &instruction->operands[i];
-        bool is_result = i == 0 && !operand->is_address && !is(instruction, "nanosleep");
+        bool is_result = i == 0 && ptx_has_result(instruction);
         note_operand(effects, is_result ? effects->writes : effects->reads, operand);
     }
-    if (is(instruction, "addc") || is(instruction, "subc") || is(instruction, "madc"))
+    if (ptx_is(instruction, "addc subc madc"))
         g_array_append_val(effects->reads, flow->carry);
     if (ptx_has_modifier(instruction, "cc"))
         g_array_append_val(effects->writes, flow->carry);
@@ -168,17 +164,32 @@ static bool update_varying(Flow *flow, Block *block, Effects *effects) {
     return changed;
 }
 
-static bool update_inspected(Flow *flow, const Block *block, Effects *effects) {
+// Whether a NaN among the operands gives the result its sign. That takes in all f64 arithmetic,
+// which is followed only where there is a copysign to show it, since libdevice looks at most f64
+// values.
+static bool passes_nan_on(const PtxInstruction *instruction, bool copies_f64_signs) {
+    const PtxType *to = instruction->types[0],
+                  *from = instruction->types[instruction->type_count - 1];
+    if (ptx_is(instruction, "cvt") && ptx_is_float(to) && ptx_is_float(from))
+        return to->bits == 64 || from->bits == 64 || from->kind == PTX_BFLOAT ||
+               !instruction->modifier_count;
+    return ptx_is(instruction, "mov selp") ||
+           (copies_f64_signs && to == ptx_type("f64") && !ptx_is(instruction, "copysign"));
+}
+
+static bool update_inspected(Flow *flow, const Block *block, Effects *effects,
+                             bool copies_f64_signs) {
     bool changed = false;
     for (size_t i = block->end; i-- > block->first;) {
         const PtxInstruction *instruction = flow->function->instructions->pdata[i];
-        if (!instruction->type_count || is(instruction, "st"))
+        const PtxType *type =
+            instruction->type_count ? instruction->types[instruction->type_count - 1] : NULL;
+        if (!type || (ptx_is(instruction, "st") && type->bits == 64))
             continue;
         find_effects(flow, i, effects);
-        bool is_real = ptx_is_float(instruction->types[instruction->type_count - 1]);
-        bool copies = is(instruction, "mov") || is(instruction, "selp") ||
-                      (is_real && (is(instruction, "neg") || is(instruction, "abs")));
-        bool inspects = !copies && (!is_real || is(instruction, "copysign"));
+        bool copies = passes_nan_on(instruction, copies_f64_signs);
+        bool inspects = !copies && (!ptx_is_float(type) || ptx_is(instruction, "copysign st") ||
+                                    ptx_has_modifier(instruction, "rna"));
         FOR_EACH_REGISTER(written, effects->writes)
         inspects |= copies && set_has(flow->inspected, *written);
         FOR_EACH_REGISTER(read, effects->reads)
@@ -202,11 +213,12 @@ void flow_analyze(Flow *flow) {
     g_autoptr(GArray) writes = g_array_sized_new(false, false, sizeof(size_t), 8);
     g_autofree Set scratch = set_new(flow->register_count);
     Effects effects = {.reads = reads, .writes = writes};
+    bool copies_f64_signs = ptx_count(flow->function, "copysign.f64") > 0;
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = count; i-- > 0;) {
             changed |= update_liveness(flow, blocks[i], &effects, scratch);
-            changed |= update_inspected(flow, blocks[i], &effects);
+            changed |= update_inspected(flow, blocks[i], &effects, copies_f64_signs);
         }
     }
     for (bool changed = true; changed;) {

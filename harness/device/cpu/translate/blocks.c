@@ -47,7 +47,7 @@ static size_t first_waiting(const Schedule *schedule, const Block *block) {
 }
 
 // Goes on to the earliest block where a lane may now be.
-static void resume(const Schedule *schedule, const Block *block) {
+static void go_on(const Schedule *schedule, const Block *block) {
     size_t next = first_waiting(schedule, block);
     for (size_t i = 0; i < block->successors->len; i++)
         next = MIN(next, ((const Block *)block->successors->pdata[i])->position);
@@ -60,7 +60,7 @@ static void jump(const Schedule *schedule, const Block *block, const Block *to) 
         return;
     }
     send(schedule, to, schedule->emitter->mask);
-    resume(schedule, block);
+    go_on(schedule, block);
 }
 
 static void branch_on_guard(const Schedule *schedule, const Block *block, Value guard) {
@@ -71,7 +71,7 @@ static void branch_on_guard(const Schedule *schedule, const Block *block, Value 
         Value holds = simd_binary(simd, LLVMAnd, mask, simd_mask_of(simd, guard));
         send(schedule, taken, holds);
         send(schedule, passed, simd_binary(simd, LLVMXor, mask, holds));
-        resume(schedule, block);
+        go_on(schedule, block);
         return;
     }
     LLVMBasicBlockRef when_taken = simd_new_block(simd), when_passed = simd_new_block(simd);
@@ -91,7 +91,7 @@ static void branch_on_index(const Schedule *schedule, const Block *block, Value 
         send(schedule, block->successors->pdata[i],
              simd_binary(simd, LLVMAnd, schedule->emitter->mask, simd_mask_of(simd, picked)));
     }
-    resume(schedule, block);
+    go_on(schedule, block);
 }
 
 static void leave_if_stopped(Emitter *emitter) {
@@ -184,10 +184,36 @@ static void emit_body(const Schedule *schedule, const Block *block) {
     case EXIT_SWITCH:
         branch_on_index(schedule, block, selector);
         break;
+    case EXIT_PAUSE:
+        emitter_pause(emitter, block);
+        go_on(schedule, block);
+        break;
     case EXIT_RETURN:
-        resume(schedule, block);
+        go_on(schedule, block);
         break;
     }
+}
+
+// Lanes that have paused come back with the position of the block that they go on in.
+static void emit_returns_from_pauses(const Schedule *schedule, Value mask) {
+    Emitter *emitter = schedule->emitter;
+    const Simd *simd = schedule->simd;
+    LLVMBasicBlockRef start = simd_new_block(simd);
+    Value position = emitter_warp_member(emitter, simd_integer_type(simd, 32), resume_at);
+    Value choice = LLVMBuildSwitch(simd->builder, position, start, 0);
+    for (size_t i = 0; i < schedule->count; i++) {
+        const Block *block = emitter->flow->blocks->pdata[i];
+        if (block->exit != EXIT_PAUSE)
+            continue;
+        const Block *next = block->successors->pdata[0];
+        LLVMBasicBlockRef back = simd_new_block(simd);
+        LLVMAddCase(choice, simd_constant(simd, 32, next->position), back);
+        simd_move_to(simd, back);
+        emitter->mask = mask;
+        emitter_resume(emitter, block);
+        enter(schedule, next->position, mask);
+    }
+    simd_move_to(simd, start);
 }
 
 static void emit_prologue(Schedule *schedule, Value function) {
@@ -211,9 +237,12 @@ static void emit_prologue(Schedule *schedule, Value function) {
     LLVMBuildStore(simd->builder, LLVMConstNull(emitter_home_type(emitter, index)),
                    emitter_home(emitter, index));
     // Calls that fan out can run for ever without a loop.
-    if (!flow->function->is_entry)
+    Value mask = simd_resize(simd, LLVMGetParam(function, 1), LANES, false);
+    if (flow->function->is_entry)
+        emit_returns_from_pauses(schedule, mask);
+    else
         leave_if_stopped(emitter);
-    enter(schedule, 0, simd_resize(simd, LLVMGetParam(function, 1), LANES, false));
+    enter(schedule, 0, mask);
 }
 
 void emitter_function(Emitter *emitter, const Flow *flow, Value function) {

@@ -90,6 +90,10 @@ const Rule control_rules[] = {
     {"fence", NULL, "sc acq_rel acquire release cta cluster gpu sys", emit_fence, NULL},
     {"nanosleep", "u32", "", emit_nothing, NULL},
     {"prefetch", NULL, "global local L1 L2 L2::", emit_nothing, NULL},
-    {"createpolicy", "b64", "fractional L2::", emit_cache_policy, NULL},
+    {"prefetchu", NULL, "L1", emit_nothing, NULL},
+    {"applypriority", NULL, "global L2::", emit_nothing, NULL},
+    // Launches here never overlap, so no kernel has to wait for the one before.
+    {"griddepcontrol", NULL, "launch_dependents wait", emit_nothing, NULL},
+    {"createpolicy", "b64", "fractional range cvt global L2 L2::", emit_cache_policy, NULL},
     {0},
 };

@@ -98,10 +98,22 @@ static Value round_to(Emitter *emitter, Value bits, const PtxType *to, const Ptx
         simd, simd_cast(simd, from->kind == PTX_SIGNED ? LLVMSIToFP : LLVMUIToFP, bits, type));
 }
 
+// A NaN keeps its sign to and from f64, and where the bits are only moved.
+static bool keeps_nan(const Emitter *emitter, const PtxType *to) {
+    const PtxType *from = emitter->type;
+    bool moves = !emitter->instruction->modifier_count &&
+                 (to == from || (from->kind == PTX_BFLOAT && to->bits == 32));
+    return ptx_is_float(from) && !emitter_has(emitter, "sat") &&
+           (moves || to->bits == 64 || from->bits == 64);
+}
+
 static Value convert_to_real(Emitter *emitter, size_t index, const PtxType *to) {
     const Simd *simd = emitter->simd;
     const PtxType *from = emitter->type;
-    Value bits = read_source(emitter, index);
+    Value source = read_source(emitter, index);
+    if (to->bits == 64 && emitter_has(emitter, "ftz"))
+        source = emitter_canonical(emitter, source, from);
+    Value bits = source;
     if (ptx_is_float(from)) {
         Value real = emitter_widen(emitter, bits, from);
         bool is_integral = emitter_modifier_among(emitter, MODIFIERS_INTEGRAL);
@@ -114,7 +126,14 @@ static Value convert_to_real(Emitter *emitter, size_t index, const PtxType *to) 
     }
     if (to != from)
         bits = round_to(emitter, bits, to, from);
-    return emitter_limit(emitter, bits, to);
+    if (!keeps_nan(emitter, to))
+        return emitter_limit(emitter, bits, to);
+    if (MIN(to->bits, emitter->type->bits) > 16)
+        return bits;
+    // The runtime's 16-bit conversions drop the sign of a NaN.
+    Value sign = simd_binary_with(simd, LLVMLShr, source, emitter->type->bits - 1);
+    sign = simd_binary_with(simd, LLVMShl, simd_resize(simd, sign, to->bits, false), to->bits - 1);
+    return simd_binary(simd, LLVMOr, bits, sign);
 }
 
 static Value emit_to_real(Emitter *emitter) {
@@ -130,6 +149,50 @@ static Value emit_to_pair(Emitter *emitter) {
     return simd_join(emitter->simd, convert_to_real(emitter, 2, half), high);
 }
 
+// Operand `index` in the first type, tf32 or one half of a narrow pair, as a 32-bit word.
+static Value convert_to_narrow(Emitter *emitter, size_t index) {
+    const Simd *simd = emitter->simd;
+    Value bits =
+        simd_as_bits(simd, emitter_widen(emitter, emitter_read(emitter, index), emitter->type));
+    if (emitter_has(emitter, "relu"))
+        bits = emitter_rectify(emitter, bits, ptx_type("f32"));
+    const char *rounding = emitter_modifier_among(emitter, MODIFIERS_ROUNDING " rna");
+    g_autofree char *name = g_strdup_printf("ptx_cvt_%s%s_%s", rounding ? rounding : "",
+                                            emitter_has(emitter, "satfinite") ? "_satfinite" : "",
+                                            emitter->instruction->types[0]->name);
+    return emitter_runtime(emitter, name, 32, &bits, 1);
+}
+
+static Value emit_to_tf32(Emitter *emitter) {
+    return convert_to_narrow(emitter, 1);
+}
+
+// From two f32 values, of which the first gives the upper half, or from each half of a pair.
+static Value emit_to_narrow_pair(Emitter *emitter) {
+    const Simd *simd = emitter->simd;
+    unsigned bits = emitter->instruction->types[0]->bits;
+    Value first = convert_to_narrow(emitter, 1);
+    if (emitter->is_split)
+        return simd_resize(simd, first, bits / 2, false);
+    Value pair = simd_binary(simd, LLVMOr, simd_binary_with(simd, LLVMShl, first, bits / 2),
+                             convert_to_narrow(emitter, 2));
+    return write_integer(emitter, simd_resize(simd, pair, bits, false));
+}
+
+static Value emit_from_narrow_pair(Emitter *emitter) {
+    const Simd *simd = emitter->simd;
+    g_autofree char *name = g_strconcat("ptx_cvt_from_", emitter->type->name, NULL);
+    Value pair = simd_resize(simd, read_source(emitter, 1), 32, false), halves[2];
+    for (unsigned i = 0; i < 2; i++) {
+        Value half = simd_binary_with(simd, LLVMLShr, pair, i * emitter->type->bits / 2);
+        halves[i] = emitter_runtime(emitter, name, 16, &half, 1);
+        if (emitter_has(emitter, "relu"))
+            halves[i] = emitter_rectify(emitter, halves[i], ptx_type("f16"));
+    }
+    return simd_join(simd, halves[0], halves[1]);
+}
+
+#define TYPES_NARROW "e4m3x2 e5m2x2 e3m2x2 e2m3x2 e2m1x2"
 #define TYPES_WHOLE "u8 s8 " TYPES_INTEGER
 #define TYPES_SINGLE "f16 bf16 f32 f64"
 
@@ -141,5 +204,10 @@ const Rule convert_rules[] = {
      TYPES_SINGLE},
     {"cvt", "f16 bf16", "rn rz relu satfinite", emit_to_real, "f32"},
     {"cvt", "f16x2 bf16x2", "rn rz relu satfinite", emit_to_pair, "f32"},
+    {"cvt", "tf32", "rna rn rz relu satfinite", emit_to_tf32, "f32"},
+    {"cvt", TYPES_NARROW, "rn relu satfinite", emit_to_narrow_pair, "f32 f16x2 bf16x2"},
+    {"cvt", "ue8m0x2", "rz rp satfinite", emit_to_narrow_pair, "f32 bf16x2"},
+    {"cvt", "f16x2", "rn relu", emit_from_narrow_pair, TYPES_NARROW},
+    {"cvt", "bf16x2", "rn", emit_from_narrow_pair, "ue8m0x2"},
     {0},
 };

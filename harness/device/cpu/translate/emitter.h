@@ -14,7 +14,7 @@ typedef struct Emitter {
     const Globals *globals;
     const Routines *routines;
     Layout *layout;
-    GHashTable *addresses; // from a parameter or a local variable to its address
+    GHashTable *addresses; // from a parameter, or a local or shared variable, to its address
     GHashTable *functions; // from a PtxFunction to its LLVM function
     GError *error;
 
@@ -55,7 +55,7 @@ typedef struct Rule {
 
 // Each ends with a rule whose opcode is NULL.
 extern const Rule integer_rules[], bit_rules[], real_rules[], compare_rules[], convert_rules[],
-    access_rules[], control_rules[];
+    access_rules[], control_rules[], meeting_rules[];
 
 // instruction.c
 void emitter_instruction(Emitter *emitter, const PtxInstruction *instruction);
@@ -79,6 +79,7 @@ void emitter_checked_call(Emitter *emitter, Value callee, const void *detail);
 // operands.c
 // An operand that is missing is an error, and reads as a sink.
 const PtxOperand *emitter_operand(Emitter *emitter, size_t index);
+unsigned emitter_register_bits(const Emitter *emitter, size_t index);
 Value emitter_read_register(Emitter *emitter, size_t index);
 void emitter_write_register(Emitter *emitter, size_t index, Value value);
 Value emitter_read_operand(Emitter *emitter, const PtxOperand *operand, const PtxType *type);
@@ -101,8 +102,23 @@ Value emitter_widen(Emitter *emitter, Value bits, const PtxType *type);
 uint64_t emitter_one(const PtxType *type);
 // Operand `index`, flushed if the instruction has .ftz.
 Value emitter_read_real(Emitter *emitter, size_t index);
-// Applies .sat and .relu to a result, and gives a NaN a GPU's bits where that may show.
+// A NaN that a GPU computes in 32 bits or fewer is 0x7f...f. Gives it those bits where they may
+// show.
+Value emitter_canonical(Emitter *emitter, Value bits, const PtxType *type);
+// What .relu does.
+Value emitter_rectify(Emitter *emitter, Value bits, const PtxType *type);
+// Applies .sat, .satfinite and .relu to a result, and then emitter_canonical.
 Value emitter_limit(Emitter *emitter, Value bits, const PtxType *type);
+
+// access.c
+// Operand `index`, which stands in square brackets, as a generic address.
+Value emitter_read_address(Emitter *emitter, size_t index);
+
+// pause.c
+// Leaves the running lanes at the meeting that ends `block`, with their registers in memory.
+void emitter_pause(Emitter *emitter, const Block *block);
+// Takes back the registers that the lanes had when they paused at the end of `block`.
+void emitter_resume(Emitter *emitter, const Block *block);
 
 // blocks.c
 void emitter_function(Emitter *emitter, const Flow *flow, Value function);

@@ -84,6 +84,24 @@ static bool end_with_transfer(Cutter *cutter, Block *block) {
     return true;
 }
 
+bool flow_is_meeting(const PtxInstruction *instruction) {
+    return ptx_is(instruction, "bar barrier shfl vote redux activemask ldmatrix stmatrix");
+}
+
+// Ends `block` before the instruction after it, if that is a meeting. Gives the block that holds
+// it.
+static Block *pause_if_meeting(Cutter *cutter, Block *block) {
+    const PtxInstruction *instruction = cutter->instructions->pdata[block->end];
+    if (!flow_is_meeting(instruction))
+        return block;
+    block->exit = EXIT_PAUSE;
+    block->branch = instruction;
+    Block *resumed = new_block(block->end, block->end);
+    g_ptr_array_add(cutter->blocks, resumed);
+    connect(block, resumed);
+    return resumed;
+}
+
 // Where the lanes go for which the guard of an instruction holds.
 static Block *guarded_block(Cutter *cutter, size_t index) {
     const PtxInstruction *instruction = cutter->instructions->pdata[index];
@@ -91,8 +109,9 @@ static Block *guarded_block(Cutter *cutter, size_t index) {
         return target_of_jump(cutter, instruction);
     Block *block = new_block(index, index);
     g_ptr_array_add(cutter->blocks, block);
-    if (!end_with_transfer(cutter, block))
-        connect(block, block_at(cutter, ++block->end));
+    Block *holder = pause_if_meeting(cutter, block);
+    if (!end_with_transfer(cutter, holder))
+        connect(holder, block_at(cutter, ++holder->end));
     return block;
 }
 
@@ -113,6 +132,7 @@ static void extend(Cutter *cutter, Block *block) {
         }
         if (end_with_transfer(cutter, block))
             return;
+        block = pause_if_meeting(cutter, block);
     }
     block->exit = EXIT_RETURN;
 }

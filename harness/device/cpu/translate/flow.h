@@ -17,6 +17,9 @@ typedef enum BlockExit {
     EXIT_GUARD,  // to the first successor where the guard of `branch` holds, else to the second
     EXIT_SWITCH, // to the successor that `branch`, a brx.idx, picks
     EXIT_RETURN,
+    // The lanes leave the kernel to wait for other threads at `branch`, a barrier, a shuffle or the
+    // like. It is called again for them, and goes to the one successor, which starts with `branch`.
+    EXIT_PAUSE,
 } BlockExit;
 
 typedef struct Block {
@@ -53,6 +56,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flow, flow_free)
 // Fills in liveness and divergence, once the blocks are in order.
 void flow_analyze(Flow *flow);
 
+// Whether threads wait for each other at this instruction.
+bool flow_is_meeting(const PtxInstruction *instruction);
 // Whether a memory instruction names local memory, which also holds the parameters of calls.
 bool flow_is_local(const Flow *flow, const PtxInstruction *instruction);
 // Whether a load may give each lane another value even from one address.

@@ -1,12 +1,10 @@
 // Finds the rule for an instruction and applies it.
 #include "harness/device/cpu/translate/emitter.h"
 
-#include <string.h>
-
 enum { MAX_RUNTIME_OPERANDS = 3 };
 
-static const Rule *const TABLES[] = {real_rules,    integer_rules, bit_rules,    compare_rules,
-                                     convert_rules, access_rules,  control_rules};
+static const Rule *const TABLES[] = {real_rules,    integer_rules, bit_rules,     compare_rules,
+                                     convert_rules, access_rules,  control_rules, meeting_rules};
 
 void emitter_fail(Emitter *emitter, const char *format, ...) {
     va_list arguments;
@@ -30,26 +28,12 @@ bool emitter_has(const Emitter *emitter, const char *modifier) {
     return ptx_has_modifier(emitter->instruction, modifier);
 }
 
-// A listed word that ends in a colon, such as L1::, stands for all that start with it.
-static bool is_listed(const char *word, const char *words) {
-    while (*words) {
-        size_t length = strcspn(words, " ");
-        if (!strncmp(word, words, length) && (!word[length] || words[length - 1] == ':'))
-            return true;
-        words += length + (words[length] == ' ');
-    }
-    return false;
-}
-
 const char *emitter_modifier_among(const Emitter *emitter, const char *words) {
-    for (size_t i = 0; i < emitter->instruction->modifier_count; i++)
-        if (is_listed(emitter->instruction->modifiers[i], words))
-            return emitter->instruction->modifiers[i];
-    return NULL;
+    return ptx_modifier_among(emitter->instruction, words);
 }
 
 static bool type_fits(const PtxType *type, const char *types) {
-    return type && types ? is_listed(type->name, types) : !type && !types;
+    return type && types ? ptx_is_listed(type->name, types) : !type && !types;
 }
 
 static bool fits(const Rule *rule, const PtxInstruction *instruction) {
@@ -58,7 +42,7 @@ static bool fits(const Rule *rule, const PtxInstruction *instruction) {
         !type_fits(instruction->types[1], rule->second_types))
         return false;
     for (size_t i = 0; i < instruction->modifier_count; i++)
-        if (!is_listed(instruction->modifiers[i], rule->modifiers))
+        if (!ptx_is_listed(instruction->modifiers[i], rule->modifiers))
             return false;
     return true;
 }

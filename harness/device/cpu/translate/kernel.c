@@ -1,4 +1,4 @@
-// Lays out a kernel's parameters and local memory, and emits each of its functions.
+// Lays out a kernel's parameters and its local and shared memory, and emits each of its functions.
 //
 // No function is recursive, so each has one fixed place in local memory, its parameters included.
 #include "harness/device/cpu/translate/emitter.h"
@@ -61,6 +61,31 @@ static void place_locals(Emitter *emitter, const GPtrArray *variables) {
     }
 }
 
+// Every .extern array starts where the others end.
+static void place_shared(Emitter *emitter) {
+    Layout *layout = emitter->layout;
+    g_autoptr(GPtrArray) variables = ptx_shared_variables(layout->entry);
+    PtxVariable dynamic = {.alignment = 1};
+    for (size_t i = 0; i < variables->len; i++) {
+        const PtxVariable *variable = variables->pdata[i];
+        if (variable->is_extern)
+            dynamic.alignment = MAX(dynamic.alignment, variable->alignment);
+        else
+            g_hash_table_insert(emitter->addresses, (void *)variable,
+                                (void *)(REGION_ADDRESS(REGION_SHARED) +
+                                         ptx_append_variable(&layout->shared_bytes, variable)));
+    }
+    uint64_t end =
+        REGION_ADDRESS(REGION_SHARED) + ptx_append_variable(&layout->shared_bytes, &dynamic);
+    for (size_t i = 0; i < variables->len; i++)
+        if (((const PtxVariable *)variables->pdata[i])->is_extern)
+            g_hash_table_insert(emitter->addresses, variables->pdata[i], (void *)end);
+    if (layout->shared_bytes > WARP_MAX_STATIC_SHARED_BYTES)
+        ptx_error(&emitter->error, layout->entry->line,
+                  "a block declares more than %d KiB of shared memory",
+                  WARP_MAX_STATIC_SHARED_BYTES >> 10);
+}
+
 static void declare(Emitter *emitter, const PtxFunction *source, const char *symbol) {
     const Simd *simd = emitter->simd;
     bool is_kernel = source == emitter->layout->entry;
@@ -81,7 +106,7 @@ bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunctio
                       const Globals *globals, const Routines *routines, Layout *layout,
                       GError **error) {
     *layout = (Layout){.entry = entry,
-                       .accesses = g_ptr_array_new_with_free_func(g_free),
+                       .details = g_ptr_array_new_with_free_func(g_free),
                        .host_pointers = g_ptr_array_new()};
     LLVMContextRef context = LLVMGetModuleContext(module);
     Simd simd = {.module = module,
@@ -102,6 +127,7 @@ bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunctio
 
     call_height(&emitter, entry, 0, heights);
     place_parameters(&emitter);
+    place_shared(&emitter);
     g_autoptr(GPtrArray) sources = ptx_reachable(entry);
     for (size_t i = 0; i < sources->len; i++)
         declare(&emitter, sources->pdata[i], symbol);
@@ -119,6 +145,6 @@ bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunctio
 
 void translate_clear_layout(Layout *layout) {
     g_free(layout->parameter_offsets);
-    g_ptr_array_unref(layout->accesses);
+    g_ptr_array_unref(layout->details);
     g_ptr_array_unref(layout->host_pointers);
 }

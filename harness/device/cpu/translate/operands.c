@@ -10,14 +10,14 @@ const PtxOperand *emitter_operand(Emitter *emitter, size_t index) {
     return &MISSING;
 }
 
-static unsigned register_bits(const Emitter *emitter, size_t index) {
+unsigned emitter_register_bits(const Emitter *emitter, size_t index) {
     const Flow *flow = emitter->flow;
     return index == flow->carry ? 1
                                 : ((const PtxType *)flow->function->registers->pdata[index])->bits;
 }
 
 LLVMTypeRef emitter_home_type(const Emitter *emitter, size_t index) {
-    unsigned bits = register_bits(emitter, index);
+    unsigned bits = emitter_register_bits(emitter, index);
     return set_has(emitter->flow->varying, index) ? simd_vector_type(emitter->simd, bits)
                                                   : simd_integer_type(emitter->simd, bits);
 }
@@ -49,9 +49,8 @@ uint64_t emitter_address_of(Emitter *emitter, const PtxVariable *variable) {
         address = g_hash_table_lookup(emitter->globals->addresses, variable);
     if (!address)
         emitter_fail(emitter, "the CPU device does not support '%.60s', which %s", variable->name,
-                     variable->space == PTX_SHARED ? "is in shared memory"
-                     : variable->holds_addresses   ? "starts out holding addresses"
-                                                   : "is not defined here");
+                     variable->holds_addresses ? "starts out holding addresses"
+                                               : "is not defined here");
     return (uintptr_t)address;
 }
 
@@ -62,7 +61,17 @@ static Value read_special(Emitter *emitter, const char *name) {
         size_t member;
     } SHAPES[] = {{"%ntid.x", offsetof(Warp, block)},
                   {"%ctaid.x", offsetof(Warp, group)},
-                  {"%nctaid.x", offsetof(Warp, groups)}};
+                  {"%nctaid.x", offsetof(Warp, groups)},
+                  {"%dynamic_smem_size", offsetof(Warp, dynamic_shared_bytes)}};
+    static const struct {
+        const char *name;
+        uint32_t in_lane_0;
+        bool is_inverted;
+    } LANE_MASKS[] = {{"%lanemask_eq", 1, false},
+                      {"%lanemask_ge", ~0u, false},
+                      {"%lanemask_gt", ~1u, false},
+                      {"%lanemask_lt", ~0u, true},
+                      {"%lanemask_le", ~1u, true}};
     static const char *const ZEROS[] = {"%tid.y", "%tid.z", "%ctaid.y", "%ctaid.z", NULL};
     static const char *const ONES[] = {"%ntid.y", "%ntid.z", "%nctaid.y", "%nctaid.z", NULL};
     static const char *const CLOCKS[] = {"%clock", "%clock64", "%globaltimer", "%globaltimer_lo",
@@ -79,8 +88,16 @@ static Value read_special(Emitter *emitter, const char *name) {
                          simd_host_pointer(simd, (uintptr_t)warp_nanoseconds), NULL, 0);
     Value thread = simd_binary(simd, LLVMAdd, emitter_warp_member(emitter, word, first_thread),
                                simd_ramp(simd, 32, 1));
+    Value lane = simd_binary_with(simd, LLVMAnd, thread, 31);
     if (g_str_equal(name, "%laneid"))
-        return simd_binary_with(simd, LLVMAnd, thread, 31);
+        return lane;
+    for (size_t i = 0; i < G_N_ELEMENTS(LANE_MASKS); i++) {
+        if (g_str_equal(name, LANE_MASKS[i].name)) {
+            Value bits =
+                simd_binary(simd, LLVMShl, simd_constant(simd, 32, LANE_MASKS[i].in_lane_0), lane);
+            return LANE_MASKS[i].is_inverted ? simd_not(simd, bits) : bits;
+        }
+    }
     if (g_str_equal(name, "%warpid"))
         return simd_binary_with(simd, LLVMLShr, thread, 5);
     if (!g_str_equal(name, "%tid.x"))
@@ -152,7 +169,7 @@ Value emitter_read_as(Emitter *emitter, size_t index, const char *type) {
 
 Value emitter_read_low(Emitter *emitter, const PtxOperand *operand, const PtxType *type) {
     if (operand->kind != PTX_OPERAND_REGISTER ||
-        register_bits(emitter, operand->index) <= type->bits)
+        emitter_register_bits(emitter, operand->index) <= type->bits)
         return emitter_read_operand(emitter, operand, type);
     const PtxType *own = emitter->flow->function->registers->pdata[operand->index];
     return simd_resize(emitter->simd, emitter_read_operand(emitter, operand, own), type->bits,
@@ -161,7 +178,7 @@ Value emitter_read_low(Emitter *emitter, const PtxOperand *operand, const PtxTyp
 
 void emitter_write_operand(Emitter *emitter, const PtxOperand *operand, Value value) {
     if (operand->kind == PTX_OPERAND_REGISTER && !operand->is_address && !operand->negated &&
-        register_bits(emitter, operand->index) == simd_width(value))
+        emitter_register_bits(emitter, operand->index) == simd_width(value))
         emitter_write_register(emitter, operand->index, value);
     else if (operand->kind != PTX_OPERAND_SINK)
         emitter_fail(emitter, "'%.60s' is not a declared register of %u bits", operand->name,
@@ -171,7 +188,7 @@ void emitter_write_operand(Emitter *emitter, const PtxOperand *operand, Value va
 void emitter_write_extended(Emitter *emitter, const PtxOperand *operand, Value value,
                             bool is_signed) {
     unsigned bits =
-        operand->kind == PTX_OPERAND_REGISTER ? register_bits(emitter, operand->index) : 0;
+        operand->kind == PTX_OPERAND_REGISTER ? emitter_register_bits(emitter, operand->index) : 0;
     emitter_write_operand(
         emitter, operand,
         simd_resize(emitter->simd, value, MAX(bits, simd_width(value)), is_signed));

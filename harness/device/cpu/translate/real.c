@@ -1,5 +1,5 @@
 // Floating-point arithmetic. What rounds to nearest in f32 or f64 is the host's own instruction;
-// the rest is the runtime's. Nothing is ever contracted.
+// the rest is the runtime's. What a GPU fuses has been fused before, by ptxas_rewrite.
 #include "harness/device/cpu/translate/emitter.h"
 
 static uint64_t sign_bit(const PtxType *type) {
@@ -64,14 +64,27 @@ Value emitter_read_real(Emitter *emitter, size_t index) {
     return flush_if_asked(emitter, emitter_read(emitter, index));
 }
 
-// An f32 NaN is always 0x7fffffff on a GPU. The host's differs, and its sign could reach a number.
-static bool nan_may_show(Emitter *emitter, const PtxType *type) {
+// Whether the result's bits may be read as an integer's, so that the sign of a NaN can reach a
+// number.
+static bool is_inspected(Emitter *emitter) {
     const PtxOperand *result = emitter_operand(emitter, 0);
-    return type->bits == 32 && result->kind == PTX_OPERAND_REGISTER &&
-           set_has(emitter->flow->inspected, result->index);
+    return result->kind == PTX_OPERAND_REGISTER && set_has(emitter->flow->inspected, result->index);
+}
+
+Value emitter_canonical(Emitter *emitter, Value bits, const PtxType *type) {
+    if (type->bits == 64 || !is_inspected(emitter))
+        return bits;
+    return simd_select(emitter->simd, is_nan(emitter->simd, bits, type),
+                       canonical_nan(emitter->simd, type), bits);
 }
 
 // Read as signed integers, the bits of positive numbers are in order, and those of others below 1.
+Value emitter_rectify(Emitter *emitter, Value bits, const PtxType *type) {
+    const Simd *simd = emitter->simd;
+    return simd_select(simd, is_nan(simd, bits, type), canonical_nan(simd, type),
+                       simd_intrinsic(simd, "llvm.smax", bits, simd_like(simd, bits, 0), NULL));
+}
+
 Value emitter_limit(Emitter *emitter, Value bits, const PtxType *type) {
     const Simd *simd = emitter->simd;
     Value zero = simd_like(simd, bits, 0);
@@ -87,11 +100,8 @@ Value emitter_limit(Emitter *emitter, Value bits, const PtxType *type) {
             simd, simd_compare_with(simd, LLVMIntEQ, magnitude(simd, bits, type), infinity(type)),
             largest, bits);
     }
-    bool rectifies = emitter_has(emitter, "relu");
-    if (!rectifies && !nan_may_show(emitter, type))
-        return bits;
-    return simd_select(simd, is_nan(simd, bits, type), canonical_nan(simd, type),
-                       rectifies ? simd_intrinsic(simd, "llvm.smax", bits, zero, NULL) : bits);
+    return emitter_has(emitter, "relu") ? emitter_rectify(emitter, bits, type)
+                                        : emitter_canonical(emitter, bits, type);
 }
 
 static unsigned arity(const Emitter *emitter) {
@@ -120,8 +130,18 @@ static Value round_to_nearest(Emitter *emitter, const Value *operands, unsigned 
     return simd_binary(simd, opcode, a, b);
 }
 
+// With two types, all operands but the last have the second, of 16 bits, and are widened first.
+static Value read_term(Emitter *emitter, unsigned index, unsigned count) {
+    if (emitter->instruction->type_count == 1)
+        return emitter_read(emitter, index);
+    if (index == count)
+        return emitter_read_as(emitter, index, "f32");
+    return simd_as_bits(emitter->simd,
+                        emitter_widen(emitter, emitter_read(emitter, index), emitter->type));
+}
+
 static Value emit_arithmetic(Emitter *emitter) {
-    const PtxType *type = emitter->type;
+    const PtxType *type = emitter->is_split ? emitter->type : emitter->instruction->types[0];
     unsigned count = arity(emitter);
     const char *rounding = emitter_modifier_among(emitter, MODIFIERS_ROUNDING);
     if (!rounding && (count != 2 || emitter_is(emitter, "div")))
@@ -130,7 +150,7 @@ static Value emit_arithmetic(Emitter *emitter) {
     const char *opcode = count == 3 ? "fma" : emitter->instruction->opcode;
     Value operands[3] = {0};
     for (unsigned i = 0; i < count; i++)
-        operands[i] = emitter_read(emitter, i + 1);
+        operands[i] = read_term(emitter, i + 1, count);
     // A GPU flushes by the result with an unbounded exponent. Where that matters, the runtime does
     // it.
     g_autofree char *flushing = g_strjoin("_", "ptx", opcode, rounding, "ftz", type->name, NULL);
@@ -150,27 +170,29 @@ static Value emit_arithmetic(Emitter *emitter) {
 }
 
 static Value emit_approximation(Emitter *emitter) {
-    const char *kind = emitter_modifier_among(emitter, "approx full");
-    if (!kind)
+    if (!emitter_has(emitter, "approx"))
         return emitter_unsupported(emitter);
     g_autofree char *name =
-        g_strdup_printf("ptx_%s_%s%s_%s", emitter->instruction->opcode, kind,
+        g_strdup_printf("ptx_%s_approx%s_%s", emitter->instruction->opcode,
                         emitter_has(emitter, "ftz") ? "_ftz" : "", emitter->type->name);
-    unsigned count = arity(emitter);
-    Value operands[3];
-    for (unsigned i = 0; i < count; i++)
-        operands[i] = emitter_read(emitter, i + 1);
-    Value result = emitter_runtime(emitter, name, emitter->type->bits, operands, count);
+    Value operand = emitter_read(emitter, 1);
+    Value result = emitter_runtime(emitter, name, emitter->type->bits, &operand, 1);
     return emitter_limit(emitter, result, emitter->type);
 }
 
-static Value emit_negate(Emitter *emitter) {
-    return simd_binary_with(emitter->simd, LLVMXor, emitter_read_real(emitter, 1),
-                            sign_bit(emitter->type));
-}
-
-static Value emit_absolute(Emitter *emitter) {
-    return magnitude(emitter->simd, emitter_read_real(emitter, 1), emitter->type);
+// On a GPU, neg and abs are sums with -0, and treat a NaN as any sum does. An f64 NaN keeps its
+// sign.
+static Value emit_change_sign(Emitter *emitter) {
+    const Simd *simd = emitter->simd;
+    const PtxType *type = emitter->type;
+    Value bits = emitter_read_real(emitter, 1);
+    Value changed = emitter_is(emitter, "abs")
+                        ? magnitude(simd, bits, type)
+                        : simd_binary_with(simd, LLVMXor, bits, sign_bit(type));
+    if (type->bits < 64 || !is_inspected(emitter))
+        return emitter_canonical(emitter, changed, type);
+    Value quiet = simd_binary_with(simd, LLVMOr, bits, UINT64_C(1) << (fraction_bits(type) - 1));
+    return simd_select(simd, is_nan(simd, bits, type), quiet, changed);
 }
 
 // The sign comes from the first source.
@@ -248,11 +270,13 @@ const Rule real_rules[] = {
     {"sub", TYPES_REAL " f32x2", MODIFIERS_ROUNDING " ftz sat", emit_arithmetic, NULL},
     {"mul", TYPES_REAL " f32x2", MODIFIERS_ROUNDING " ftz sat", emit_arithmetic, NULL},
     {"fma", TYPES_REAL " f32x2", MODIFIERS_ROUNDING " ftz sat relu", emit_arithmetic, NULL},
+    {"add", "f32", MODIFIERS_ROUNDING " sat", emit_arithmetic, "f16 bf16"},
+    {"sub", "f32", MODIFIERS_ROUNDING " sat", emit_arithmetic, "f16 bf16"},
+    {"fma", "f32", MODIFIERS_ROUNDING " sat", emit_arithmetic, "f16 bf16"},
     {"mad", "f32 f64", MODIFIERS_ROUNDING " ftz sat", emit_arithmetic, NULL},
     {"div", "f32 f64", MODIFIERS_ROUNDING " ftz", emit_arithmetic, NULL},
     {"rcp", "f32 f64", MODIFIERS_ROUNDING " ftz", emit_arithmetic, NULL},
     {"sqrt", "f32 f64", MODIFIERS_ROUNDING " ftz", emit_arithmetic, NULL},
-    {"div", "f32", "approx full ftz", emit_approximation, NULL},
     {"rcp", "f32 f64", "approx ftz", emit_approximation, NULL},
     {"sqrt", "f32", "approx ftz", emit_approximation, NULL},
     {"rsqrt", "f32 f64", "approx ftz", emit_approximation, NULL},
@@ -261,8 +285,8 @@ const Rule real_rules[] = {
     {"sin", "f32", "approx ftz", emit_approximation, NULL},
     {"cos", "f32", "approx ftz", emit_approximation, NULL},
     {"tanh", "f32 " TYPES_HALF, "approx", emit_approximation, NULL},
-    {"neg", TYPES_REAL, "ftz", emit_negate, NULL},
-    {"abs", TYPES_REAL, "ftz", emit_absolute, NULL},
+    {"neg", TYPES_REAL " f32x2", "ftz", emit_change_sign, NULL},
+    {"abs", TYPES_REAL, "ftz", emit_change_sign, NULL},
     {"copysign", "f32 f64", "", emit_copy_sign, NULL},
     {"min", TYPES_REAL, "ftz NaN xorsign abs", emit_extreme, NULL},
     {"max", TYPES_REAL, "ftz NaN xorsign abs", emit_extreme, NULL},
