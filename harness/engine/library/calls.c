@@ -133,15 +133,15 @@ static bool begin_call(ulp_context *context, const ulp_spec *spec, GError **erro
     return true;
 }
 
-// Takes the results and the error over.
-static ulp_result *end_call(ulp_context *context, ResultSet *results, GError *error,
-                            ulp_error *report) {
+// Takes the results and the failure over.
+static ulp_result *end_call(ulp_context *context, ResultSet *results, GError *failure,
+                            ulp_error *error) {
     tell_caller(context, false);
     host_return(&context->host);
     context->busy = false;
-    if (error)
+    if (failure)
         g_clear_pointer(&results, result_set_free);
-    library_report(error, report);
+    library_report(failure, error);
     return library_result(results);
 }
 
@@ -218,17 +218,17 @@ static ResultSet *measure(ulp_context *context, const ulp_spec *spec, Purpose pu
 }
 
 ulp_result *ulp_measure(ulp_context *context, const ulp_spec *spec, ulp_task task,
-                        ulp_error *report) {
-    GError *error = NULL;
+                        ulp_error *error) {
+    GError *failure = NULL;
     Purpose purpose;
-    if (!begin_call(context, spec, &error)) {
-        library_report(error, report);
+    if (!begin_call(context, spec, &failure)) {
+        library_report(failure, error);
         return NULL;
     }
-    ResultSet *results = choose_purpose(task, spec, &purpose, &error)
-                             ? measure(context, spec, purpose, &error)
+    ResultSet *results = choose_purpose(task, spec, &purpose, &failure)
+                             ? measure(context, spec, purpose, &failure)
                              : NULL;
-    return end_call(context, results, error, report);
+    return end_call(context, results, failure, error);
 }
 
 static ResultSet *check(Context *engine, const Spec *keys, const ulp_array *arrays,
@@ -242,12 +242,12 @@ static ResultSet *check(Context *engine, const Spec *keys, const ulp_array *arra
 }
 
 ulp_result *ulp_check(ulp_context *context, const ulp_spec *spec, const ulp_array *arrays,
-                      size_t array_count, size_t count, ulp_error *report) {
-    GError *error = NULL;
-    if (!begin_call(context, spec, &error)) {
-        library_report(error, report);
+                      size_t array_count, size_t count, ulp_error *error) {
+    GError *failure = NULL;
+    if (!begin_call(context, spec, &failure)) {
+        library_report(failure, error);
         return NULL;
     }
-    ResultSet *results = check(context->engine, spec->keys, arrays, array_count, count, &error);
-    return end_call(context, results, error, report);
+    ResultSet *results = check(context->engine, spec->keys, arrays, array_count, count, &failure);
+    return end_call(context, results, failure, error);
 }

@@ -25,19 +25,19 @@ void host_return(Host *host) {
     freelocale(host->plain_locale);
 }
 
-ulp_status library_report(GError *error, ulp_error *report) {
-    bool is_ours = error && error->domain == error_domain() && error->code != ERROR_FAULT;
-    ulp_status status = !error ? ULP_OK : is_ours ? (ulp_status)error->code : ULP_ENVIRONMENT;
-    if (report) {
-        g_autofree char *message = g_utf8_make_valid(error ? error->message : "", -1);
+ulp_status library_report(GError *failure, ulp_error *error) {
+    bool is_ours = failure && failure->domain == error_domain() && failure->code != ERROR_FAULT;
+    ulp_status status = !failure ? ULP_OK : is_ours ? (ulp_status)failure->code : ULP_ENVIRONMENT;
+    if (error) {
+        g_autofree char *message = g_utf8_make_valid(failure ? failure->message : "", -1);
         const char *end = NULL;
-        report->status = status;
-        g_strlcpy(report->message, g_strdelimit(message, "\r\n", ' '), sizeof report->message);
+        error->status = status;
+        g_strlcpy(error->message, g_strdelimit(message, "\r\n", ' '), sizeof error->message);
         // The cut may have fallen inside a character.
-        g_utf8_validate(report->message, -1, &end);
-        report->message[end - report->message] = '\0';
+        g_utf8_validate(error->message, -1, &end);
+        error->message[end - error->message] = '\0';
     }
-    g_clear_error(&error);
+    g_clear_error(&failure);
     return status;
 }
 
@@ -64,22 +64,22 @@ void ulp_spec_free(ulp_spec *spec) {
     g_free(spec);
 }
 
-ulp_status ulp_spec_set(ulp_spec *spec, const char *key, const char *value, ulp_error *report) {
+ulp_status ulp_spec_set(ulp_spec *spec, const char *key, const char *value, ulp_error *error) {
     g_auto(Host) host = host_leave();
-    GError *error = NULL;
-    if (library_require(spec, "the spec", &error) && library_require(key, "the key", &error))
-        spec_set(spec->keys, key, value, &error);
-    return library_report(error, report);
+    GError *failure = NULL;
+    if (library_require(spec, "the spec", &failure) && library_require(key, "the key", &failure))
+        spec_set(spec->keys, key, value, &failure);
+    return library_report(failure, error);
 }
 
 ulp_status ulp_spec_add_function(ulp_spec *spec, const char *name, ulp_memory memory,
-                                 ulp_function *function, void *user, ulp_error *report) {
-    GError *error = NULL;
+                                 ulp_function *function, void *user, ulp_error *error) {
+    GError *failure = NULL;
     if (!spec || !name || !*name || !function || (memory != ULP_HOST && memory != ULP_CUDA))
-        error_format(&error, ERROR_INPUT,
+        error_format(&failure, ERROR_INPUT,
                      "a function needs a spec, a name, ULP_HOST or ULP_CUDA, and its address");
     else
         g_array_append_vals(spec->functions, &(OwnFunction){g_strdup(name), memory, function, user},
                             1);
-    return library_report(error, report);
+    return library_report(failure, error);
 }

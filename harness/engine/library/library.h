@@ -23,8 +23,8 @@ Host host_leave(void);
 void host_return(Host *host);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Host, host_return)
 
-// Takes the error over, which may be NULL, and gives its status.
-ulp_status library_report(GError *error, ulp_error *report);
+// Takes the failure over, which may be NULL, and gives its status.
+ulp_status library_report(GError *failure, ulp_error *error);
 
 // Refuses NULL for a parameter that must be given.
 bool library_require(const void *given, const char *what, GError **error);
@@ -42,4 +42,4 @@ struct ulp_spec {
 };
 
 // Takes the results over. NULL for NULL.
-ulp_result *library_result(ResultSet *results);
+ulp_result *library_result(ResultSet *set);

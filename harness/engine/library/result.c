@@ -100,28 +100,28 @@ static const Table *find_table(const ulp_result *result, const char *name) {
     return *table;
 }
 
-size_t ulp_result_rows(const ulp_result *result, const char *name) {
-    const Table *table = find_table(result, name);
-    return table ? table_count(table) : 0;
+size_t ulp_result_rows(const ulp_result *result, const char *table) {
+    const Table *found = find_table(result, table);
+    return found ? table_count(found) : 0;
 }
 
-const char *ulp_result_column(const ulp_result *result, const char *name, size_t index) {
-    const Table *table = find_table(result, name);
-    return table && index < table_column_count(table) ? table_column(table, index) : NULL;
+const char *ulp_result_column(const ulp_result *result, const char *table, size_t index) {
+    const Table *found = find_table(result, table);
+    return found && index < table_column_count(found) ? table_column(found, index) : NULL;
 }
 
-const char *ulp_result_text(const ulp_result *result, const char *name, size_t row,
+const char *ulp_result_text(const ulp_result *result, const char *table, size_t row,
                             const char *column) {
-    const Table *table = find_table(result, name);
-    return table && column && row < table_count(table) && table_has_column(table, column)
-               ? row_get(table_row(table, row), column)
+    const Table *found = find_table(result, table);
+    return found && column && row < table_count(found) && table_has_column(found, column)
+               ? row_get(table_row(found, row), column)
                : NULL;
 }
 
-double ulp_result_number(const ulp_result *result, const char *name, size_t row,
+double ulp_result_number(const ulp_result *result, const char *table, size_t row,
                          const char *column) {
     g_auto(Host) host = host_leave();
-    const char *text = ulp_result_text(result, name, row, column);
+    const char *text = ulp_result_text(result, table, row, column);
     char *end = NULL;
     double number = text && *text ? g_ascii_strtod(text, &end) : NAN;
     return end && *end ? NAN : number;
@@ -132,8 +132,8 @@ static bool check_has_cases(const ulp_result *result, GError **error) {
            (result->set || error_set(error, ERROR_INPUT, "a comparison holds no measurements"));
 }
 
-static ulp_result *finish(ResultSet *set, GError *error, ulp_error *report) {
-    library_report(error, report);
+static ulp_result *finish(ResultSet *set, GError *failure, ulp_error *error) {
+    library_report(failure, error);
     return library_result(set);
 }
 
@@ -154,20 +154,20 @@ static ResultSet *rename_cases(const ResultSet *set, const char *name) {
     return renamed;
 }
 
-ulp_result *ulp_result_renamed(const ulp_result *result, const char *name, ulp_error *report) {
+ulp_result *ulp_result_renamed(const ulp_result *result, const char *name, ulp_error *error) {
     g_auto(Host) host = host_leave();
-    GError *error = NULL;
+    GError *failure = NULL;
     g_autofree char *trimmed = g_strstrip(g_utf8_make_valid(name ? name : "", -1));
-    bool valid = check_has_cases(result, &error) &&
-                 (*trimmed || error_set(&error, ERROR_INPUT, "the name is empty"));
-    return finish(valid ? rename_cases(result->set, trimmed) : NULL, error, report);
+    bool valid = check_has_cases(result, &failure) &&
+                 (*trimmed || error_set(&failure, ERROR_INPUT, "the name is empty"));
+    return finish(valid ? rename_cases(result->set, trimmed) : NULL, failure, error);
 }
 
-ulp_result *ulp_result_merge(const ulp_result *first, const ulp_result *second, ulp_error *report) {
+ulp_result *ulp_result_merge(const ulp_result *first, const ulp_result *second, ulp_error *error) {
     g_auto(Host) host = host_leave();
-    GError *error = NULL;
-    if (!check_has_cases(first, &error) || !check_has_cases(second, &error))
-        return finish(NULL, error, report);
+    GError *failure = NULL;
+    if (!check_has_cases(first, &failure) || !check_has_cases(second, &failure))
+        return finish(NULL, failure, error);
     const ResultSet *parts[] = {first->set, second->set};
     RunRecord run = parts[1]->run;
     if (!*run.libdevice) {
@@ -179,30 +179,30 @@ ulp_result *ulp_result_merge(const ulp_result *first, const ulp_result *second, 
     for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
         for (guint i = 0; i < parts[part]->cases->len; i++)
             result_set_put(merged, parts[part]->cases->pdata[i]);
-    return finish(merged, NULL, report);
+    return finish(merged, NULL, error);
 }
 
 ulp_status ulp_result_write(const ulp_result *result, const char *folder, int flags,
-                            ulp_error *report) {
+                            ulp_error *error) {
     g_auto(Host) host = host_leave();
-    GError *error = NULL;
+    GError *failure = NULL;
     SaveMode mode = flags & ULP_ADD ? SAVE_ADD : flags & ULP_REPLACE ? SAVE_REPLACE : SAVE_GUARDED;
     if ((flags & ULP_ADD) && (flags & ULP_REPLACE))
-        error_format(&error, ERROR_INPUT, "give ULP_ADD or ULP_REPLACE, not both");
-    else if (check_has_cases(result, &error) && library_require(folder, "the folder", &error) &&
-             result_folder_check(folder, result->set, mode, &error))
+        error_format(&failure, ERROR_INPUT, "give ULP_ADD or ULP_REPLACE, not both");
+    else if (check_has_cases(result, &failure) && library_require(folder, "the folder", &failure) &&
+             result_folder_check(folder, result->set, mode, &failure))
         g_free(report_save(result->set, folder, mode, flags & ULP_CHARTS ? &(Report){0} : NULL,
-                           &(Observer){0}, &error));
-    return library_report(error, report);
+                           &(Observer){0}, &failure));
+    return library_report(failure, error);
 }
 
-ulp_result *ulp_result_read(const char *folder, ulp_error *report) {
+ulp_result *ulp_result_read(const char *folder, ulp_error *error) {
     g_auto(Host) host = host_leave();
-    GError *error = NULL;
-    ResultSet *set = library_require(folder, "the folder", &error)
-                         ? result_folder_read((const char *[]){folder, NULL}, &error)
+    GError *failure = NULL;
+    ResultSet *set = library_require(folder, "the folder", &failure)
+                         ? result_folder_read((const char *[]){folder, NULL}, &failure)
                          : NULL;
-    ulp_result *result = finish(set, error, report);
+    ulp_result *result = finish(set, failure, error);
     if (result)
         result->folder = g_canonicalize_filename(folder, NULL);
     return result;
@@ -236,13 +236,13 @@ static ulp_result *compare(const ulp_result *earlier, const ResultSet *current, 
 }
 
 ulp_result *ulp_compare(const ulp_result *baseline, const ulp_result *current, const ulp_spec *spec,
-                        int flags, ulp_error *report) {
+                        int flags, ulp_error *error) {
     g_auto(Host) host = host_leave();
-    GError *error = NULL;
+    GError *failure = NULL;
     ulp_result *result =
-        check_has_cases(baseline, &error) && check_has_cases(current, &error)
-            ? compare(baseline, current->set, spec ? *spec->keys : (Spec){0}, flags, &error)
+        check_has_cases(baseline, &failure) && check_has_cases(current, &failure)
+            ? compare(baseline, current->set, spec ? *spec->keys : (Spec){0}, flags, &failure)
             : NULL;
-    library_report(error, report);
+    library_report(failure, error);
     return result;
 }

@@ -38,11 +38,11 @@ typedef struct CheckFiles {
 } CheckFiles;
 
 // Refuses arrays that do not pair up. The files' names and the observer must outlive the source.
-CheckSource *check_files_open(const CheckFiles *files, const Spec *spec, const Observer *observer,
+CheckSource *check_files_open(const CheckFiles *names, const Spec *spec, const Observer *observer,
                               GError **error);
 
 // Arrays in memory, as ulp_check takes them. They must outlive the source.
-CheckSource *check_arrays_open(const ulp_array *arrays, size_t array_count, size_t count,
+CheckSource *check_arrays_open(const ulp_array *given, size_t array_count, size_t count,
                                const Spec *spec, GError **error);
 
 // Begins the context's task, with a device only if there are many results, and plans the one case.
