@@ -67,7 +67,7 @@ TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/support/% tests/fuzz/%,$(w
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 picked = $(filter $(addprefix $(BUILD)/tests/,$(ONLY)),$(1))
 
-.PHONY: all library demo test run-tests fuzz run-fuzzers dist install uninstall clean flags
+.PHONY: all library package demo test run-tests fuzz run-fuzzers dist install uninstall clean flags
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/bench
@@ -101,11 +101,18 @@ $(BUILD)/lib/pkgconfig/ulpbench.pc: harness/engine/library/ulpbench.pc.in includ
 	@mkdir -p $(@D)
 	sed 's|@VERSION@|$(VERSION)|; s|@LIBRARIES@|$(LIBRARIES)|' $< >$@
 
-# For the Python package: LLVM is inside and hidden, so it needs none installed and meets no other.
-$(BUILD)/static/libulpbench.so: $(LIBRARY_OBJECTS)
+# For the Python package, which setup.py builds. LLVM is inside and hidden, so it needs none installed
+# and meets no other. The libraries under the LGPL stay files of their own, which a user can replace.
+$(BUILD)/package/libulpbench.so: PACKAGE_FLAGS = $(SHARED)
+$(BUILD)/package/libulpbench.so: $(LIBRARY_OBJECTS)
+$(BUILD)/package/bench: $(BUILD)/harness/cli/main.o $(OBJECTS)
+$(BUILD)/package/libulpbench.so $(BUILD)/package/bench:
 	@mkdir -p $(@D)
-	$(LINK) $(SHARED) -s -Wl,--gc-sections,--no-undefined $(STATIC_LLVM) $(OWN_LIBRARIES) \
+	$(LINK) $(PACKAGE_FLAGS) -s -Wl,--gc-sections,--no-undefined $(STATIC_LLVM) $(OWN_LIBRARIES) \
 		-lz -lzstd -lstdc++ $(SYSTEM_LIBRARIES)
+
+package: $(BUILD)/package/libulpbench.so $(BUILD)/package/bench
+	scripts/notices $(LLVM) $(BUILD)/package/third-party
 
 $(BUILD)/libinternal.a $(BUILD)/libtests.a:
 	@rm -f $@

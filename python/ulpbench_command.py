@@ -1,0 +1,13 @@
+"""Starts the wheel's `bench`. It stands outside the package so as not to wait for NumPy."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    # Python ignores these, and a program that it starts would go on ignoring them.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(Path(__file__).with_name("ulpbench") / "native/bench", ["bench", *sys.argv[1:]])

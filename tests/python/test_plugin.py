@@ -1,0 +1,42 @@
+import subprocess
+
+import pytest
+
+TESTS = """
+import numpy as np, pytest, ulpbench
+
+@pytest.mark.parametrize("top", [2, 4, 8])
+def test_root(ulp_gate, top):
+    root = lambda x: np.sqrt(x) * np.float16({factor} if top == 4 else 1)
+    ulp_gate(ulpbench.accuracy(root, "sqrt(x)", dtype=np.float16, range=(1, top)))
+    ulp_gate(ulpbench.check(np.float32([top]), "x", x=np.float32([top])))
+"""
+
+
+@pytest.fixture
+def run(pytester):
+    def run(factor, *flags):
+        pytester.makepyfile(test_mine=TESTS.format(factor=factor))
+        return pytester.runpytest_subprocess(*flags)
+
+    return run
+
+
+def test_a_regression_fails_its_own_test_alone(run, pytester):
+    run(1, "--ulp-baseline", "base", "--ulp-update", "-n", "2").assert_outcomes(passed=3)
+    assert len((pytester.path / "base/accuracy.csv").read_text().splitlines()) == 1 + 6
+    run(1, "--ulp-baseline", "base").assert_outcomes(passed=3)
+    worse = run(1.01, "--ulp-baseline", "base", "-n", "2")
+    worse.assert_outcomes(passed=2, failed=1)
+    worse.stdout.fnmatch_lines(["*test_root?4?*worse*"])
+
+    run(1.01, "--ulp-baseline", "new", "--ulp-update").assert_outcomes(passed=3)
+    for words, status in (("gate base base", 0), ("gate base new", 1), ("plot base", 0)):
+        assert subprocess.run(["bench", *words.split()], check=False).returncode == status
+
+
+def test_nothing_passes_without_a_baseline(run):
+    run(1).assert_outcomes(failed=3)
+    run(1, "--ulp-baseline", "base").assert_outcomes(failed=3)
+    run(1, "--ulp-baseline", "base", "--ulp-update", "-k", "8").assert_outcomes(passed=1)
+    run(1, "--ulp-baseline", "base").assert_outcomes(passed=1, failed=2)
