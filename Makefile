@@ -102,13 +102,14 @@ $(BUILD)/lib/pkgconfig/ulpbench.pc: harness/engine/library/ulpbench.pc.in includ
 	sed 's|@VERSION@|$(VERSION)|; s|@LIBRARIES@|$(LIBRARIES)|' $< >$@
 
 # For the Python package, which setup.py builds. LLVM is inside and hidden, so it needs none installed
-# and meets no other. The libraries under the LGPL stay files of their own, which a user can replace.
+# and meets no other. So is GLib, which auditwheel would expect of the system; it bundles the rest.
 $(BUILD)/package/libulpbench.so: PACKAGE_FLAGS = $(SHARED)
 $(BUILD)/package/libulpbench.so: $(LIBRARY_OBJECTS)
 $(BUILD)/package/bench: $(BUILD)/harness/cli/main.o $(OBJECTS)
 $(BUILD)/package/libulpbench.so $(BUILD)/package/bench:
 	@mkdir -p $(@D)
-	$(LINK) $(PACKAGE_FLAGS) -s -Wl,--gc-sections,--no-undefined $(STATIC_LLVM) $(OWN_LIBRARIES) \
+	$(LINK) $(PACKAGE_FLAGS) -s -Wl,--gc-sections,--no-undefined $(STATIC_LLVM) \
+		-Wl,-Bstatic -lglib-2.0 -lpcre2-8 -Wl,-Bdynamic $(filter-out -lglib%,$(OWN_LIBRARIES)) \
 		-lz -lzstd -lstdc++ $(SYSTEM_LIBRARIES)
 
 package: $(BUILD)/package/libulpbench.so $(BUILD)/package/bench
@@ -185,7 +186,7 @@ uninstall:
 
 # For tools that must see a file as the compiler does: make -s flags OF=HOST, DEVICE or RUNTIME.
 flags:
-	@echo $(WARNINGS) $($(OF)_FLAGS)
+	@echo $(WARNINGS) $($(OF)_FLAGS) -Iinclude
 
 clean:
 	rm -rf $(BUILD)
