@@ -6,8 +6,8 @@
 typedef struct NamedFormula {
     const char *name;
     const char *formula; // what runs, as frameworks write it
-    const char
-        *reference; // the true function, in a form that neither cancels nor overflows; or NULL
+    // The true function, in a form that neither cancels nor overflows; or NULL.
+    const char *reference;
     double typical[MAX_OPERANDS][2]; // each argument's everyday range
     const char *scalars[2];          // defaults, each NAME=VALUE; ends with NULL
     const char *outputs[3];          // the names of its results, if it is an op that has several

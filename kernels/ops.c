@@ -1,6 +1,7 @@
 #include "kernels/ops.h"
 
 #include "kernels/named.h"
+#include "reference/formula/names.h"
 #include "reference/functions/recipes.h"
 #include "support/nearest.h"
 
@@ -11,6 +12,18 @@
 #define UNSIGNED_ROOT 0x1p-200
 
 // clang-format off
+#define ROUNDED(name, count, types, truth) \
+    {{name, .arity = (count)}, types, LOWER_DIRECTED, .typical = {{0.5, 10}, {0.5, 10}, {-10, 10}}, \
+     .definition = (truth)}
+#define DIRECTED(stem, count, exact, down) \
+    ROUNDED(stem "_rn", count, OP_WIDE, "working_rn(" exact ")"), \
+    ROUNDED(stem "_rz", count, OP_WIDE, "working_rz(" exact ")"), \
+    ROUNDED(stem "_ru", count, OP_WIDE, "working_ru(" exact ")"), \
+    ROUNDED(stem "_rd", count, OP_WIDE, down)
+#define CAST(name, types) {{name, .arity = 1}, types, LOWER_CAST, .typical = {{-100, 100}}}
+#define CASTS(to, types) \
+    CAST(to "_rn", types), CAST(to "_rz", types), CAST(to "_ru", types), CAST(to "_rd", types)
+
 const Op ops[] = {
     // One argument.
     {{"acos", 1, .unary = mpfr_acos, .shape = SHAPE_FALLING},
@@ -132,30 +145,30 @@ const Op ops[] = {
     {{"remainder", 2, .binary = mpfr_remainder}, OP_FLOATS, .typical = {{-100, 100}, {0.5, 10}}},
     {{"fdim", 2, .binary = mpfr_dim},
      OP_FLOATS, .typical = {{-10, 10}, {-10, 10}}, .stand_in = {.interval = "interval_fdim"}},
-    {{"fmin", 2, .binary = recipe_fmin},
+    {{"fmin", 2, .binary = recipe_fmin, .integer = INTEGER_MIN},
      OP_FLOATS, .typical = {{-10, 10}, {-10, 10}}, .stand_in = {.interval = "interval_fmin"}},
-    {{"fmax", 2, .binary = recipe_fmax},
+    {{"fmax", 2, .binary = recipe_fmax, .integer = INTEGER_MAX},
      OP_FLOATS, .typical = {{-10, 10}, {-10, 10}}, .stand_in = {.interval = "interval_fmax"}},
     {{"copysign", 2, .binary = recipe_copysign},
      OP_FLOATS, .lowering = LOWER_ADAPTED, .typical = {{-10, 10}, {-10, 10}},
      .stand_in = {.interval = "interval_copysign"}},
     {{"nextafter", 2, .on_bits = recipe_nextafter},
-     OP_FLOATS, .lowering = LOWER_ADAPTED, .typical = {{-10, 10}, {-10, 10}}},
+     OP_HALVES | OP_WIDE, .lowering = LOWER_ADAPTED, .typical = {{-10, 10}, {-10, 10}}},
     {{"ldexp", 2, .binary = recipe_ldexp},
      OP_FLOATS, .lowering = LOWER_ADAPTED, .typical = {{-10, 10}, {-10, 10}},
      .stand_in = {.point = "point_ldexp", .overflows = true, .underflows = true}},
 
     // Arithmetic and rounding.
-    {{"add", 2, .binary = mpfr_add},
+    {{"add", 2, .binary = mpfr_add, .integer = INTEGER_ADD},
      OP_FLOATS, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}, {-10, 10}},
      .stand_in = {.interval = "interval_add"}},
-    {{"sub", 2, .binary = mpfr_sub},
+    {{"sub", 2, .binary = mpfr_sub, .integer = INTEGER_SUB},
      OP_FLOATS, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}, {-10, 10}},
      .stand_in = {.interval = "interval_sub"}},
-    {{"mul", 2, .binary = mpfr_mul},
+    {{"mul", 2, .binary = mpfr_mul, .integer = INTEGER_MUL},
      OP_FLOATS, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}, {-10, 10}},
      .stand_in = {.interval = "interval_mul"}},
-    {{"div", 2, .binary = mpfr_div},
+    {{"div", 2, .binary = mpfr_div, .integer = INTEGER_DIV},
      OP_FLOATS, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}, {0.5, 10}},
      .stand_in = {.interval = "interval_div"}},
     {{"fma", 3, .ternary = mpfr_fma},
@@ -164,10 +177,10 @@ const Op ops[] = {
     {{"rcp", 1, .unary = recipe_rcp, .shape = SHAPE_FALLING},
      OP_FLOATS, .lowering = LOWER_BUILT_IN, .typical = {{0.01, 100}},
      .stand_in = {.interval = "interval_rcp"}},
-    {{"neg", 1, .unary = mpfr_neg, .shape = SHAPE_FALLING},
+    {{"neg", 1, .unary = mpfr_neg, .integer = INTEGER_NEG, .shape = SHAPE_FALLING},
      OP_FLOATS, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}},
      .stand_in = {.interval = "interval_neg"}},
-    {{"abs", 1, .unary = mpfr_abs, .on_bits = recipe_integer_abs, .shape = SHAPE_VALLEY},
+    {{"abs", 1, .unary = mpfr_abs, .integer = INTEGER_ABS, .shape = SHAPE_VALLEY},
      OP_FLOATS | OP_INTEGERS, .symbol = "fabs", .typical = {{-10, 10}},
      .stand_in = {.interval = "interval_abs"}},
     {{"floor", 1, .unary = mpfr_rint_floor, .shape = SHAPE_STEPS},
@@ -219,12 +232,46 @@ const Op ops[] = {
      .stand_in = {.symbol = "tanh", .relative = CLOSE}},
 
     // On bits.
-    {{"popcount", 1, .on_bits = recipe_popcount}, OP_INTEGERS, .lowering = LOWER_BUILT_IN},
-    {{"clz", 1, .on_bits = recipe_clz}, OP_INTEGERS, .lowering = LOWER_BUILT_IN},
-    {{"ctz", 1, .on_bits = recipe_ctz}, OP_INTEGERS, .lowering = LOWER_BUILT_IN},
-    {{"brev", 1, .on_bits = recipe_brev}, OP_INTEGERS, .lowering = LOWER_BUILT_IN},
+    {{"popcount", 1, .integer = INTEGER_POPCOUNT}, OP_INTEGERS, .lowering = LOWER_BUILT_IN},
+    {{"clz", 1, .integer = INTEGER_CLZ}, OP_INTEGERS, .lowering = LOWER_BUILT_IN},
+    {{"ctz", 1, .integer = INTEGER_CTZ}, OP_INTEGERS, .lowering = LOWER_BUILT_IN},
+    {{"brev", 1, .integer = INTEGER_BREV}, OP_INTEGERS, .lowering = LOWER_BUILT_IN},
     {{"bitcast", 1, .on_bits = recipe_bitcast},
-     OP_FLOATS | OP_INTEGERS, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}}},
+     OP_HALVES | OP_WIDE | OP_INTEGERS, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}}},
+
+    // The two outputs of frexp, modf and remquo. C promises only the quotient's sign and last 3 bits.
+    {{"frexp_fraction", .arity = 1},
+     OP_FLOATS, .lowering = LOWER_RETURNED, .symbol = "frexp", .typical = {{-100, 100}},
+     .definition = "x == 0 || isinf(x) ? x : ldexp(x, -1 - logb(x))"},
+    {{"frexp_exponent", 1, .result = &format_i32},
+     OP_FLOATS, .lowering = LOWER_WRITTEN, .symbol = "frexp", .typical = {{-100, 100}},
+     .definition = "i32(x == 0 ? 0 : isinf(x) ? nan : logb(x) + 1)"},
+    {{"modf_fraction", .arity = 1},
+     OP_FLOATS, .lowering = LOWER_RETURNED, .symbol = "modf", .typical = {{-100, 100}},
+     .definition = "isnan(x) ? x : copysign(isinf(x) ? 0 : x - trunc(x), x)"},
+    {{"modf_integral", 1, .unary = mpfr_rint_trunc, .shape = SHAPE_STEPS},
+     OP_FLOATS, .lowering = LOWER_WRITTEN, .symbol = "modf", .typical = {{-100, 100}},
+     .stand_in = {.symbol = "trunc"}},
+    {{"remquo_remainder", 2, .binary = mpfr_remainder},
+     OP_FLOATS, .lowering = LOWER_RETURNED, .symbol = "remquo", .typical = {{-100, 100}, {0.5, 10}},
+     .stand_in = {.symbol = "remainder"}},
+    {{"remquo_quotient", 2, .result = &format_i32},
+     OP_FLOATS, .lowering = LOWER_WRITTEN, .symbol = "remquo", .typical = {{-100, 100}, {0.5, 10}},
+     .definition = "i32(rint(fmod(x, 8*y)/y)) % 8"},
+
+    // Arithmetic that rounds as its name says. Rounded down, a sum that cancels is -0.
+    DIRECTED("add", 2, "x + y", "-working_ru(-x - y)"),
+    DIRECTED("sub", 2, "x - y", "-working_ru(y - x)"),
+    DIRECTED("mul", 2, "x*y", "working_rd(x*y)"),
+    DIRECTED("div", 2, "x/y", "working_rd(x/y)"),
+    DIRECTED("fma", 3, "fma(x, y, z)", "-working_ru(fma(-x, y, -z))"),
+    DIRECTED("rcp", 1, "1/x", "working_rd(1/x)"),
+    DIRECTED("sqrt", 1, "sqrt(x)", "working_rd(sqrt(x))"),
+    ROUNDED("rsqrt_rn", 1, OP_F32, "working_rn(rsqrt(x))"),
+
+    // Conversions that round as their names say.
+    CASTS("i32", OP_WIDE), CASTS("u32", OP_WIDE), CASTS("i64", OP_WIDE), CASTS("u64", OP_WIDE),
+    CASTS("f32", OP_F64 | OP_INTEGERS), CASTS("f64", OP_INTEGERS),
 };
 
 // True functions that libdevice lacks. The named formula of the same name is what runs.
@@ -250,12 +297,17 @@ const Op *op_find(const char *name) {
 bool op_takes(const Op *op, const Format *input) {
     if (!input->is_float)
         return (op->types & OP_INTEGERS) && input->width > 16;
-    return op->types & (input->width == 16 ? OP_HALVES : input->width == 32 ? OP_F32 : OP_F64);
+    return op->types & (input->width == 16   ? OP_HALVES
+                        : input->width == 32 ? OP_F32
+                        : input->width == 64 ? OP_F64
+                                             : OP_NARROW);
 }
 
 const Format *op_output(const Op *op, const Format *input) {
+    if (op->lowering == LOWER_CAST)
+        return names_cast(op->function.name).format;
     if (op->function.on_bits != recipe_bitcast)
-        return input;
+        return op->function.result ? op->function.result : input;
     if (input->width == 64)
         return input->is_float ? &format_u64 : &format_f64;
     if (input->width == 32)
@@ -276,6 +328,9 @@ static const Op *find_truth(const char *name) {
 }
 
 static Definition true_definition(const char *name) {
+    const Op *op = op_find(name);
+    if (op)
+        return (Definition){op->definition, op->function.arity};
     const NamedFormula *named = named_find_callable(name);
     return named && !find_truth(name) ? (Definition){named->reference, named_arity(named)}
                                       : (Definition){0};
@@ -303,18 +358,10 @@ static const Function *find_function(const char *name, GError **error) {
     return NULL;
 }
 
-Formula *ops_parse_over(const char *text, const char *const *arguments, const char *const *scalars,
-                        GError **error) {
-    return formula_parse(text, &(Vocabulary){find_function, true_definition, scalars, arguments},
-                         error);
+Formula *ops_parse(const char *text, const Scope *scope, GError **error) {
+    return formula_parse(text, &(Vocabulary){find_function, true_definition}, scope, error);
 }
 
-Formula *ops_parse(const char *text, const char *const *scalars, GError **error) {
-    return ops_parse_over(text, NULL, scalars, error);
-}
-
-Formula *ops_parse_to_run(const char *text, const char *const *arguments,
-                          const char *const *scalars, GError **error) {
-    return formula_parse(text, &(Vocabulary){find_function, running_definition, scalars, arguments},
-                         error);
+Formula *ops_parse_to_run(const char *text, const Scope *scope, GError **error) {
+    return formula_parse(text, &(Vocabulary){find_function, running_definition}, scope, error);
 }

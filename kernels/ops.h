@@ -8,8 +8,10 @@ typedef enum OpTypes {
     OP_HALVES = 1 << 0, // f16 and bf16
     OP_F32 = 1 << 1,
     OP_F64 = 1 << 2,
-    OP_INTEGERS = 1 << 3,
-    OP_FLOATS = OP_HALVES | OP_F32 | OP_F64,
+    OP_INTEGERS = 1 << 3, // of 32 and 64 bits
+    OP_NARROW = 1 << 4,   // tf32, and the floats of 8 bits or fewer
+    OP_WIDE = OP_F32 | OP_F64,
+    OP_FLOATS = OP_NARROW | OP_HALVES | OP_WIDE,
 } OpTypes;
 
 // How an op is computed on the device.
@@ -17,6 +19,10 @@ typedef enum Lowering {
     LOWER_LIBRARY,  // libdevice's __nv_SYMBOLf or __nv_SYMBOL
     LOWER_SINE,     // the first output of such a function with two
     LOWER_COSINE,   // its second
+    LOWER_RETURNED, // what such a function returns, when it also writes through a pointer
+    LOWER_WRITTEN,  // what it writes
+    LOWER_DIRECTED, // libdevice's __nv_fNAME or __nv_dNAME, which round as the name says
+    LOWER_CAST,     // the cast of that name, which the parser makes of a call
     LOWER_ADAPTED,  // such a function, with code around it that the lowering has by name
     LOWER_BUILT_IN, // by name, in the lowering: operators, conversions, inline PTX
 } Lowering;
@@ -41,6 +47,7 @@ typedef struct Op {
     const char *fast;   // the op that takes its place in f32 under --fast-math, or NULL
     double typical[MAX_OPERANDS][2]; // each argument's everyday range, for timing
     StandIn stand_in;
+    const char *definition; // its true function as a formula, if it has no recipe
 } Op;
 
 extern const Op ops[];
@@ -56,19 +63,16 @@ static inline const Op *op_of(const Function *function) {
 
 bool op_takes(const Op *op, const Format *input);
 
-// `input`, except for bitcast, which gives the unsigned or float format of the same width.
+// `input`, unless the op gives an integer or is a cast. bitcast gives the unsigned or float format
+// of the same width.
 const Format *op_output(const Op *op, const Format *input);
 
 // The op as a formula, such as "pow(x, y)". The caller frees it.
 char *op_formula(const Op *op);
 
-// Parses a formula over the catalog's functions. `scalars` ends with NULL, and may be NULL. A call
-// of a named formula, such as gelu(x), stands for its true function.
-Formula *ops_parse(const char *text, const char *const *scalars, GError **error);
-// The same over arguments with these names, in place of x, y and z.
-Formula *ops_parse_over(const char *text, const char *const *arguments, const char *const *scalars,
-                        GError **error);
+// Parses a formula over the catalog's functions. A NULL scope is x, y and z in f32. A call of a
+// named formula, such as gelu(x), stands for its true function.
+Formula *ops_parse(const char *text, const Scope *scope, GError **error);
 
 // The same, but such a call stands for the formula that runs.
-Formula *ops_parse_to_run(const char *text, const char *const *arguments,
-                          const char *const *scalars, GError **error);
+Formula *ops_parse_to_run(const char *text, const Scope *scope, GError **error);

@@ -3,6 +3,7 @@
 
 #include "kernels/abi/batch.h"
 #include "kernels/mode.h"
+#include "reference/formula/formula.h"
 
 typedef enum SubjectKind {
     SUBJECT_FORMULA,  // `formula`; a catalog op is a formula of one call
@@ -60,6 +61,18 @@ static inline const Format *subject_argument(const Subject *subject, int index) 
 
 static inline const Format *subject_scalar(const Subject *subject, int index) {
     return subject->own.scalars[index] ? subject->own.scalars[index] : subject->input;
+}
+
+// For parsing its formula, or its reference.
+static inline Scope subject_scope(const Subject *subject) {
+    Scope scope = {.arguments = subject->argument_names,
+                   .scalars = subject->scalar_names,
+                   .input = subject->input,
+                   .output = subject->output,
+                   .overflow = subject->mode.overflow};
+    memcpy(scope.argument_formats, subject->own.arguments, sizeof subject->own.arguments);
+    memcpy(scope.scalar_formats, subject->own.scalars, sizeof subject->own.scalars);
+    return scope;
 }
 
 static inline int subject_output_count(const Subject *subject) {

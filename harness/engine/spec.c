@@ -130,6 +130,15 @@ static bool read_format(const Assignment *to, GError **error) {
     return format != NULL;
 }
 
+static bool read_overflow(const Assignment *to, GError **error) {
+    for (Overflow rule = OVERFLOW_SATURATE; rule <= OVERFLOW_IEEE; rule++)
+        if (g_str_equal(to->text, overflow_name(rule))) {
+            *(Overflow *)to->member = rule;
+            return true;
+        }
+    return error_set(error, ERROR_INPUT, "%s is saturate or ieee, not '%.40s'", to->what, to->text);
+}
+
 static bool read_arch(const Assignment *to, GError **error) {
     return jit_parse_arch(to->text, to->member, error);
 }
@@ -185,6 +194,9 @@ static const Setting settings[] = {
      "f32 (default), f64, f16, bf16, i32, u32, i64, u64"}, INTO(read_names, dtypes)},
     {KEYS_FUNCTION, {"out-dtype", KEY_VALUE, "DTYPE",
      "the format of the result, to measure a conversion"}, INTO(read_format, out_dtype)},
+    {KEYS_FUNCTION, {"overflow", KEY_VALUE, "saturate|ieee",
+     "past a narrow type's largest value: that value, or infinity or NaN"},
+     INTO(read_overflow, mode.overflow)},
     {KEYS_FUNCTION, {"ftz", KEY_SWITCH, NULL,
      "flush f32 subnormals to zero"}, INTO(read_switch, mode.ftz)},
 
@@ -208,7 +220,7 @@ static const Setting settings[] = {
      "it was built for exactly N elements"},
      INTO_KERNEL(read_count, count), 1, USER_KERNEL_MAX_COUNT},
     {KEYS_CODE, {"round-each", KEY_SWITCH, NULL,
-     "round f16 and bf16 after each operation, not once"}, INTO(read_switch, mode.round_each)},
+     "round narrow types after each operation, not once"}, INTO(read_switch, mode.round_each)},
     {KEYS_CODE, {"fmad", KEY_SWITCH, NULL,
      "fuse products and sums: as nvcc does in a .cu file, and elsewhere as LLVM does"}, INTO(read_switch, mode.fmad)},
     {KEYS_CODE, {"approx-div", KEY_SWITCH, NULL,

@@ -10,7 +10,7 @@
 enum { NPY_MOST_DIMENSIONS = 64 };
 
 typedef struct NpyHeader {
-    char kind; // NumPy's letter: f, i, u, or V for two bytes of no known type
+    char kind; // NumPy's letter: f, i, u, or V for bytes of no known type
     size_t item_size;
     bool big_endian, fortran_order;
     int dimensions; // those of length 1 are left out
@@ -25,8 +25,8 @@ bool npy_header_parse(const char *bytes, size_t size, NpyHeader *header, GError 
 // The format whose values the items are; NULL for 8 and 16-bit integers and for raw bytes.
 const Format *npy_header_format(const NpyHeader *header);
 
-// Writes the header of a flat array, whose little-endian values then follow. NumPy has no bf16, so
-// that is written as uint16.
+// Writes the header of a flat array, whose little-endian values then follow. NumPy lacks bf16 and
+// the 8-bit floats, so they are written as unsigned integers; tf32 is written as float32.
 void npy_header_write(FILE *stream, const Format *format, uint64_t count);
 
 typedef struct NpyReader NpyReader;
@@ -40,5 +40,6 @@ const NpyHeader *npy_header(const NpyReader *reader);
 const char *npy_path(const NpyReader *reader);
 
 // Reads the next value as the bits of `format`, and refuses one that the format does not hold
-// exactly. Two-byte items that are not floats are taken as the bits of a 16-bit format.
+// exactly. Items of one or two bytes that are not floats are taken as the bits of a format that
+// is stored in as many.
 bool npy_read(NpyReader *reader, const Format *format, uint64_t *bits, GError **error);

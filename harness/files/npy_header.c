@@ -31,8 +31,8 @@ static bool malformed(GError **error) {
 }
 
 static bool read_type(const char **at, NpyHeader *header, GError **error) {
-    static const char *const known[] = {"f2", "f4", "f8", "i1", "i2", "i4", "i8",
-                                        "u1", "u2", "u4", "u8", "V2", NULL};
+    static const char *const known[] = {"f1", "f2", "f4", "f8", "i1", "i2", "i4", "i8",
+                                        "u1", "u2", "u4", "u8", "V1", "V2", NULL};
     if (take(at, "["))
         return error_set(error, ERROR_INPUT, "it is a structured array; save each field by itself");
     g_autofree char *text = take_string(at);
@@ -127,11 +127,14 @@ bool npy_header_parse(const char *bytes, size_t size, NpyHeader *header, GError 
 
 static char kind_of(const Format *format) {
     if (format->is_float)
-        return format == &format_bf16 ? 'u' : 'f';
+        return format == &format_bf16 || format_bytes(format) == 1 ? 'u' : 'f';
     return format->is_signed ? 'i' : 'u';
 }
 
 const Format *npy_header_format(const NpyHeader *header) {
+    // That is how ml_dtypes saves e5m2. It saves its other types as raw bytes.
+    if (header->kind == 'f' && header->item_size == 1)
+        return &format_e5m2;
     for (const Format *const *format = format_all; *format; format++)
         if (kind_of(*format) == header->kind && format_bytes(*format) == header->item_size &&
             (header->kind == 'f' || header->item_size > 2))

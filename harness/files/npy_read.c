@@ -159,10 +159,11 @@ static bool next_block(NpyReader *reader, GError **error) {
 
 static bool convert_float(const Format *from, uint64_t item, const Format *to, uint64_t *bits) {
     double value = format_to_double(from, item);
-    *bits = format_from_double(to, value);
-    if (format_is_nan(from, item))
-        *bits = format_nan(to) | (item & format_sign_bit(from) ? format_sign_bit(to) : 0);
-    return format_is_nan(from, item) || format_to_double(to, *bits) == value;
+    *bits = format_from_double(format_for_values(to), value);
+    if (!format_is_nan(from, item))
+        return format_to_double(to, *bits) == value;
+    *bits = format_nan(to) | (item & format_sign_bit(from) ? format_sign_bit(to) : 0);
+    return format_is_nan(to, *bits);
 }
 
 // Between integers of one width the bits are kept, since most systems lack the unsigned types.
@@ -183,15 +184,23 @@ static bool convert(const NpyReader *reader, uint64_t item, const Format *format
     const NpyHeader *header = &reader->header;
     bool floats = header->kind == 'f';
     *bits = item;
-    if (reader->stored == format || (!floats && header->item_size == 2 && format->width == 16))
+    if (reader->stored == format)
         return true;
+    if (!floats && header->item_size <= 2 && header->item_size == format_bytes(format))
+        return item <= format_mask(format) ||
+               error_set(error, ERROR_INPUT,
+                         "%s: the byte at index %" PRIu64 " has more than the %d bits of %s; save "
+                         "one value a byte, in its low bits",
+                         reader->path, reader->next - 1, format->width, format->name);
     if (floats != format->is_float || header->kind == 'V')
-        return error_set(error, ERROR_INPUT, "%s holds %zu-byte %s, not %s values", reader->path,
-                         header->item_size,
-                         floats                ? "floats"
-                         : header->kind == 'V' ? "raw items"
-                                               : "integers",
-                         format->name);
+        return error_set(
+            error, ERROR_INPUT,
+            "%s holds %zu-byte %s, not %s values; name their type with --dtype or --out-dtype",
+            reader->path, header->item_size,
+            floats                ? "floats"
+            : header->kind == 'V' ? "raw items"
+                                  : "integers",
+            format->name);
     if (floats ? convert_float(reader->stored, item, format, bits)
                : convert_integer(header, item, format, bits))
         return true;

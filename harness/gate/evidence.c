@@ -31,15 +31,23 @@ static const char *reference_text(const CaseRecord *record) {
 // A formula with no reference is measured against itself over the reals.
 static Formula *parse_reference(const CaseRecord *record) {
     g_auto(GStrv) scalars = g_strsplit(record->scalars, " ", -1);
-    for (char **scalar = scalars; *scalar; scalar++)
-        g_strdelimit(*scalar, "=", '\0');
     TypedNames arguments;
     case_record_arguments(record, &arguments);
-    Formula *formula =
-        ops_parse_over(reference_text(record), arguments.names, (const char *const *)scalars, NULL);
-    if (formula && !*record->reference)
-        formula_drop_casts(formula);
-    return formula;
+    Scope scope = {.arguments = arguments.names,
+                   .scalars = (const char *const *)scalars,
+                   .input = record->dtype ? record->dtype : &format_f32,
+                   .output = record->out_dtype,
+                   .over_reals = !*record->reference};
+    memcpy(scope.argument_formats, arguments.formats, arguments.count * sizeof(const Format *));
+    TypedNames typed = {0};
+    typed_names_parse(record->scalar_types, &typed, NULL);
+    for (int i = 0; scalars[i] && i < MAX_SCALARS; i++) {
+        g_strdelimit(scalars[i], "=", '\0');
+        for (int k = 0; k < typed.count; k++)
+            if (g_str_equal(typed.names[k], scalars[i]))
+                scope.scalar_formats[i] = typed.formats[k];
+    }
+    return ops_parse(reference_text(record), &scope, NULL);
 }
 
 // fast_sin and sin are two ways to compute one function.
@@ -49,8 +57,8 @@ static bool is_same_function(const Function *a, const Function *b) {
 }
 
 static bool is_same_node(const Node *a, const Node *b) {
-    return a->kind == b->kind && a->index == b->index && a->format == b->format &&
-           a->operand_count == b->operand_count &&
+    return a->kind == b->kind && a->index == b->index && a->integer == b->integer &&
+           a->format == b->format && a->operand_count == b->operand_count &&
            memcmp(a->operands, b->operands, a->operand_count * sizeof *a->operands) == 0 &&
            g_strcmp0(a->literal, b->literal) == 0 && is_same_function(a->function, b->function);
 }

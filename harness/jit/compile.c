@@ -9,7 +9,6 @@
 #include "kernels/lower/enclose.h"
 #include "kernels/lower/enclose_wide.h"
 #include "kernels/lower/lower.h"
-#include "kernels/ops.h"
 #include "support/embedded.h"
 #include "support/worker/worker.h"
 
@@ -76,11 +75,10 @@ static bool define_specialization(const Target *target, LLVMModuleRef module,
 static bool define_stand_in(LLVMModuleRef module, const JitRequest *request, GError **error) {
     if (!request->stand_in)
         return true;
-    g_autoptr(Formula) formula =
-        ops_parse_over(request->stand_in, request->argument_names, request->scalar_names, error);
-    if (formula && LLVMGetNamedFunction(module, "wide_stand_in"))
+    const Formula *formula = request->stand_in;
+    if (LLVMGetNamedFunction(module, "wide_stand_in"))
         return enclose_wide_define(module, formula, error);
-    return formula && enclose_define(module, formula, error);
+    return enclose_define(module, formula, error);
 }
 
 static bool mark_kernels(LLVMModuleRef module, const JitRequest *request, GError **error) {

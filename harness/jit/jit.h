@@ -32,8 +32,7 @@ typedef struct JitRequest {
     bool template_computes;
 
     // Or, in place of a subject: defines stand_in() from this formula (kernels/lower/enclose.h).
-    const char *stand_in;
-    const char *const *argument_names, *const *scalar_names;
+    const Formula *stand_in;
 
     // Without a subject: the architecture, and the libdevice that resolves the __nv_ functions of
     // the templates and the stand-in, in the default mode. NULL if they call none.

@@ -19,6 +19,9 @@ static bool is_float(LLVMTypeRef type) {
 
 static bool must_hide(LLVMValueRef function) {
     const char *name = ir_name(function);
+    // LLVM 19 takes these conversions from integers for ones that round to nearest.
+    if (g_str_has_prefix(name, NVVM_PREFIX) && g_str_has_suffix(name, ".rz"))
+        return true;
     return g_str_has_prefix(name, NVVM_PREFIX) && LLVMCountParams(function) > 0 &&
            is_float(LLVMTypeOf(LLVMGetParam(function, 0))) &&
            !g_strv_contains(transparent, name + strlen(NVVM_PREFIX));

@@ -1,8 +1,11 @@
 #include "harness/jit/request.h"
 
+#include "kernels/ops.h"
+
 // Text travels as bytes, since neither a path nor a formula need be UTF-8. NULL travels as "".
 #define SUBJECT_TYPE "(i^ay^ay^ayi^ay^ay@as@as@as^aay^aay^ay^ayi^aayb^aay^aay)"
-#define REQUEST_TYPE "(^aay^aay@aymvb^ay^aay^aayi^ayb)"
+#define FORMULA_TYPE "(^ay^aay^aay@as@as@asib)"
+#define REQUEST_TYPE "(^aay^aay@aymvbmvi^ayb)"
 
 static const char *or_empty(const char *text) {
     return text ? text : "";
@@ -75,29 +78,56 @@ const Subject *request_unpack_subject(GVariant *packed) {
     return subject;
 }
 
+// A formula travels as its text and its scope, and is parsed again.
+static GVariant *pack_formula(const Formula *formula) {
+    const Scope *scope = &formula->scope;
+    return g_variant_new(
+        FORMULA_TYPE, formula->text, or_none(scope->arguments), or_none(scope->scalars),
+        pack_formats((const Format *[]){scope->input, scope->output}, 2),
+        pack_formats(scope->argument_formats, MAX_ARGUMENTS),
+        pack_formats(scope->scalar_formats, MAX_SCALARS), scope->overflow, scope->over_reals);
+}
+
+static const Formula *unpack_formula(GVariant *packed) {
+    Scope scope = {0};
+    const char *text;
+    GVariant *ends, *arguments, *scalars;
+    gboolean over_reals;
+    g_variant_get(packed, FORMULA_TYPE, &text, &scope.arguments, &scope.scalars, &ends, &arguments,
+                  &scalars, &scope.overflow, &over_reals);
+    const Format *formats[2] = {0};
+    unpack_formats(ends, formats);
+    unpack_formats(arguments, scope.argument_formats);
+    unpack_formats(scalars, scope.scalar_formats);
+    scope.arguments = or_null_list(scope.arguments);
+    scope.input = formats[0];
+    scope.output = formats[1];
+    scope.over_reals = over_reals;
+    return ops_parse(text, &scope, NULL);
+}
+
 GVariant *request_pack(const JitRequest *request) {
     GVariant *specialization = g_variant_new_fixed_array(
         G_VARIANT_TYPE_BYTE, request->specialization, request->specialization_size, 1);
     return g_variant_new(REQUEST_TYPE, request->templates, request->kernels, specialization,
                          request->subject ? request_pack_subject(request->subject) : NULL,
-                         request->template_computes, or_empty(request->stand_in),
-                         or_none(request->argument_names), or_none(request->scalar_names),
-                         request->arch, or_empty(request->library), request->as_ir);
+                         request->template_computes,
+                         request->stand_in ? pack_formula(request->stand_in) : NULL, request->arch,
+                         or_empty(request->library), request->as_ir);
 }
 
 JitRequest request_unpack(GVariant *packed) {
     JitRequest request = {0};
-    GVariant *specialization, *packed_subject;
+    GVariant *specialization, *packed_subject, *formula;
     gboolean template_computes, as_ir;
     g_variant_get(packed, REQUEST_TYPE, &request.templates, &request.kernels, &specialization,
-                  &packed_subject, &template_computes, &request.stand_in, &request.argument_names,
-                  &request.scalar_names, &request.arch, &request.library, &as_ir);
+                  &packed_subject, &template_computes, &formula, &request.arch, &request.library,
+                  &as_ir);
     request.specialization =
         g_variant_get_fixed_array(specialization, &request.specialization_size, 1);
     request.template_computes = template_computes;
     request.as_ir = as_ir;
-    request.stand_in = or_null(request.stand_in);
-    request.argument_names = or_null_list(request.argument_names);
+    request.stand_in = formula ? unpack_formula(formula) : NULL;
     request.library = or_null(request.library);
     request.subject = packed_subject ? request_unpack_subject(packed_subject) : NULL;
     return request;

@@ -20,8 +20,8 @@ typedef enum Distribution {
     DISTRIBUTION_NORMAL,  // standard normal; with a range, centred on it with 4 sigma to each end
 } Distribution;
 
-// Changes whenever the same InputPlan would give other inputs.
-enum { GENERATOR_VERSION = 1 };
+// Changes whenever the same InputPlan would give other inputs. The second version only adds ties.
+enum { GENERATOR_VERSION = 1, GENERATOR_WITH_TIES = 2 };
 
 // Decides the inputs, whatever the device.
 typedef struct InputPlan {
@@ -29,6 +29,7 @@ typedef struct InputPlan {
     uint64_t samples; // unless exhaustive: how many, edge values included
     uint64_t seed;
     Distribution distribution;
+    bool ties; // a mixed sample holds those of inputs/ties.h
     Range ranges[MAX_ARGUMENTS];
     const Sample *extra; // further inputs on top of the samples; `got` is unused
     size_t extra_count;

@@ -17,8 +17,10 @@ typedef struct Interval {
 
 #define INTERVAL_UNKNOWN ((Interval){1, -1})
 
-// Encloses the reference at these arguments. The JIT defines it on the device.
-void stand_in(Interval *result, const double *arguments, const double *scalars);
+// Encloses the reference at these arguments, which also come as their bits. The JIT defines it on
+// the device.
+void stand_in(Interval *result, const double *arguments, const double *scalars,
+              const uint64_t *bits);
 
 static inline Interval interval_of(double value) {
     return (Interval){value, value};
@@ -68,6 +70,10 @@ static inline Interval interval_inside(Interval a) {
 static inline bool interval_round(Interval a, const Format *format, uint64_t *bits) {
     Interval inside = interval_inside(a);
     *bits = format_from_double(format, inside.low);
+    // Rounding is monotonic, but for overflows to NaN and a sign that is dropped.
+    if (!format_has_infinity(format) && interval_spans_zero(a) &&
+        (format->powers_only || format_is_nan(format, *bits)))
+        return false;
     return !interval_is_unknown(a) && *bits == format_from_double(format, inside.high);
 }
 

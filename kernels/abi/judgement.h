@@ -77,8 +77,7 @@ static inline Judgement judgement_of(const Format *format, Interval exact, uint6
     bool want_nan = overflows ? format_is_nan(format, want) : exact.low != exact.low;
     bool got_nan = format_is_nan(format, got);
     if (want_nan || got_nan) {
-        judgement.decided = overflows ? judgement.decided && !interval_spans_zero(exact)
-                                      : !interval_is_unknown(exact);
+        judgement.decided = overflows ? judgement.decided : !interval_is_unknown(exact);
         judgement.misrounded = !want_nan;
         judgement.faults = (uint32_t)(want_nan != got_nan) << FAULT_WRONG_NAN;
         return judgement;

@@ -23,9 +23,21 @@ INLINE uint32_t bytes_of(uint32_t array) {
     return specialization.bytes[array];
 }
 
+// No word is shared by two vectors.
+INLINE uint32_t elements_a_word(uint32_t array) {
+    if (bytes_of(array) == 1)
+        return elementwise_vector(&specialization) == 2 ? 2 : 4;
+    return bytes_of(array) == 2 ? 2 : 1;
+}
+
 // The word that holds an element.
 INLINE uint32_t word_of(uint32_t array, uint32_t element) {
-    return bytes_of(array) == 2 ? element / 2 : element;
+    return element / elements_a_word(array);
+}
+
+// The bit of that word where it starts.
+INLINE uint32_t place_in_word(uint32_t array, uint32_t element) {
+    return element % elements_a_word(array) * 8 * bytes_of(array);
 }
 
 INLINE uint32_t word_count(uint32_t array) {
@@ -34,8 +46,9 @@ INLINE uint32_t word_count(uint32_t array) {
 
 INLINE uint64_t get_element(const Words *words, uint32_t array, uint32_t element) {
     const Word *word = &words->at[word_of(array, element)];
-    if (bytes_of(array) == 2)
-        return (uint16_t)(word->narrow >> element % 2 * 16);
+    uint32_t low = word->narrow >> place_in_word(array, element);
+    if (bytes_of(array) <= 2)
+        return bytes_of(array) == 1 ? (uint8_t)low : (uint16_t)low;
     return bytes_of(array) == 4 ? word->narrow : word->wide;
 }
 
@@ -44,8 +57,8 @@ INLINE void set_element(Words *words, uint32_t array, uint32_t element, uint64_t
     Word *word = &words->at[word_of(array, element)];
     if (bytes_of(array) == 8)
         word->wide = bits;
-    else if (bytes_of(array) == 2 && element % 2)
-        word->narrow |= (uint32_t)bits << 16;
+    else if (place_in_word(array, element) > 0)
+        word->narrow |= (uint32_t)bits << place_in_word(array, element);
     else
         word->narrow = (uint32_t)bits;
 }

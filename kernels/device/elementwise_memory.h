@@ -8,8 +8,8 @@
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #define ROLLED _Pragma("clang loop unroll(disable)")
 
-// A register's worth of a vector: `wide` for 8-byte elements, else `narrow`, with 2-byte elements
-// in pairs. One 64-bit member for both would leave 64-bit arithmetic in the machine code.
+// A register's worth of a vector: `wide` for 8-byte elements, else `narrow`, which holds two or
+// four small ones. One 64-bit member for both would leave 64-bit arithmetic in the machine code.
 typedef struct Word {
     uint32_t narrow;
     uint64_t wide;
@@ -20,13 +20,17 @@ typedef uint32_t FourWords __attribute__((ext_vector_type(4)));
 typedef uint64_t TwoWideWords __attribute__((ext_vector_type(2)));
 
 INLINE uint64_t load_element(uint64_t address, uint32_t bytes) {
+    if (bytes == 1)
+        return GLOBAL(uint8_t, address);
     if (bytes == 2)
         return GLOBAL(uint16_t, address);
     return bytes == 4 ? GLOBAL(uint32_t, address) : GLOBAL(uint64_t, address);
 }
 
 INLINE void store_element(uint64_t address, uint32_t bytes, uint64_t bits) {
-    if (bytes == 2)
+    if (bytes == 1)
+        GLOBAL(uint8_t, address) = (uint8_t)bits;
+    else if (bytes == 2)
         GLOBAL(uint16_t, address) = (uint16_t)bits;
     else if (bytes == 4)
         GLOBAL(uint32_t, address) = (uint32_t)bits;
@@ -75,9 +79,12 @@ INLINE void store_vector(uint64_t address, uint32_t bytes, uint32_t count, const
                      : "memory")
 
 INLINE uint64_t load_element_if(bool wanted, uint64_t address, uint32_t bytes, uint64_t fill) {
-    if (bytes == 2) {
+    if (bytes <= 2) {
         uint16_t half = (uint16_t)fill;
-        PREDICATED("ld.global.b16 %0", wanted, address, "+h"(half));
+        if (bytes == 1)
+            PREDICATED("ld.global.u8 %0", wanted, address, "+h"(half));
+        else
+            PREDICATED("ld.global.b16 %0", wanted, address, "+h"(half));
         return half;
     }
     if (bytes == 4) {

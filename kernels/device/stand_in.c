@@ -20,12 +20,12 @@ KERNEL estimate(Arrays arrays, Span span, Estimates estimates, ScalarValues scal
             continue;
         double arguments[MAX_ARGUMENTS] = {0};
         FOR_EACH_ARGUMENT (i, specialization.arity) {
-            const Format *input = &inputs[i];
-            uint64_t bits = sample.arguments[i];
-            arguments[i] = format_to_double(input, flush ? format_flush(input, bits) : bits);
+            if (flush)
+                sample.arguments[i] = format_flush(&inputs[i], sample.arguments[i]);
+            arguments[i] = format_to_double(&inputs[i], sample.arguments[i]);
         }
         Interval result;
-        stand_in(&result, arguments, scalars.values);
+        stand_in(&result, arguments, scalars.values, sample.arguments);
         if (!flush && stand_in_abstains(inputs, specialization.arity, &sample))
             result = INTERVAL_UNKNOWN;
         GLOBAL(double, estimates.lows)[index] = result.low;

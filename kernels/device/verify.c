@@ -16,11 +16,16 @@ INLINE void store(uint64_t array, uint64_t index, uint64_t bits) {
 }
 
 INLINE uint64_t guard_bits(void) {
-    return UINT64_MAX / 0xff * VERIFY_GUARD_BYTE & format_mask(&specialization);
+    return UINT64_MAX / 0xff * VERIFY_GUARD_BYTE >> (64 - 8 * format_bytes(&specialization));
 }
 
-INLINE double difference(uint64_t a, uint64_t b) {
+INLINE bool is_nan(uint64_t element) {
+    return format_is_nan(&specialization, format_from_element(&specialization, element));
+}
+
+INLINE double difference(uint64_t first, uint64_t second) {
     const Format *format = &specialization;
+    uint64_t a = format_from_element(format, first), b = format_from_element(format, second);
     if (!format->is_float)
         return (double)format_steps(format, a, b);
     if (format_is_nan(format, a) || format_is_nan(format, b))
@@ -44,8 +49,7 @@ KERNEL compare(uint64_t view, uint64_t stride, uint64_t expected, uint64_t count
         return;
     uint64_t got = load(view, index * stride), want = load(expected, index);
     store(view, index * stride, guard_bits());
-    if (got == want ||
-        (format_is_nan(&specialization, got) && format_is_nan(&specialization, want)))
+    if (got == want || (is_nan(got) && is_nan(want)))
         return;
     atomic_add(&findings->wrong, 1);
     atomic_max(&findings->max_diff_bits, double_bits(difference(got, want)));

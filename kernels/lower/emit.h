@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/mode.h"
+#include "reference/functions/integer.h"
 #include "reference/number/sample.h"
 
 #include <llvm-c/Core.h>
@@ -19,7 +20,8 @@ Emitter emitter_new(LLVMModuleRef module, Mode mode, int arch);
 void emitter_clear(Emitter *emitter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Emitter, emitter_clear)
 
-// A value and its format. f32 and f64 are floats in the IR; f16, bf16 and integers are their bits.
+// A value and its format, which is no variant. f32 and f64 are floats in the IR, and the others are
+// integers that hold what an element of an array would.
 typedef struct Number {
     LLVMValueRef value;
     const Format *format;
@@ -29,9 +31,13 @@ static inline bool emit_is_half(const Format *format) {
     return format->is_float && format->width == 16;
 }
 
-// The format that arithmetic on this one is done in: f32 for f16 and bf16.
+static inline bool emit_is_narrow(const Format *format) {
+    return format->is_float && format->width < 32;
+}
+
+// The format that arithmetic on this one is done in.
 static inline const Format *emit_working_format(const Format *format) {
-    return emit_is_half(format) ? &format_f32 : format;
+    return emit_is_narrow(format) ? &format_f32 : format;
 }
 
 LLVMTypeRef emit_type(const Emitter *emitter, const Format *format);
@@ -54,17 +60,29 @@ LLVMValueRef emit_call(const Emitter *emitter, const char *name, LLVMTypeRef res
 LLVMValueRef emit_instruction(const Emitter *emitter, const char *instruction, LLVMTypeRef result,
                               LLVMValueRef *operands, int count);
 
-// A float constant. Where the mode would compute with it other than IEEE does, it is the result of
+// A constant. Where the mode would compute with it other than IEEE does, it is the result of
 // this instruction, so that LLVM folds nothing.
 #define OPAQUE_CONSTANT "mov.f32"
 Number emit_constant(const Emitter *emitter, const Format *format, uint64_t bits);
 
-// The number in the low bits of an integer, and a number's bits as an integer of its own width.
+// The number whose element is in the low bits of an integer, and a number's element.
 Number emit_from_bits(const Emitter *emitter, const Format *format, LLVMValueRef bits);
 LLVMValueRef emit_bits(const Emitter *emitter, Number number);
 
-// Float to float with one rounding, to nearest even, or integer to integer as in C.
+// Both operands have the format, of 32 or 64 bits. `b` is NULL where there is one.
+LLVMValueRef emit_integer(const Emitter *emitter, IntegerOp op, const Format *format,
+                          LLVMValueRef a, LLVMValueRef b);
+
+// Integer to integer as in C. All else rounds once, as `to` and the mode's overflow rule say. A
+// number that has the format already is left as it is.
 Number emit_convert(const Emitter *emitter, Number number, const Format *to);
+
+// The libdevice function that converts between formats of 32 or 64 bits. The caller frees it.
+char *emit_conversion_symbol(const Format *from, const Format *to, Rounding rounding);
+
+// Of a result rounded down and up, the odd one keeps what a second rounding to a narrower format
+// needs to know. Where they are equal in value, it is the upper one, whose zero has the right sign.
+Number emit_odd_one(const Emitter *emitter, Number down, Number up);
 
 // Converts two numbers to a 16-bit format, and gives them as one 32-bit word.
 LLVMValueRef emit_convert_pair(const Emitter *emitter, Number low, Number high, const Format *to);

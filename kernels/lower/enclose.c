@@ -22,6 +22,7 @@ typedef struct Encloser {
     LLVMBuilderRef builder;
     LLVMTypeRef real;
     LLVMValueRef function;
+    const Formula *formula;
     Slot *slots;
     bool keeps_calls;
 } Encloser;
@@ -159,7 +160,72 @@ static const char *interval_function(const Node *node) {
     return node->kind == NODE_CALL ? op_of(node->function)->stand_in.interval : by_kind[node->kind];
 }
 
+static LLVMValueRef format_constant(const Encloser *e, const Format *format) {
+    return enclose_constant(e->module, format, sizeof *format);
+}
+
+static LLVMValueRef word(const Encloser *e, uint64_t value) {
+    return LLVMConstInt(LLVMInt64TypeInContext(e->context), value, false);
+}
+
+static LLVMValueRef argument_bits(const Encloser *e, const Node *argument) {
+    LLVMValueRef address = element(e, LLVMGetParam(e->function, 3), argument->index);
+    return LLVMBuildLoad2(e->builder, LLVMInt64TypeInContext(e->context), address, "");
+}
+
+// Sets the operands that follow the result and its format, for a function in
+// kernels/device/interval_integer.c, and gives its name. They start as those of the node.
+static const char *integer_function(const Encloser *e, const Node *node, LLVMValueRef *operands) {
+    const Node *from = &e->formula->nodes[node->operands[0]];
+    switch (node->kind) {
+    case NODE_ARGUMENT:
+        operands[0] = argument_bits(e, node);
+        return "integer_exactly";
+    case NODE_LITERAL:
+        operands[0] = word(e, formula_constant(node, node->format));
+        return "integer_exactly";
+    case NODE_SCALAR:
+        operands[0] = new_intervals(e, 1);
+        LLVMValueRef value = load(e, LLVMGetParam(e->function, 2), node->index);
+        store(e, operands[0], value, value);
+        return "integer_rounded";
+    case NODE_INTEGER:
+        operands[1] = operands[node->operand_count - 1];
+        operands[2] = word(e, node->integer);
+        return "integer_operation";
+    case NODE_SELECT:
+        return "integer_selected";
+    case NODE_BITS:
+        if (from->kind == NODE_ARGUMENT) {
+            operands[0] =
+                LLVMBuildShl(e->builder, argument_bits(e, from), word(e, from->format->shift), "");
+            return "integer_exactly";
+        }
+        operands[1] = format_constant(e, format_for_values(from->format));
+        operands[2] = word(e, from->kind == NODE_SCALAR);
+        return "integer_bits";
+    default:
+        if (!node_is_integer(from))
+            return "integer_rounded";
+        operands[1] = format_constant(e, from->format);
+        return node->kind == NODE_CAST ? "integer_converted" : "integer_as_float";
+    }
+}
+
+// An integer takes the room of two intervals, and begins with one.
+static Slot enclose_integer(const Encloser *e, const Node *node) {
+    LLVMValueRef arguments[2 + MAX_OPERANDS] = {new_intervals(e, 2),
+                                                format_constant(e, node->format)};
+    for (int i = 0; i < node->operand_count; i++)
+        arguments[2 + i] = e->slots[node->operands[i]].address;
+    const char *name = integer_function(e, node, arguments + 2);
+    call(e, name, arguments, (int)LLVMCountParams(LLVMGetNamedFunction(e->module, name)));
+    return (Slot){.address = arguments[0]};
+}
+
 static Slot enclose_node(const Encloser *e, const Node *node) {
+    if (node_is_integer(node) || node->kind == NODE_FROM_BITS)
+        return enclose_integer(e, node);
     Slot slot = {.address = new_intervals(e, 1)};
     Slot operands[MAX_OPERANDS] = {0};
     LLVMValueRef arguments[1 + MAX_OPERANDS] = {slot.address};
@@ -178,7 +244,7 @@ static Slot enclose_node(const Encloser *e, const Node *node) {
         store(e, slot.address, LLVMConstReal(e->real, low), LLVMConstReal(e->real, high));
         slot.is_point = !(low < high);
     } else if (node->kind == NODE_CAST) {
-        arguments[2] = enclose_constant(e->module, node->format, sizeof *node->format);
+        arguments[2] = format_constant(e, node->format);
         call(e, "interval_cast", arguments, 3);
     } else if (interval_function(node)) {
         call(e, interval_function(node), arguments, 1 + node->operand_count);
@@ -194,7 +260,7 @@ static Slot enclose_node(const Encloser *e, const Node *node) {
 bool enclose_supports(const Formula *formula) {
     for (int i = 0; i < formula->count; i++) {
         const Function *function = formula->nodes[i].function;
-        if (formula->nodes[i].kind == NODE_CALL && function->on_bits && !function->unary)
+        if (formula->nodes[i].kind == NODE_CALL && function->on_bits)
             return false;
     }
     return true;
@@ -211,6 +277,7 @@ bool enclose_define(LLVMModuleRef module, const Formula *formula, GError **error
                   .builder = LLVMCreateBuilderInContext(context),
                   .real = LLVMDoubleTypeInContext(context),
                   .function = function,
+                  .formula = formula,
                   .slots = slots,
                   .keeps_calls = formula->count > MOST_INLINED_NODES};
     LLVMPositionBuilderAtEnd(e.builder, LLVMAppendBasicBlockInContext(context, function, ""));

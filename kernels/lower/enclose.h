@@ -7,7 +7,7 @@
 #include <llvm-c/Core.h>
 
 // The templates that enclose_define builds on, for a JitRequest's list.
-#define ENCLOSE_TEMPLATES "interval", "interval_function", "interval_point"
+#define ENCLOSE_TEMPLATES "interval", "interval_function", "interval_point", "interval_integer"
 
 // Whether every function in the formula has a stand-in.
 bool enclose_supports(const Formula *formula);

@@ -73,7 +73,7 @@ bool enclose_wide_supports(const Formula *formula) {
     for (int i = 0; i < formula->count; i++)
         if (formula->nodes[i].operand_count > 0 && !function_name(&formula->nodes[i]))
             return false;
-    return formula->count <= MOST_NODES;
+    return formula->count <= MOST_NODES && formula_is_real(formula);
 }
 
 // Calls wide_NAME with as many of the operands as it takes, and gives the address of its result.

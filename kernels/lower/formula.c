@@ -14,7 +14,7 @@ typedef struct Walk {
 } Walk;
 
 static const Format *dtype(const Walk *walk) {
-    return walk->wide ? &format_f64 : walk->subject->input;
+    return walk->wide ? &format_f64 : scope_float(&walk->formula->scope);
 }
 
 static const Format *working_format(const Walk *walk) {
@@ -39,14 +39,28 @@ static LLVMValueRef operand(const Walk *walk, const Node *node, int index) {
 
 static LLVMValueRef is_true(const Walk *walk, const Node *node, int index) {
     Number number = operand_number(walk, node, index);
+    if (!number.format->is_float)
+        return LLVMBuildIsNotNull(walk->emitter->builder, number.value, "");
     LLVMValueRef value = number.format == &format_f64 ? number.value : operand(walk, node, index);
     return LLVMBuildFCmp(walk->emitter->builder, LLVMRealUNE, value,
                          LLVMConstNull(LLVMTypeOf(value)), "");
 }
 
-static LLVMValueRef compare(const Walk *walk, const Node *node, LLVMRealPredicate predicate) {
+typedef struct Predicates {
+    LLVMRealPredicate on_floats;
+    LLVMIntPredicate on_unsigned, on_signed;
+} Predicates;
+
+// Two integers have one format.
+static LLVMValueRef compare(const Walk *walk, const Node *node, Predicates predicates) {
+    LLVMBuilderRef builder = walk->emitter->builder;
+    Number a = operand_number(walk, node, 0), b = operand_number(walk, node, 1);
+    if (!a.format->is_float && !b.format->is_float)
+        return LLVMBuildICmp(builder,
+                             a.format->is_signed ? predicates.on_signed : predicates.on_unsigned,
+                             a.value, b.value, "");
     LLVMValueRef left = operand(walk, node, 0), right = operand(walk, node, 1);
-    return LLVMBuildFCmp(walk->emitter->builder, predicate, left, right, "");
+    return LLVMBuildFCmp(builder, predicates.on_floats, left, right, "");
 }
 
 static LLVMValueRef connect(const Walk *walk, const Node *node, LLVMOpcode opcode) {
@@ -57,13 +71,13 @@ static LLVMValueRef connect(const Walk *walk, const Node *node, LLVMOpcode opcod
 static LLVMValueRef lower_condition(const Walk *walk, const Node *node) {
     switch (node->kind) {
     case NODE_LESS:
-        return compare(walk, node, LLVMRealOLT);
+        return compare(walk, node, (Predicates){LLVMRealOLT, LLVMIntULT, LLVMIntSLT});
     case NODE_LESS_EQUAL:
-        return compare(walk, node, LLVMRealOLE);
+        return compare(walk, node, (Predicates){LLVMRealOLE, LLVMIntULE, LLVMIntSLE});
     case NODE_EQUAL:
-        return compare(walk, node, LLVMRealOEQ);
+        return compare(walk, node, (Predicates){LLVMRealOEQ, LLVMIntEQ, LLVMIntEQ});
     case NODE_NOT_EQUAL:
-        return compare(walk, node, LLVMRealUNE);
+        return compare(walk, node, (Predicates){LLVMRealUNE, LLVMIntNE, LLVMIntNE});
     case NODE_AND:
         return connect(walk, node, LLVMAnd);
     case NODE_OR:
@@ -74,7 +88,7 @@ static LLVMValueRef lower_condition(const Walk *walk, const Node *node) {
 }
 
 static Number lower_truth(const Walk *walk, const Node *node) {
-    const Format *format = emit_working_format(walk->subject->input);
+    const Format *format = emit_working_format(scope_float(&walk->formula->scope));
     LLVMTypeRef type = emit_type(walk->emitter, format);
     return (Number){LLVMBuildSelect(walk->emitter->builder, lower_condition(walk, node),
                                     LLVMConstReal(type, 1), LLVMConstNull(type), ""),
@@ -83,17 +97,54 @@ static Number lower_truth(const Walk *walk, const Node *node) {
 
 static Number lower_select(const Walk *walk, const Node *node) {
     LLVMValueRef condition = is_true(walk, node, 0);
-    LLVMValueRef then = operand(walk, node, 1), otherwise = operand(walk, node, 2);
-    return (Number){LLVMBuildSelect(walk->emitter->builder, condition, then, otherwise, ""),
-                    working_format(walk)};
+    const Format *format = node->format ? node->format : working_format(walk);
+    Number then = emit_convert(walk->emitter, operand_number(walk, node, 1), format);
+    Number otherwise = emit_convert(walk->emitter, operand_number(walk, node, 2), format);
+    return (Number){
+        LLVMBuildSelect(walk->emitter->builder, condition, then.value, otherwise.value, ""),
+        format};
 }
 
-static Number lower_cast(const Walk *walk, const Node *node) {
-    return emit_convert(walk->emitter, operand_number(walk, node, 0), node->format);
+// A number that has the format already may still be an infinity, which is to saturate.
+static Number convert_anew(const Emitter *emitter, Number number, const Format *to) {
+    if (format_has_infinity(to) && format_with_overflow(to, emitter->mode.overflow)->saturates)
+        number = emit_convert(emitter, number, emit_working_format(number.format));
+    return emit_convert(emitter, number, to);
+}
+
+static Number lower_integer(const Walk *walk, const Node *node) {
+    LLVMValueRef second = node->operand_count > 1 ? operand_number(walk, node, 1).value : NULL;
+    return (Number){emit_integer(walk->emitter, node->integer, node->format,
+                                 operand_number(walk, node, 0).value, second),
+                    node->format};
+}
+
+static Number lower_bits(const Walk *walk, const Node *node) {
+    LLVMValueRef bits = emit_bits(walk->emitter, operand_number(walk, node, 0));
+    return (Number){
+        LLVMBuildZExt(walk->emitter->builder, bits, emit_type(walk->emitter, node->format), ""),
+        node->format};
+}
+
+static Number lower_from_bits(const Walk *walk, const Node *node) {
+    Number wide = emit_convert(walk->emitter, operand_number(walk, node, 0), &format_u64);
+    uint64_t mask = format_to_element(node->format, format_mask(node->format));
+    return emit_from_bits(walk->emitter, node->format,
+                          LLVMBuildAnd(walk->emitter->builder, wide.value,
+                                       LLVMConstInt(LLVMTypeOf(wide.value), mask, false), ""));
+}
+
+static Number lower_constant(const Walk *walk, const Node *node) {
+    const Format *format = node->format ? node->format : step_format(walk);
+    return emit_constant(
+        walk->emitter, format,
+        formula_constant(node, format_with_overflow(format, walk->subject->mode.overflow)));
 }
 
 // An op that lacks the dtype may take what it is given: fast_exp(x) in f16, or native_tanh(f16(x)).
 static const Format *call_format(const Walk *walk, const Node *node) {
+    if (node->function->on_bits && node->operand_count == 1)
+        return walk->numbers[node->operands[0]].format;
     const Format *formats[] = {dtype(walk), walk->numbers[node->operands[0]].format,
                                working_format(walk)};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
@@ -122,17 +173,13 @@ static bool lower_call(const Walk *walk, const Node *node, Number *result, GErro
     OpCall call = {
         .op = op_of(node->function),
         .dtype = call_format(walk, node),
-        .rounds_to_half = subject->mode.round_each || (output && emit_is_half(output)),
+        .rounds_again = subject->mode.round_each || (output && emit_is_narrow(output)),
     };
     for (int i = 0; i < node->operand_count; i++)
         call.operands[i] = operand_number(walk, node, i);
     if (!lower_op(walk->emitter, &call, result, error))
         return false;
-    if (op_output(call.op, call.dtype) != call.dtype)
-        return output || error_set(error, ERROR_INPUT,
-                                   "%s changes the type, so it can only be a formula's last step",
-                                   node->function->name);
-    if (subject->mode.round_each)
+    if (subject->mode.round_each && op_output(call.op, call.dtype) == call.dtype)
         *result = emit_convert(walk->emitter, *result, dtype(walk));
     return true;
 }
@@ -146,10 +193,15 @@ static Number lower_plain_node(const Walk *walk, const Node *node) {
     case NODE_LITERAL:
     case NODE_PI:
     case NODE_E:
-        return emit_constant(walk->emitter, step_format(walk),
-                             formula_constant(node, step_format(walk)));
+        return lower_constant(walk, node);
     case NODE_CAST:
-        return lower_cast(walk, node);
+        return convert_anew(walk->emitter, operand_number(walk, node, 0), node->format);
+    case NODE_INTEGER:
+        return lower_integer(walk, node);
+    case NODE_BITS:
+        return lower_bits(walk, node);
+    case NODE_FROM_BITS:
+        return lower_from_bits(walk, node);
     case NODE_SELECT:
         return lower_select(walk, node);
     default:
@@ -160,22 +212,17 @@ static Number lower_plain_node(const Walk *walk, const Node *node) {
 static bool lower_node(const Walk *walk, const Node *node, Number *result, GError **error) {
     if (node->kind == NODE_CALL)
         return lower_call(walk, node, result, error);
-    const Format *input = walk->subject->input;
-    if (!input->is_float && node->kind != NODE_ARGUMENT && node->kind != NODE_SCALAR)
-        return error_set(error, ERROR_INPUT,
-                         "a formula on %s can only apply integer ops to its arguments and scalars",
-                         input->name);
     *result = lower_plain_node(walk, node);
     return true;
 }
 
 static bool widens(const Node *node) {
-    return node->kind == NODE_CAST && node->format == &format_f64;
+    return node->format && format_plain(node->format) == &format_f64;
 }
 
 static bool can_be_wide(const Node *node) {
-    return node->kind != NODE_CALL || (op_takes(op_of(node->function), &format_f64) &&
-                                       (node->function->unary || !node->function->on_bits));
+    return node->kind != NODE_CALL ||
+           (op_takes(op_of(node->function), &format_f64) && !node->function->on_bits);
 }
 
 static bool is_wide(const Walk *walk, const Node *node) {
@@ -199,7 +246,7 @@ static bool emit_formula(const Emitter *emitter, const Subject *subject, const B
     g_autofree Number *numbers = g_new0(Number, formula->count);
     g_autofree Number *constants = NULL;
     for (int i = 0; i < formula->count && !constants; i++)
-        if (widens(&formula->nodes[i]) && subject->input != &format_f64)
+        if (widens(&formula->nodes[i]) && scope_float(&formula->scope) != &format_f64)
             constants = g_new0(Number, formula->count);
     Walk walk = {emitter, subject, inputs, formula, numbers, constants, false};
     for (int i = 0; i < formula->count; i++) {
@@ -211,8 +258,11 @@ static bool emit_formula(const Emitter *emitter, const Subject *subject, const B
         if (can_be_wide_constant(&walk, node) && !lower_node(&walk, node, &constants[i], error))
             return false;
     }
-    for (int k = 0; k < subject_output_count(subject); k++)
+    for (int k = 0; k < subject_output_count(subject); k++) {
         results[k] = numbers[formula_result(formula, k)];
+        if (results[k].format == subject_output(subject, k))
+            results[k] = convert_anew(emitter, results[k], results[k].format);
+    }
     return true;
 }
 
@@ -230,12 +280,13 @@ static void use_packed_form(LLVMModuleRef module, const Subject *subject, int ar
 }
 
 bool lower_formula(LLVMModuleRef module, const Subject *subject, int arch, GError **error) {
-    g_autoptr(Formula) formula =
-        ops_parse_to_run(subject->formula, subject->argument_names, subject->scalar_names, error);
+    Scope scope = subject_scope(subject);
+    scope.output = subject_output(subject, 0); // whichever is chosen, it is one kernel
+    g_autoptr(Formula) formula = ops_parse_to_run(subject->formula, &scope, error);
     if (!formula || !lower_subject(module, subject, arch, emit_formula, formula, error))
         return false;
     const Function *single = formula_single_call(formula);
-    if (single && subject->input == subject->output)
+    if (single && subject->input == subject->output && !subject->mode.overflow)
         use_packed_form(module, subject, arch, op_of(single));
     return true;
 }

@@ -35,13 +35,7 @@ static bool define_body(const Emitter *emitter, const Subject *subject, BodyEmit
         return false;
     LLVMValueRef all = LLVMGetPoison(returned);
     for (int k = 0; k < count; k++) {
-        const Format *format = body->formats[k] = results[k].format;
-        if (format->is_float != subject_output(subject, k)->is_float)
-            return error_set(
-                error, ERROR_INPUT,
-                "the result is %s, which cannot be converted to %s: --out-dtype converts "
-                "floats to floats, and integers to integers",
-                format->is_float ? "a float" : "an integer", subject_output(subject, k)->name);
+        body->formats[k] = results[k].format;
         LLVMValueRef bits =
             LLVMBuildZExt(emitter->builder, emit_bits(emitter, results[k]), wide, "");
         all = LLVMBuildInsertValue(emitter->builder, all, bits, k, "");
@@ -86,8 +80,9 @@ static void call_body(const Emitter *emitter, const Subject *subject, const Body
         if (i < named)
             bits = LLVMBuildLoad2(builder, wide, element_of(emitter, entry, ENTRY_SCALARS, wide, i),
                                   "");
-        operands[MAX_ARGUMENTS + i] =
-            emit_from_bits(emitter, subject_scalar(subject, i), bits).value;
+        const Format *format = subject_scalar(subject, i);
+        bits = LLVMBuildShl(builder, bits, LLVMConstInt(wide, format->shift, false), "");
+        operands[MAX_ARGUMENTS + i] = emit_from_bits(emitter, format, bits).value;
     }
     LLVMValueRef all = LLVMBuildCall2(builder, LLVMGlobalGetValueType(body->function),
                                       body->function, operands, BODY_PARAMETERS, "");

@@ -1,5 +1,7 @@
 #include "kernels/lower/op.h"
 
+#include "reference/formula/names.h"
+
 // An op that is one instruction. On f16 and bf16, the packed form's name has "x2" after it.
 typedef struct Native {
     const char *op;
@@ -36,8 +38,15 @@ static Number computed(const OpCall *call, LLVMValueRef value) {
 }
 
 char *lower_op_symbol(const Op *op, const Format *working) {
-    return g_strconcat("__nv_", op->symbol ? op->symbol : op->function.name,
-                       working == &format_f32 ? "f" : "", NULL);
+    const char *name = op->function.name;
+    if (op->lowering == LOWER_CAST)
+        return emit_conversion_symbol(working, names_cast(name).format, names_cast(name).rounding);
+    if (op->lowering == LOWER_DIRECTED && g_str_has_prefix(name, "fma"))
+        return g_strconcat("__nv_fma", working == &format_f32 ? "f" : "", strchr(name, '_'), NULL);
+    if (op->lowering == LOWER_DIRECTED)
+        return g_strconcat(working == &format_f32 ? "__nv_f" : "__nv_d", name, NULL);
+    return g_strconcat("__nv_", op->symbol ? op->symbol : name, working == &format_f32 ? "f" : "",
+                       NULL);
 }
 
 static Number call_library(const Emitter *emitter, const OpCall *call, LLVMValueRef *operands) {
@@ -100,6 +109,22 @@ static Number lower_sine_or_cosine(const Emitter *emitter, const OpCall *call) {
     return computed(call, LLVMBuildLoad2(emitter->builder, type, wanted, ""));
 }
 
+// frexp and remquo write an integer, and modf a float.
+static Number lower_one_of_two(const Emitter *emitter, const OpCall *call) {
+    const Format *written =
+        g_str_equal(call->op->symbol, "modf") ? working_format(call) : &format_i32;
+    LLVMTypeRef type = emit_type(emitter, written);
+    LLVMValueRef both =
+        call_with_pointers(emitter, call, emit_type(emitter, working_format(call)), type, 1);
+    if (call->op->lowering == LOWER_RETURNED)
+        return computed(call, both);
+    LLVMValueRef value =
+        LLVMBuildLoad2(emitter->builder, type, LLVMGetOperand(both, call->op->function.arity), "");
+    if (g_str_equal(call->op->symbol, "remquo"))
+        value = LLVMBuildSRem(emitter->builder, value, LLVMConstInt(type, 8, false), "");
+    return (Number){value, written};
+}
+
 // The JIT later rewrites these as the mode says, together with the library's own.
 static Number arithmetic(const Emitter *emitter, const OpCall *call, LLVMOpcode opcode) {
     LLVMValueRef left = operand(emitter, call, 0), right = operand(emitter, call, 1);
@@ -131,10 +156,8 @@ static Number lower_rcp(const Emitter *emitter, const OpCall *call) {
     return computed(call, LLVMBuildFDiv(emitter->builder, LLVMConstReal(LLVMTypeOf(x), 1), x, ""));
 }
 
-// Of the results rounded down and up, the odd one keeps what a second rounding to a narrower format
-// needs to know. Where they are equal in value, the upper one has the right sign of zero.
 static Number lower_fma(const Emitter *emitter, const OpCall *call) {
-    if (!emit_is_half(call->dtype) || !call->rounds_to_half)
+    if (!emit_is_narrow(call->dtype) || !call->rounds_again)
         return lower_library(emitter, call);
     LLVMValueRef operands[3];
     for (int i = 0; i < 3; i++)
@@ -142,9 +165,7 @@ static Number lower_fma(const Emitter *emitter, const OpCall *call) {
     LLVMTypeRef type = LLVMTypeOf(operands[0]);
     LLVMValueRef down = emit_call(emitter, "__nv_fmaf_rd", type, operands, 3);
     LLVMValueRef up = emit_call(emitter, "__nv_fmaf_ru", type, operands, 3);
-    LLVMValueRef down_is_odd = LLVMBuildTrunc(
-        emitter->builder, emit_bits(emitter, computed(call, down)), emit_bits_type(emitter, 1), "");
-    return computed(call, LLVMBuildSelect(emitter->builder, down_is_odd, down, up, ""));
+    return emit_odd_one(emitter, computed(call, down), computed(call, up));
 }
 
 static Number lower_ldexp(const Emitter *emitter, const OpCall *call) {
@@ -159,13 +180,16 @@ static Number lower_ldexp(const Emitter *emitter, const OpCall *call) {
     return call_library(emitter, call, (LLVMValueRef[]){x, exponent});
 }
 
-// Converting an f16 NaN would lose its sign, so the sign is taken from the bits.
+// Converting a narrow NaN would lose its sign, so the sign is taken from the bits.
 static Number lower_copysign(const Emitter *emitter, const OpCall *call) {
-    if (!emit_is_half(call->operands[1].format))
+    Number y = call->operands[1];
+    if (!emit_is_narrow(y.format))
         return lower_library(emitter, call);
-    LLVMValueRef bits = call->operands[1].value;
-    LLVMValueRef negative =
-        LLVMBuildICmp(emitter->builder, LLVMIntSLT, bits, LLVMConstNull(LLVMTypeOf(bits)), "");
+    uint64_t mask = format_to_element(y.format, format_sign_bit(y.format));
+    LLVMValueRef negative = LLVMBuildIsNotNull(
+        emitter->builder,
+        LLVMBuildAnd(emitter->builder, y.value, LLVMConstInt(LLVMTypeOf(y.value), mask, false), ""),
+        "");
     LLVMValueRef x = operand(emitter, call, 0);
     LLVMValueRef sign =
         LLVMBuildSelect(emitter->builder, negative, LLVMConstReal(LLVMTypeOf(x), -1),
@@ -206,37 +230,6 @@ static Number lower_nextafter(const Emitter *emitter, const OpCall *call) {
     return (Number){LLVMBuildSelect(builder, either_is_nan, nan, next, ""), format};
 }
 
-// `has_edge_flag`: the intrinsic asks whether its edge case may be undefined. It may not.
-static Number integer_intrinsic(const Emitter *emitter, const OpCall *call, const char *stem,
-                                bool has_edge_flag) {
-    g_autofree char *name = g_strdup_printf("llvm.%s.i%d", stem, call->dtype->width);
-    LLVMValueRef operands[] = {operand(emitter, call, 0),
-                               LLVMConstNull(emit_bits_type(emitter, 1))};
-    return computed(
-        call, emit_call(emitter, name, LLVMTypeOf(operands[0]), operands, has_edge_flag ? 2 : 1));
-}
-
-static Number lower_popcount(const Emitter *emitter, const OpCall *call) {
-    return integer_intrinsic(emitter, call, "ctpop", false);
-}
-
-static Number lower_clz(const Emitter *emitter, const OpCall *call) {
-    return integer_intrinsic(emitter, call, "ctlz", true);
-}
-
-static Number lower_ctz(const Emitter *emitter, const OpCall *call) {
-    return integer_intrinsic(emitter, call, "cttz", true);
-}
-
-static Number lower_brev(const Emitter *emitter, const OpCall *call) {
-    return integer_intrinsic(emitter, call, "bitreverse", false);
-}
-
-static Number lower_integer_abs(const Emitter *emitter, const OpCall *call) {
-    return call->dtype->is_signed ? integer_intrinsic(emitter, call, "abs", true)
-                                  : call->operands[0];
-}
-
 static Number lower_bitcast(const Emitter *emitter, const OpCall *call) {
     Number x = emit_convert(emitter, call->operands[0], call->dtype);
     return emit_from_bits(emitter, op_output(call->op, call->dtype), emit_bits(emitter, x));
@@ -248,17 +241,17 @@ static const struct {
     const char *name;
     Recipe *recipe;
 } built_in[] = {
-    {"add", lower_add},           {"sub", lower_sub},         {"mul", lower_mul},
-    {"div", lower_div},           {"neg", lower_neg},         {"rcp", lower_rcp},
-    {"fma", lower_fma},           {"ldexp", lower_ldexp},     {"nextafter", lower_nextafter},
-    {"popcount", lower_popcount}, {"clz", lower_clz},         {"ctz", lower_ctz},
-    {"brev", lower_brev},         {"abs", lower_integer_abs}, {"bitcast", lower_bitcast},
-    {"copysign", lower_copysign},
+    {"add", lower_add},         {"sub", lower_sub},           {"mul", lower_mul},
+    {"div", lower_div},         {"neg", lower_neg},           {"rcp", lower_rcp},
+    {"fma", lower_fma},         {"ldexp", lower_ldexp},       {"nextafter", lower_nextafter},
+    {"bitcast", lower_bitcast}, {"copysign", lower_copysign},
 };
 
-static Recipe *find_recipe(const Op *op, const Format *dtype) {
-    if (op->lowering == LOWER_LIBRARY && dtype->is_float)
+static Recipe *find_recipe(const Op *op) {
+    if (op->lowering == LOWER_LIBRARY || op->lowering == LOWER_DIRECTED)
         return lower_library;
+    if (op->lowering == LOWER_RETURNED || op->lowering == LOWER_WRITTEN)
+        return lower_one_of_two;
     if (op->lowering == LOWER_SINE || op->lowering == LOWER_COSINE)
         return lower_sine_or_cosine;
     for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++)
@@ -296,7 +289,7 @@ bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError
         find_native(chosen.op, chosen.op == call->op ? call->dtype : working_format(call));
     if (native)
         return lower_native(emitter, &chosen, native, result, error);
-    *result = find_recipe(chosen.op, chosen.dtype)(emitter, &chosen);
+    *result = find_recipe(chosen.op)(emitter, &chosen);
     return true;
 }
 

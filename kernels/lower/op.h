@@ -8,7 +8,7 @@ typedef struct OpCall {
     const Op *op;
     Number operands[MAX_OPERANDS];
     const Format *dtype;
-    bool rounds_to_half; // the result is about to be rounded to f16 or bf16
+    bool rounds_again; // the result is about to be rounded to a format narrower than f32
 } OpCall;
 
 // The result may be in the dtype or in its working format. An op that the dtype or the architecture
@@ -22,5 +22,6 @@ const Op *lower_op_in_mode(const Emitter *emitter, const Op *op, const Format *w
 LLVMValueRef lower_op_packed(const Emitter *emitter, const Op *op, const Format *dtype,
                              LLVMValueRef pair);
 
-// The libdevice function behind a row of the table, such as "__nv_sinf". The caller frees it.
+// The libdevice function behind a row of the table for operands of 32 or 64 bits, such as
+// "__nv_sinf". The caller frees it.
 char *lower_op_symbol(const Op *op, const Format *working);

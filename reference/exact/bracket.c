@@ -1,8 +1,6 @@
 // What a bracket is, and what can be read from it. The functions are in bracket_apply.c.
 #include "reference/exact/bracket.h"
 
-#include "reference/number/real.h"
-
 Bracket bracket_new(mpfr_prec_t precision) {
     Bracket bracket = {.kind = BRACKET_UNKNOWN};
     mpfr_init2(bracket.low, precision);
@@ -109,19 +107,4 @@ void bracket_at(Bracket *result, const Function *function, const mpfr_srcptr *ar
                                  : function->arity == 2
                                      ? function->binary(result->low, x[0], x[1], MPFR_RNDN)
                                      : function->ternary(result->low, x[0], x[1], x[2], MPFR_RNDN));
-}
-
-void bracket_round(Bracket *result, const Format *format, const Bracket *a) {
-    result->kind = BRACKET_UNKNOWN;
-    if (a->kind == BRACKET_UNKNOWN)
-        return;
-    int side = a->kind == BRACKET_OPEN;
-    uint64_t low = real_round(format, a->low, side);
-    uint64_t high = real_round(format, bracket_high(a), -side);
-    real_from_bits(result->low, format, low);
-    real_from_bits(result->high, format, high);
-    if (low == high)
-        result->kind = BRACKET_POINT;
-    else if (!format_is_infinite(format, low) && !format_is_infinite(format, high))
-        bracket_close(result);
 }

@@ -83,5 +83,15 @@ void bracket_apply(Bracket *result, const Function *function, const Bracket *con
 Bracket bracket_unary(UnaryRecipe *recipe, const Bracket *a);
 Bracket bracket_binary(BinaryRecipe *recipe, const Bracket *a, const Bracket *b);
 
-// The value rounded to a float format.
+void bracket_from_bits(Bracket *result, const Format *format, uint64_t bits);
+
+// The value rounded to a format. NaN stays NaN in an integer format, where it means no value.
 void bracket_round(Bracket *result, const Format *format, const Bracket *a);
+
+// The bits of `a`, which is a value of the format. False unless it is known and a number; for a
+// NaN, `result` is then set to NaN.
+bool bracket_bits(Bracket *result, const Format *format, const Bracket *a, uint64_t *bits);
+
+// Leaves the result as it is unless the operands are known.
+void bracket_integer(Bracket *result, IntegerOp op, const Format *format,
+                     const Bracket *const *operands);

@@ -31,6 +31,7 @@ struct Evaluator {
     Stamp *stamps;
     mpfr_t loaded[MAX_ARGUMENTS];
     mpfr_srcptr arguments[MAX_ARGUMENTS];
+    Sample sample; // the same as bits, for those of a NaN; zeros where there are none
     uint64_t pass; // counts all passes
     int step;      // counts those since the start
     int bits, negligible;
@@ -58,8 +59,7 @@ const Function *reference_on_bits(const Reference *reference) {
     for (int k = 1; k < function->arity; k++)
         if (reference_argument(reference, k) != reference->input)
             return NULL;
-    bool suits = function->unary ? !reference->input->is_float && !reference->output->is_float
-                                 : function->arity == 1 || reference->output == reference->input;
+    bool suits = function->arity == 1 || reference->output == reference->input;
     return suits ? function : NULL;
 }
 
@@ -68,12 +68,8 @@ bool reference_check(const Reference *reference, GError **error) {
         return error_set(
             error, ERROR_INPUT,
             "a reference has one result; give each output its own, as in --ref 'NAME:=FORMULA'");
-    if (reference->output->is_float || reference_on_bits(reference))
-        return true;
-    return error_set(error, ERROR_INPUT,
-                     "a result in %s needs a reference that is one integer function of x, such as "
-                     "popcount(x); other formulas give floats",
-                     reference->output->name);
+    return !reference->formula->scope.over_reals ||
+           formula_check_over_reals(reference->formula, error);
 }
 
 Evaluator *evaluator_new(const Reference *reference) {
@@ -183,8 +179,7 @@ static void call_on_bits(Bracket *result, const Function *function, const Format
                          const Bracket *const *operands) {
     uint64_t bits[MAX_OPERANDS] = {0};
     for (int k = 0; k < function->arity; k++) {
-        if (format->is_float)
-            bracket_round(result, format, operands[k]);
+        bracket_round(result, format, operands[k]);
         if (result->kind != BRACKET_POINT) {
             result->kind = BRACKET_UNKNOWN;
             return;
@@ -201,8 +196,8 @@ static void call(Evaluator *evaluator, int index) {
     const Bracket *operands[MAX_OPERANDS] = {0};
     for (int k = 0; k < function->arity; k++)
         operands[k] = &evaluate(evaluator, node->operands[k])->value;
-    if (function->on_bits && !function->unary) {
-        call_on_bits(result, function, evaluator->reference.input, operands);
+    if (function->on_bits) {
+        call_on_bits(result, function, scope_float(&evaluator->formula->scope), operands);
         return;
     }
     bracket_apply(result, function, operands);
@@ -215,6 +210,32 @@ static void call(Evaluator *evaluator, int index) {
     // Logarithms cost several calls a node, and seldom need more than a little precision.
     if (evaluator->step == 2 || evaluator->last)
         term_use_logarithm(evaluator->formula, evaluator->terms, index);
+}
+
+static void read_bits(Evaluator *evaluator, const Node *node, Bracket *result) {
+    const Node *from = &evaluator->formula->nodes[node->operands[0]];
+    const Bracket *value = &evaluate(evaluator, node->operands[0])->value;
+    uint64_t bits = from->kind == NODE_ARGUMENT ? evaluator->sample.arguments[from->index]
+                    : from->kind == NODE_SCALAR ? evaluator->reference.scalars.bits[from->index]
+                                                : 0;
+    if (format_is_nan(from->format, bits) || bracket_bits(result, from->format, value, &bits))
+        bracket_from_bits(result, node->format, format_to_element(from->format, bits));
+}
+
+// A cast, from_bits or an integer operation.
+static void convert(Evaluator *evaluator, const Node *node, Bracket *result) {
+    const Node *from = &evaluator->formula->nodes[node->operands[0]];
+    const Bracket *operands[MAX_OPERANDS] = {0};
+    for (int k = 0; k < node->operand_count; k++)
+        operands[k] = &evaluate(evaluator, node->operands[k])->value;
+    uint64_t bits = 0;
+    if (node->kind == NODE_INTEGER)
+        bracket_integer(result, node->integer, node->format, operands);
+    else if (node->kind == NODE_CAST && !(node_is_integer(node) && node_is_integer(from)))
+        bracket_round(result, node->format, operands[0]);
+    else if (bracket_bits(result, from->format, operands[0], &bits))
+        bracket_from_bits(result, node->format,
+                          format_from_element(node->format, format_extend(from->format, bits)));
 }
 
 static void load(const Evaluator *evaluator, const Node *node, Bracket *value) {
@@ -259,8 +280,10 @@ static const Term *evaluate(Evaluator *evaluator, int index) {
         load(evaluator, node, &term->value);
     } else if (node->kind == NODE_CALL) {
         call(evaluator, index);
-    } else if (node->kind == NODE_CAST) {
-        bracket_round(&term->value, node->format, &evaluate(evaluator, node->operands[0])->value);
+    } else if (node->kind == NODE_BITS) {
+        read_bits(evaluator, node, &term->value);
+    } else if (node->format) {
+        convert(evaluator, node, &term->value);
     } else {
         Truth truth = decide(evaluator, node);
         if (truth != TRUTH_UNKNOWN)
@@ -309,6 +332,7 @@ void evaluator_start(Evaluator *evaluator, const Sample *sample, int bits, int n
                        sample->arguments[k]);
         evaluator->arguments[k] = evaluator->loaded[k];
     }
+    evaluator->sample = *sample;
     start(evaluator, bits, negligible);
 }
 
@@ -344,15 +368,26 @@ static bool is_tight(const Enclosure *enclosure, int bits, int negligible) {
            mpfr_get_exp(width) < mpfr_get_exp(inner) - bits;
 }
 
+static bool tighten(Evaluator *evaluator, Enclosure *enclosure) {
+    while (evaluator_next(evaluator, enclosure))
+        if (is_tight(enclosure, evaluator->bits, evaluator->negligible))
+            return true;
+    return false;
+}
+
+bool evaluator_enclose_sample(Evaluator *evaluator, const Sample *sample, int bits, int negligible,
+                              Enclosure *enclosure) {
+    evaluator_start(evaluator, sample, bits, negligible);
+    return tighten(evaluator, enclosure);
+}
+
 bool evaluator_enclose(Evaluator *evaluator, const mpfr_srcptr *arguments, int bits, int negligible,
                        Enclosure *enclosure) {
+    evaluator->sample = (Sample){0};
     start(evaluator, bits, negligible);
     for (int k = 0; k < evaluator->formula->arity; k++) {
         evaluator->arguments[k] = arguments[k];
         evaluator->precision = MAX(evaluator->precision, mpfr_min_prec(arguments[k]));
     }
-    while (evaluator_next(evaluator, enclosure))
-        if (is_tight(enclosure, bits, negligible))
-            return true;
-    return false;
+    return tighten(evaluator, enclosure);
 }

@@ -42,7 +42,11 @@ typedef struct Enclosure {
 bool evaluator_enclose(Evaluator *evaluator, const mpfr_srcptr *arguments, int bits, int negligible,
                        Enclosure *enclosure);
 
-// The same one step at a time, for a sample's arguments. After evaluator_start, each call of
+// The same for a sample's arguments.
+bool evaluator_enclose_sample(Evaluator *evaluator, const Sample *sample, int bits, int negligible,
+                              Enclosure *enclosure);
+
+// The same one step at a time. After evaluator_start, each call of
 // evaluator_next gives a tighter enclosure, the first one aiming at `bits`. It is false when no
 // affordable precision is left.
 void evaluator_start(Evaluator *evaluator, const Sample *sample, int bits, int negligible);
@@ -60,6 +64,5 @@ bool reference_may_keep_nan(const Reference *reference);
 // The function, if the whole reference is one that is defined on bits; else NULL.
 const Function *reference_on_bits(const Reference *reference);
 
-// Refuses a reference that has no value in its output format: one that is not on bits, for an
-// integer output.
+// Refuses a formula that cannot serve as a reference.
 bool reference_check(const Reference *reference, GError **error);

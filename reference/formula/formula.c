@@ -1,6 +1,7 @@
-// What can be asked of a parsed formula. The parser is in formula_parse.c.
+// What can be asked of a parsed formula. The parser is in parse.c.
 #include "reference/formula/formula.h"
 
+#include "reference/formula/names.h"
 #include "reference/number/real.h"
 
 #include <math.h>
@@ -15,6 +16,8 @@ void formula_free(Formula *formula) {
         g_free(formula->parts[k]);
     g_free(formula->nodes);
     g_free(formula->text);
+    g_strfreev((char **)formula->scope.arguments);
+    g_strfreev((char **)formula->scope.scalars);
     g_free(formula);
 }
 
@@ -57,38 +60,68 @@ const char *formula_argument_name(const char *const *arguments, int index) {
     return (arguments ? arguments : usual)[index];
 }
 
-static int without_cast(const Formula *formula, int index) {
-    const Node *node = &formula->nodes[index];
-    return node->kind == NODE_CAST ? node->operands[0] : index;
+const Format *scope_float(const Scope *scope) {
+    if (scope->input->is_float)
+        return scope->input;
+    return scope->output && scope->output->is_float ? format_plain(scope->output) : &format_f32;
 }
 
-// Leaves the parentheses. The text has been parsed, so a name before one is a function or a cast.
-static void drop_cast_names(char *text) {
-    char *out = text;
-    while (*text) {
-        size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
-        g_autofree char *name = g_strndup(text, length);
-        length = MAX(length, 1);
-        if (!formula_cast_format(name) || text[length + strspn(text + length, " \t\n\r\f")] != '(')
-            out = (char *)memmove(out, text, length) + length;
-        text += length;
-    }
-    *out = '\0';
+static int without_cast(const Formula *formula, int index) {
+    const Node *node = &formula->nodes[index];
+    bool dropped = node->kind == NODE_CAST && node->format->is_float && !node->is_kept;
+    return dropped ? node->operands[0] : index;
 }
 
 void formula_drop_casts(Formula *formula) {
-    drop_cast_names(formula->text);
+    formula->scope.over_reals = true;
     for (int i = 0; i < formula->count; i++) {
         Node *node = &formula->nodes[i];
-        for (int k = 0; k < node->operand_count; k++)
-            node->operands[k] = without_cast(formula, node->operands[k]);
+        // What is converted to an integer must not turn into one, which would wrap and not round.
+        for (int k = 0; k < node->operand_count; k++) {
+            int operand = without_cast(formula, node->operands[k]);
+            if (node->kind != NODE_BITS &&
+                !(node_is_integer(node) && node_is_integer(&formula->nodes[operand])))
+                node->operands[k] = operand;
+        }
     }
     formula_prune(formula, without_cast(formula, formula->count - 1));
 }
 
+// The text has been parsed, so a name before a parenthesis is a function or a cast.
+char *formula_text_over_reals(const Formula *formula) {
+    GString *out = g_string_new("");
+    for (const char *text = formula->text; *text;) {
+        size_t length = MAX(strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"), 1);
+        g_autofree char *name = g_strndup(text, length);
+        Cast cast = names_cast(name);
+        text += length;
+        bool dropped = cast.kind == CAST_PLAIN && cast.format->is_float &&
+                       text[strspn(text, " \t\n\r\f")] == '(';
+        g_string_append(out, !dropped ? name : formula_is_real(formula) ? "" : "real");
+    }
+    return g_string_free(out, false);
+}
+
+bool formula_is_real(const Formula *formula) {
+    for (const Node *node = formula->nodes; node < formula->nodes + formula->count; node++)
+        if (node_is_integer(node) || node->kind == NODE_FROM_BITS ||
+            (node->kind == NODE_CAST && !format_is_ieee(node->format)))
+            return false;
+    return true;
+}
+
+bool formula_check_over_reals(const Formula *formula, GError **error) {
+    for (const Node *node = formula->nodes; node < formula->nodes + formula->count; node++)
+        if (node->kind == NODE_BITS || node->kind == NODE_FROM_BITS)
+            return error_set(error, ERROR_INPUT,
+                             "a formula that reads bits has no value over the reals; say what it "
+                             "should compute with --ref, such as --ref 'rsqrt(x)'");
+    return true;
+}
+
 const Function *formula_single_call(const Formula *formula) {
     const Node *call = &formula->nodes[formula->count - 1];
-    if (call->kind != NODE_CALL || formula->result_count)
+    if (!call->function || formula->result_count)
         return NULL;
     for (int k = 0; k < call->operand_count; k++) {
         const Node *operand = &formula->nodes[call->operands[k]];

@@ -6,7 +6,8 @@
 #include "reference/number/sample.h"
 #include "support/error.h"
 
-enum { FORMULA_MAX_LENGTH = 65536, FORMULA_MAX_NODES = 2048, FORMULA_MAX_DEPTH = 256 };
+#define FORMULA_MAX_NODES 2048
+enum { FORMULA_MAX_LENGTH = 65536, FORMULA_MAX_DEPTH = 256 };
 
 // Of functions other than plain arithmetic. Each is compiled in line.
 enum { FORMULA_MAX_CALLS = 100 };
@@ -17,8 +18,11 @@ typedef enum NodeKind {
     NODE_LITERAL,  // `literal`; never negative
     NODE_PI,
     NODE_E,
-    NODE_CALL, // `function`. + - * / and unary minus are calls of add, sub, mul, div and neg
-    NODE_CAST, // rounds its operand to `format`, a float format
+    NODE_CALL,    // `function`. + - * / and unary minus are calls of add, sub, mul, div and neg
+    NODE_CAST,    // to `format`: an integer keeps its low bits in another, and all else is rounded
+    NODE_INTEGER, // `integer`, on operands of its `format`. `function` is set if that is an op
+    NODE_BITS,    // the array element that holds its operand, which has a float format
+    NODE_FROM_BITS, // the value that an element of `format` holds
     // These give 1 or 0, and take anything but 0 as true, as in C. a > b is parsed as b < a.
     NODE_LESS,
     NODE_LESS_EQUAL,
@@ -37,13 +41,37 @@ typedef struct Node {
     int index;
     char *literal; // as written, without a suffix: a decimal or hex float, inf or nan
     const Function *function;
-    const Format *format;
+    IntegerOp integer;
+    const Format *format; // whose values it takes; NULL: any real number
+    bool is_kept;         // a cast that says how it rounds, which formula_drop_casts leaves
 } Node;
+
+static inline bool node_is_integer(const Node *node) {
+    return node->format && !node->format->is_float;
+}
+
+// What a formula is about: the names and formats of its values.
+typedef struct Scope {
+    const char *const *arguments; // their names in order, then NULL; NULL for x, y, z
+    const char *const *scalars;   // ends with NULL; may be NULL
+    const Format *input;
+    // NULL for those that have the input format. A formula may be offered x, y and z besides all
+    // the arguments that a case can have.
+    const Format *argument_formats[MAX_OPERANDS + MAX_ARGUMENTS], *scalar_formats[MAX_SCALARS];
+    const Format *output; // NULL where that is not decided, or there are several
+    Overflow overflow;    // of its casts
+    bool over_reals;      // as after formula_drop_casts
+} Scope;
+
+// The dtype, or for an integer one the float format that takes its place.
+const Format *scope_float(const Scope *scope);
 
 // Operands come before their users, every node is used, and the last one is the result. A
 // temporary, or anything else that is written twice, is one node with several users.
 typedef struct Formula {
     char *text;
+    Scope scope;           // owns its names
+    const Format *natural; // the format that suits its result, where none is asked for
     Node *nodes;
     int count;
     // A formula to run may end in several results, as in `t = exp(x); t + 1, t - 1`. These are
@@ -64,26 +92,32 @@ typedef struct Vocabulary {
     // NULL, with an error that suggests the nearest name, for an unknown function.
     const Function *(*function)(const char *name, GError **error);
     Definition (*definition)(const char *name);
-    const char *const *scalars;   // ends with NULL; may be NULL
-    const char *const *arguments; // their names in order, then NULL; NULL for x, y, z
 } Vocabulary;
 
-// The name of an argument, given a Vocabulary's `arguments`. NULL just past the last.
+// The name of an argument, given a Scope's `arguments`. NULL just past the last.
 const char *formula_argument_name(const char *const *arguments, int index);
 
-// A syntax error gives its column.
-Formula *formula_parse(const char *text, const Vocabulary *vocabulary, GError **error);
+// An error gives its column. A NULL scope is x, y and z in f32.
+Formula *formula_parse(const char *text, const Vocabulary *vocabulary, const Scope *scope,
+                       GError **error);
 void formula_free(Formula *formula);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Formula, formula_free)
 
 // Keeps only what the node `result` needs, and makes that node the last. Several results stay too.
 void formula_prune(Formula *formula, int result);
 
-// The format that a name such as f16 or float casts to; NULL for other names.
-const Format *formula_cast_format(const char *name);
-
-// Makes it, and its text, the same formula over the reals: casts no longer round.
+// Makes it the same formula over the reals: plain casts to floats no longer round.
 void formula_drop_casts(Formula *formula);
+
+// A text that means the same as that. The caller frees it.
+char *formula_text_over_reals(const Formula *formula);
+
+// Whether it is made of real functions and of roundings as IEEE's default. Otherwise it may jump
+// between any two neighbouring inputs, so nothing can be interpolated.
+bool formula_is_real(const Formula *formula);
+
+// Refuses one whose value depends on how floats are laid out.
+bool formula_check_over_reals(const Formula *formula, GError **error);
 
 // The node of a result, of which there is one unless `result_count` says more.
 int formula_result(const Formula *formula, int index);
@@ -91,7 +125,7 @@ int formula_result(const Formula *formula, int index);
 // The function, if the formula is just that function of its arguments in order; else NULL.
 const Function *formula_single_call(const Formula *formula);
 
-// The bits of a literal, pi or e, rounded once to a float format.
+// The bits of a literal, pi or e, rounded once to a format.
 uint64_t formula_constant(const Node *node, const Format *format);
 
 // The doubles next below and above a literal, pi or e; the same one twice if it is a double.

@@ -1,19 +1,15 @@
 // The formula parser: recursive descent, with C's precedence. Each parsing function gives the index
 // of a node, or FAILED once the error is set.
-#include "reference/formula/formula.h"
-#include "reference/formula/names.h"
-#include "reference/number/real.h"
-#include "reference/number/value.h"
+#include "reference/formula/build.h"
 
 #include <string.h>
 
-enum { FAILED = -1, EXCERPT_BYTES = 40 };
+enum { EXCERPT_BYTES = 40 };
 
 typedef struct Parser {
     const char *text, *at;
     const Vocabulary *vocabulary;
-    Formula *formula;
-    GHashTable *known;       // a node's description to its index, so that equal ones are one node
+    Builder *builder;
     GHashTable *temporaries; // a name to its node's index
     int depth;
     const char *on_bits; // where a function is called that only works as the whole formula
@@ -22,25 +18,40 @@ typedef struct Parser {
 
 typedef struct Operator {
     const char *text;
-    const char *function; // of NODE_CALL
-    NodeKind kind;
     int level; // the higher binds tighter
+    NodeKind kind;
+    const char *function; // of NODE_CALL
+    IntegerOp integer;    // of NODE_INTEGER
     bool swapped;
 } Operator;
 
 // A longer spelling comes before its prefix.
 static const Operator operators[] = {
-    {"||", NULL, NODE_OR, 1, false},         {"&&", NULL, NODE_AND, 2, false},
-    {"==", NULL, NODE_EQUAL, 3, false},      {"!=", NULL, NODE_NOT_EQUAL, 3, false},
-    {"<=", NULL, NODE_LESS_EQUAL, 4, false}, {">=", NULL, NODE_LESS_EQUAL, 4, true},
-    {"<", NULL, NODE_LESS, 4, false},        {">", NULL, NODE_LESS, 4, true},
-    {"+", "add", NODE_CALL, 5, false},       {"-", "sub", NODE_CALL, 5, false},
-    {"*", "mul", NODE_CALL, 6, false},       {"/", "div", NODE_CALL, 6, false},
+    {"||", 1, .kind = NODE_OR},
+    {"&&", 2, .kind = NODE_AND},
+    {"|", 3, NODE_INTEGER, .integer = INTEGER_OR},
+    {"^", 4, NODE_INTEGER, .integer = INTEGER_XOR},
+    {"&", 5, NODE_INTEGER, .integer = INTEGER_AND},
+    {"==", 6, .kind = NODE_EQUAL},
+    {"!=", 6, .kind = NODE_NOT_EQUAL},
+    {"<<", 8, NODE_INTEGER, .integer = INTEGER_SHIFT_LEFT},
+    {">>", 8, NODE_INTEGER, .integer = INTEGER_SHIFT_RIGHT},
+    {"<=", 7, .kind = NODE_LESS_EQUAL},
+    {">=", 7, NODE_LESS_EQUAL, .swapped = true},
+    {"<", 7, .kind = NODE_LESS},
+    {">", 7, NODE_LESS, .swapped = true},
+    {"+", 9, NODE_CALL, .function = "add"},
+    {"-", 9, NODE_CALL, .function = "sub"},
+    {"*", 10, NODE_CALL, .function = "mul"},
+    {"/", 10, NODE_CALL, .function = "div"},
+    {"%", 10, NODE_INTEGER, .integer = INTEGER_REMAINDER},
 };
 
-const Format *formula_cast_format(const char *name) {
-    return format_find(names_without_alias(name));
-}
+static const Operator prefixes[] = {
+    {"-", .kind = NODE_CALL, .function = "neg"},
+    {"!", .kind = NODE_NOT},
+    {"~", .kind = NODE_INTEGER, .integer = INTEGER_COMPLEMENT},
+};
 
 G_GNUC_PRINTF(3, 4)
 static int fail(const Parser *parser, const char *where, const char *format, ...) {
@@ -79,10 +90,8 @@ static bool is_name_part(char c) {
 
 static int unexpected(Parser *parser, const char *expected) {
     const char *at = peek(parser);
-    if (*at == '^' || (at[0] == '*' && at > parser->text && at[-1] == '*'))
-        return fail(parser, at - (*at == '*'), "there is no power operator; write pow(x, 2)");
-    if (*at == '%')
-        return fail(parser, at, "there is no %% operator; write fmod(x, y)");
+    if (at[0] == '*' && at > parser->text && at[-1] == '*')
+        return fail(parser, at - 1, "there is no power operator; write pow(x, 2)");
     if (*at == '=')
         return fail(parser, at, "compare with ==, or define a temporary as in t = x*x; t + 1");
     if (*at & 0x80)
@@ -94,27 +103,9 @@ static int unexpected(Parser *parser, const char *expected) {
     return fail(parser, at, "expected %s, but found '%c'", expected, *at);
 }
 
-static int too_many_nodes(const Parser *parser) {
-    return fail(parser, parser->at, "a formula may have at most %d values and operations",
-                FORMULA_MAX_NODES);
-}
-
-// The node equal to this one, which is added if it is new. Copies its literal.
-static int intern(Parser *parser, Node node) {
-    g_autofree char *key =
-        g_strdup_printf("%d %d %d %d %d %p %p %s", node.kind, node.operands[0], node.operands[1],
-                        node.operands[2], node.index, (const void *)node.function,
-                        (const void *)node.format, node.literal ? node.literal : "");
-    gpointer index;
-    if (g_hash_table_lookup_extended(parser->known, key, NULL, &index))
-        return GPOINTER_TO_INT(index);
-    Formula *formula = parser->formula;
-    if (formula->count == FORMULA_MAX_NODES)
-        return too_many_nodes(parser);
-    node.literal = g_strdup(node.literal);
-    formula->nodes[formula->count] = node;
-    g_hash_table_insert(parser->known, g_steal_pointer(&key), GINT_TO_POINTER(formula->count));
-    return formula->count++;
+// Passes on what the builder gave for the text at `where`.
+static int built(const Parser *parser, const char *where, int index) {
+    return index == FAILED ? fail(parser, where, "%s", parser->builder->problem) : index;
 }
 
 // Also knows C's names, with or without their f, and CUDA's for the fast intrinsics.
@@ -133,113 +124,112 @@ static const Function *find_function(const Parser *parser, const char *name, con
     return function;
 }
 
-static int intern_operation(Parser *parser, Node node, const char *function) {
-    for (int k = 0; k < node.operand_count; k++)
-        if (node.operands[k] == FAILED)
-            return FAILED;
-    node.function = function ? find_function(parser, function, parser->at) : NULL;
-    return function && !node.function ? FAILED : intern(parser, node);
+static int apply(Parser *parser, const Operator *operation, const char *where,
+                 const int *operands) {
+    if (operation->kind == NODE_INTEGER)
+        return built(parser, where, build_integer(parser->builder, operation->integer, operands));
+    if (operation->kind != NODE_CALL)
+        return built(parser, where, build_condition(parser->builder, operation->kind, operands));
+    const Function *function = find_function(parser, operation->function, where);
+    return function ? built(parser, where, build_call(parser->builder, function, operands))
+                    : FAILED;
 }
 
 static int parse_expression(Parser *parser);
 static int parse_statements(Parser *parser);
 
 static Definition find_definition(const Parser *parser, const char *name) {
-    const char *predicate = names_predicate(name);
-    return predicate ? (Definition){predicate, 1} : parser->vocabulary->definition(name);
+    Definition definition = names_definition(name);
+    return definition.text ? definition : parser->vocabulary->definition(names_without_alias(name));
 }
 
-// Adds a definition's nodes, with the call's operands for x, y and z. Only the number of nodes can
-// stop that.
-static int expand(const Parser *parser, const char *definition, const Node *call) {
+// Adds a definition's nodes, with the operands for x, y and z. Only the builder can stop that.
+static int expand(const Parser *parser, Definition definition, const int *operands) {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (int k = 0; k < call->operand_count; k++)
+    for (int k = 0; k < definition.arity; k++)
         g_hash_table_insert(names, g_strdup(formula_argument_name(NULL, k)),
-                            GINT_TO_POINTER(call->operands[k]));
-    Parser inner = {.text = definition,
-                    .at = definition,
+                            GINT_TO_POINTER(operands[k]));
+    Parser inner = {.text = definition.text,
+                    .at = definition.text,
                     .vocabulary = parser->vocabulary,
-                    .formula = parser->formula,
-                    .known = parser->known,
+                    .builder = parser->builder,
                     .temporaries = names};
-    int result = parse_statements(&inner);
-    return result == FAILED ? too_many_nodes(parser) : result;
+    return parse_statements(&inner);
 }
 
 static int parse_number(Parser *parser) {
     const char *start = parser->at, *end = start;
-    bool hex = g_ascii_strncasecmp(start, "0x", 2) == 0;
-    char exponent = hex ? 'p' : 'e';
+    char exponent = g_ascii_strncasecmp(start, "0x", 2) == 0 ? 'p' : 'e';
     while (is_name_part(*end) || *end == '.' ||
            ((*end == '+' || *end == '-') && g_ascii_tolower(end[-1]) == exponent))
         end++;
     parser->at = end;
     g_autofree char *literal = g_strndup(start, (size_t)(end - start));
-    bool is_f32 = g_ascii_tolower(end[-1]) == 'f' && (!hex || strpbrk(literal, "pP"));
-    if (is_f32)
-        literal[end - start - 1] = '\0';
-    MPFR_DECL_INIT(number, 64);
-    int side;
-    if (!real_parse(number, literal, &side))
-        return fail(parser, start, "this is not a number; a product is written 2*x");
-    ValueText rounded = value_text(&format_f32, real_round(&format_f32, number, side));
-    return intern(parser, (Node){.kind = NODE_LITERAL, .literal = is_f32 ? rounded.text : literal});
+    return built(parser, start, build_literal(parser->builder, literal));
+}
+
+// Takes the operands and the closing parenthesis, and gives how many there were.
+static int parse_operands(Parser *parser, int *operands) {
+    if (accept(parser, ')'))
+        return 0;
+    int count = 0;
+    do {
+        int operand = parse_expression(parser);
+        if (operand == FAILED)
+            return FAILED;
+        if (count < MAX_OPERANDS)
+            operands[count] = operand;
+        count++;
+    } while (accept(parser, ','));
+    return accept(parser, ')') ? count : unexpected(parser, "')'");
 }
 
 // After the opening parenthesis.
 static int parse_call(Parser *parser, const char *name, const char *where) {
-    Node node = {.kind = NODE_CAST, .format = formula_cast_format(name)};
-    if (node.format && !node.format->is_float)
-        return fail(parser, where, "a cast is to f16, bf16, f32 or f64");
+    Cast cast = names_cast(name);
     Definition definition = find_definition(parser, name);
-    if (!node.format && !definition.text) {
-        node = (Node){.kind = NODE_CALL, .function = find_function(parser, name, where)};
-        if (!node.function)
-            return FAILED;
-        if (node.function->arity == 1 && !node.function->unary)
-            parser->on_bits = where;
-    }
-    int arity = node.function ? node.function->arity : MAX(definition.arity, 1), count = 0;
-    if (!accept(parser, ')')) {
-        do {
-            int operand = parse_expression(parser);
-            if (operand == FAILED)
-                return FAILED;
-            if (count++ < arity)
-                node.operands[node.operand_count++] = operand;
-        } while (accept(parser, ','));
-        if (!accept(parser, ')'))
-            return unexpected(parser, "')'");
-    }
+    const Function *function = NULL;
+    if (!cast.kind && !definition.text && !(function = find_function(parser, name, where)))
+        return FAILED;
+    if (function && function->on_bits && function->arity == 1)
+        parser->on_bits = where;
+    int operands[MAX_OPERANDS] = {0}, count = parse_operands(parser, operands);
+    int arity = function ? function->arity : cast.kind ? 1 : definition.arity;
+    if (count == FAILED)
+        return FAILED;
     if (count != arity)
         return fail(parser, where, "%s takes %d argument%s, not %d", name, arity,
                     arity == 1 ? "" : "s", count);
-    return definition.text ? expand(parser, definition.text, &node) : intern(parser, node);
+    return built(parser, where,
+                 function    ? build_call(parser->builder, function, operands)
+                 : cast.kind ? build_cast(parser->builder, cast, operands[0])
+                             : expand(parser, definition, operands));
 }
 
 static int parse_variable(Parser *parser, const char *name, const char *where) {
     gpointer index;
     if (g_hash_table_lookup_extended(parser->temporaries, name, NULL, &index))
         return GPOINTER_TO_INT(index);
+    Builder *builder = parser->builder;
+    const Scope *scope = &builder->formula->scope;
     const char *argument;
-    for (int i = 0; (argument = formula_argument_name(parser->vocabulary->arguments, i)); i++)
+    for (int i = 0; (argument = formula_argument_name(scope->arguments, i)); i++)
         if (strcmp(argument, name) == 0)
-            return intern(parser, (Node){.kind = NODE_ARGUMENT, .index = i});
-    const char *const *scalars = parser->vocabulary->scalars;
-    for (int i = 0; scalars && scalars[i]; i++)
-        if (strcmp(scalars[i], name) == 0)
-            return intern(parser, (Node){.kind = NODE_SCALAR, .index = i});
+            return built(parser, where, build_leaf(builder, NODE_ARGUMENT, i));
+    for (int i = 0; scope->scalars && scope->scalars[i]; i++)
+        if (strcmp(scope->scalars[i], name) == 0)
+            return built(parser, where, build_leaf(builder, NODE_SCALAR, i));
     const char *plain = names_without_alias(name);
     if (strcmp(plain, "pi") == 0 || strcmp(plain, "e") == 0)
-        return intern(parser, (Node){.kind = *plain == 'e' ? NODE_E : NODE_PI});
+        return built(parser, where, build_leaf(builder, *plain == 'e' ? NODE_E : NODE_PI, 0));
     if (names_constant(plain))
-        return intern(parser,
-                      (Node){.kind = NODE_LITERAL, .literal = (char *)names_constant(plain)});
+        return built(parser, where, build_literal(builder, names_constant(plain)));
     if (is_name_part(*peek(parser)) &&
-        g_strv_contains((const char *[]){"f32", "f64", "f16", "const", "auto", "return", NULL},
-                        plain))
+        g_strv_contains(
+            (const char *[]){"f32", "f64", "f16", "i32", "u32", "const", "auto", "return", NULL},
+            plain))
         return fail(parser, where, "leave out '%s', as in t = x*x; t + 1", name);
-    if (format_find(plain) || find_definition(parser, name).text ||
+    if (names_cast(name).kind || find_definition(parser, name).text ||
         parser->vocabulary->function(plain, NULL))
         return fail(parser, where, "%s is a function; write %s(x)", name, name);
     return fail(parser, where,
@@ -283,15 +273,15 @@ static int parse_nested(Parser *parser, int (*parse)(Parser *)) {
 }
 
 static int parse_unary(Parser *parser) {
-    char sign = *peek(parser);
-    if (sign != '+' && sign != '-' && sign != '!')
-        return parse_primary(parser);
-    parser->at++;
-    Node node = {.kind = sign == '-' ? NODE_CALL : NODE_NOT,
-                 .operand_count = 1,
-                 .operands = {parse_nested(parser, parse_unary)}};
-    return sign == '+' ? node.operands[0]
-                       : intern_operation(parser, node, sign == '-' ? "neg" : NULL);
+    const char *where = peek(parser);
+    if (accept(parser, '+'))
+        return parse_nested(parser, parse_unary);
+    for (const Operator *prefix = prefixes; prefix < prefixes + G_N_ELEMENTS(prefixes); prefix++)
+        if (accept(parser, *prefix->text)) {
+            int operand = parse_nested(parser, parse_unary);
+            return operand == FAILED ? FAILED : apply(parser, prefix, where, &operand);
+        }
+    return parse_primary(parser);
 }
 
 static const Operator *peek_operator(Parser *parser) {
@@ -306,12 +296,12 @@ static int parse_binary(Parser *parser, int level) {
     int left = parse_unary(parser);
     const Operator *next;
     while (left != FAILED && (next = peek_operator(parser)) && next->level >= level) {
+        const char *where = parser->at;
         parser->at += strlen(next->text);
-        int right = parse_binary(parser, next->level + 1);
-        Node node = {.kind = next->kind, .operand_count = 2};
-        node.operands[next->swapped] = left;
-        node.operands[!next->swapped] = right;
-        left = intern_operation(parser, node, next->function);
+        int operands[2];
+        operands[next->swapped] = left;
+        int right = operands[!next->swapped] = parse_binary(parser, next->level + 1);
+        left = right == FAILED ? FAILED : apply(parser, next, where, operands);
     }
     return left;
 }
@@ -325,10 +315,10 @@ static int parse_conditional(Parser *parser) {
         return FAILED;
     if (!accept(parser, ':'))
         return unexpected(parser, "':'");
-    Node node = {.kind = NODE_SELECT,
-                 .operand_count = 3,
-                 .operands = {condition, chosen, parse_expression(parser)}};
-    return intern_operation(parser, node, NULL);
+    int operands[] = {condition, chosen, parse_expression(parser)};
+    return operands[2] == FAILED
+               ? FAILED
+               : built(parser, parser->at, build_condition(parser->builder, NODE_SELECT, operands));
 }
 
 static int parse_expression(Parser *parser) {
@@ -347,7 +337,7 @@ static char *read_assignment(Parser *parser) {
 
 // Takes the results that follow `first`, which began at `start`.
 static int parse_further_results(Parser *parser, const char *start, int first) {
-    Formula *formula = parser->formula;
+    Formula *formula = parser->builder->formula;
     int statements = (int)(start - parser->text);
     for (int value = first; value != FAILED; value = parse_expression(parser)) {
         if (formula->result_count == MAX_OUTPUTS)
@@ -393,7 +383,8 @@ static bool check_calls(const Formula *formula, GError **error) {
                      FORMULA_MAX_CALLS, calls);
 }
 
-Formula *formula_parse(const char *text, const Vocabulary *vocabulary, GError **error) {
+Formula *formula_parse(const char *text, const Vocabulary *vocabulary, const Scope *scope,
+                       GError **error) {
     size_t length = strlen(text);
     if (length > FORMULA_MAX_LENGTH) {
         error_format(error, ERROR_INPUT, "a formula may have at most %d characters, not %zu",
@@ -403,24 +394,31 @@ Formula *formula_parse(const char *text, const Vocabulary *vocabulary, GError **
     g_autoptr(Formula) formula = g_new0(Formula, 1);
     formula->text = g_strdup(text);
     formula->nodes = g_new(Node, FORMULA_MAX_NODES);
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    formula->scope = scope ? *scope : (Scope){.input = &format_f32};
+    formula->scope.arguments = (const char *const *)g_strdupv((char **)formula->scope.arguments);
+    formula->scope.scalars = (const char *const *)g_strdupv((char **)formula->scope.scalars);
+    g_auto(Builder) builder = builder_new(formula);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Parser parser = {.text = text,
                      .at = text,
                      .vocabulary = vocabulary,
-                     .formula = formula,
-                     .known = known,
+                     .builder = &builder,
                      .temporaries = names,
                      .error = error};
     int result = parse_statements(&parser);
+    if (result != FAILED && !formula->result_count)
+        result = built(&parser, parser.at, build_result(&builder, result));
     if (result == FAILED)
         return NULL;
+    formula->natural = build_natural_format(&builder, result);
     formula_prune(formula, result);
+    if (formula->scope.over_reals)
+        formula_drop_casts(formula);
     formula->nodes = g_renew(Node, formula->nodes, formula->count);
     const Function *whole = formula_single_call(formula);
     if (parser.on_bits && !formula->result_count && !(whole && whole->on_bits)) {
         fail(&parser, parser.on_bits,
-             "this function works on the bits of x, so it cannot be part of a larger formula");
+             "this function cannot be part of a larger formula; write bits(x) or from_bits(u)");
         return NULL;
     }
     return check_calls(formula, error) ? g_steal_pointer(&formula) : NULL;

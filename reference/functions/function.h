@@ -2,7 +2,7 @@
 // points, which is what interval arithmetic needs to know.
 #pragma once
 
-#include "reference/number/format.h"
+#include "reference/functions/integer.h"
 
 #include <mpfr.h>
 
@@ -17,16 +17,19 @@ typedef enum Shape {
     SHAPE_STEPS,  // rising, and constant between jumps
 } Shape;
 
-// Exactly one recipe is set. Those on MPFR numbers have MPFR's own contract: correctly rounded in
-// the given direction, returning the ternary value.
+// At most one recipe is set: none for a function of integers alone, or one that a formula defines.
+// Those on MPFR numbers have MPFR's own contract: correctly rounded in the given direction,
+// returning the ternary value.
 typedef struct Function {
     const char *name;
     int arity;
     int (*unary)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
     int (*binary)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
     int (*ternary)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
-    // For what is defined on a format's bits: nextafter, bitcast and the integer ops.
+    // For what is defined on a format's bits: nextafter and bitcast.
     uint64_t (*on_bits)(const Format *input, const uint64_t *arguments);
+    IntegerOp integer;    // what it is on integers, if anything
+    const Format *result; // the integer format that it gives for floats, or NULL
     Shape shape;
     double slope;
 } Function;

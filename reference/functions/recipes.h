@@ -36,9 +36,3 @@ int recipe_fmax(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t roundi
 
 uint64_t recipe_nextafter(const Format *input, const uint64_t *arguments);
 uint64_t recipe_bitcast(const Format *input, const uint64_t *arguments);
-uint64_t recipe_popcount(const Format *input, const uint64_t *arguments);
-uint64_t recipe_clz(const Format *input, const uint64_t *arguments); // the width at 0
-uint64_t recipe_ctz(const Format *input, const uint64_t *arguments); // the width at 0
-uint64_t recipe_brev(const Format *input, const uint64_t *arguments);
-// The most negative value stays as it is.
-uint64_t recipe_integer_abs(const Format *input, const uint64_t *arguments);

@@ -31,21 +31,35 @@ const Format format_e8m0 = {"e8m0",
                             .is_float = true,
                             .powers_only = true,
                             .saturates = true};
+const Format format_i8 = {"i8", 8, .bytes = 1, .is_signed = true, .saturates = true};
+const Format format_u8 = {"u8", 8, .bytes = 1, .saturates = true};
+const Format format_i16 = {"i16", 16, .bytes = 2, .is_signed = true, .saturates = true};
 const Format format_u16 = {"u16", 16, .bytes = 2, .saturates = true};
 const Format format_i32 = {"i32", 32, .bytes = 4, .is_signed = true, .saturates = true};
 const Format format_u32 = {"u32", 32, .bytes = 4, .saturates = true};
 const Format format_i64 = {"i64", 64, .bytes = 8, .is_signed = true, .saturates = true};
 const Format format_u64 = {"u64", 64, .bytes = 8, .saturates = true};
 
-const Format *const format_all[] = {&format_f16, &format_bf16, &format_f32, &format_f64,
-                                    &format_i32, &format_u32,  &format_i64, &format_u64,
-                                    &format_u16, NULL};
+const Format *const format_all[] = {
+    &format_f16,  &format_bf16,     &format_f32,      &format_f64,  &format_tf32, &format_e4m3,
+    &format_e5m2, &format_e4m3fnuz, &format_e5m2fnuz, &format_e3m2, &format_e2m3, &format_e2m1,
+    &format_e8m0, &format_i32,      &format_u32,      &format_i64,  &format_u64,  &format_i16,
+    &format_u16,  &format_i8,       &format_u8,       NULL};
 
 const Format *format_find(const char *name) {
     for (const Format *const *format = format_all; *format; format++)
         if (strcmp((*format)->name, name) == 0)
             return *format;
     return NULL;
+}
+
+const char *rounding_suffix(Rounding rounding) {
+    static const char *const suffixes[] = {[ROUND_NEAREST] = "rn",
+                                           [ROUND_TO_ZERO] = "rz",
+                                           [ROUND_UP] = "ru",
+                                           [ROUND_DOWN] = "rd",
+                                           [ROUND_NEAREST_AWAY] = "rna"};
+    return suffixes[rounding];
 }
 
 const Format *format_plain(const Format *format) {
@@ -76,6 +90,10 @@ const Format *format_with_overflow(const Format *format, Overflow overflow) {
     if (overflow == OVERFLOW_DEFAULT || format->specials == SPECIALS_NONE || format->width >= 32)
         return format;
     return variant(format, format->rounding, overflow == OVERFLOW_SATURATE);
+}
+
+const Format *format_for_values(const Format *format) {
+    return variant(format, ROUND_NEAREST, !format_has_infinity(format));
 }
 
 const Format *format_with_rounding(const Format *format, Rounding rounding) {

@@ -49,7 +49,8 @@ typedef struct Format {
 extern const Format format_f16, format_bf16, format_tf32, format_f32, format_f64;
 extern const Format format_e4m3, format_e5m2, format_e4m3fnuz, format_e5m2fnuz;
 extern const Format format_e3m2, format_e2m3, format_e2m1, format_e8m0;
-extern const Format format_u16, format_i32, format_u32, format_i64, format_u64;
+extern const Format format_i8, format_u8, format_i16, format_u16, format_i32, format_u32,
+    format_i64, format_u64;
 
 // Every format, then NULL. Formats are compared by address.
 extern const Format *const format_all[];
@@ -61,6 +62,12 @@ const Format *format_find(const char *name);
 // Only casts and a reference's output are variants. f32, f64 and integers have one overflow rule.
 const Format *format_with_overflow(const Format *format, Overflow overflow);
 const Format *format_with_rounding(const Format *format, Rounding rounding);
+
+// The variant that takes each of the format's own values to itself, and no number to NaN.
+const Format *format_for_values(const Format *format);
+
+// As in PTX and libdevice: rn, rz, ru, rd or rna.
+const char *rounding_suffix(Rounding rounding);
 
 // The format that this is a variant of, or itself.
 const Format *format_plain(const Format *format);

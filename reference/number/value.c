@@ -62,8 +62,7 @@ static int compare(mpfr_srcptr number, int side, const Format *format, uint64_t 
 static uint64_t nearest(const Format *format, mpfr_srcptr number, int side) {
     if (format->powers_only && !mpfr_nan_p(number) && mpfr_signbit(number))
         return 0;
-    Overflow overflow = format_has_infinity(format) ? OVERFLOW_IEEE : OVERFLOW_SATURATE;
-    return real_round(format_with_overflow(format, overflow), number, side);
+    return real_round(format_for_values(format), number, side);
 }
 
 // Why the format has no value for a number, given the nearest one; NULL if that will do.

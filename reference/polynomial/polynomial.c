@@ -310,6 +310,8 @@ static void set_variable(Fitter *fitter) {
 }
 
 Fit polynomial_fit(Evaluator *evaluator, const FitRequest *request) {
+    if (!formula_is_real(evaluator_reference(evaluator)->formula))
+        return (Fit){.kind = FIT_NONE};
     Fit fit = {0};
     Fitter fitter = {.evaluator = evaluator,
                      .request = request,

@@ -50,6 +50,8 @@ static const Published published[] = {
     {"fmax",           {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
     {"fmin",           {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
     {"fmod",           {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
+    {"frexp_exponent", {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
+    {"frexp_fraction", {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
     {"hypot",          {"3 steps", "2 steps"},  {"2 ulp", "4 ulp", "4 ulp"}},
     {"j0",             {BESSEL_F32, BESSEL_F64}, {NULL, NULL, NULL}},
     {"j1",             {BESSEL_F32, BESSEL_F64}, {NULL, NULL, NULL}},
@@ -60,6 +62,8 @@ static const Published published[] = {
     {"log1p",          {"1 step", "1 step"},    {"2 ulp", "2 ulp", "2 ulp"}},
     {"log2",           {"1 step", "1 step"},    {"2 ulp", "3 ulp", "3 ulp"}},
     {"logb",           {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
+    {"modf_fraction",  {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
+    {"modf_integral",  {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
     {"mul",            {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
     {"neg",            {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
     {"nextafter",      {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
@@ -69,6 +73,8 @@ static const Published published[] = {
     {"rcbrt",          {"1 step", "1 step"},    {NULL, NULL, NULL}},
     {"rcp",            {EXACT, EXACT},          {"1 ulp", "2.5 ulp", EXACT}},
     {"remainder",      {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
+    {"remquo_quotient",  {EXACT, EXACT},        {EXACT, EXACT, EXACT}},
+    {"remquo_remainder", {EXACT, EXACT},        {EXACT, EXACT, EXACT}},
     {"rhypot",         {"2 steps", "1 step"},   {NULL, NULL, NULL}},
     {"rint",           {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
     {"round",          {EXACT, EXACT},          {EXACT, EXACT, EXACT}},
@@ -146,6 +152,8 @@ static const char *opencl_words(const Published *row, const Format *format) {
 static const char *published_words(BoundSet set, const BoundQuery *query) {
     if (!query->format->is_float || is_op(query, "bitcast"))
         return EXACT;
+    if (g_regex_match_simple("_r[nzud]$", query->op, 0, 0))
+        return set == BOUNDS_CUDA ? EXACT : NULL;
     if (is_op(query, "native_tanh"))
         return set == BOUNDS_CUDA ? "1 step" : NULL;
     for (const Published *row = published; row < published + G_N_ELEMENTS(published); row++)

@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const uint64_t inputs[] = {0x40000000, 0xbf400000, 0x00000001, 0x7149f2ca, 0xd0000000};
     g_autofree char *text = g_strndup((const char *)data, size);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Formula) formula = ops_parse(text, scalars, &error);
+    Scope scope = {.scalars = scalars, .input = &format_f32};
+    g_autoptr(Formula) formula = ops_parse(text, &scope, &error);
     if (!formula) {
         if (!g_utf8_validate(error->message, -1, NULL))
             abort();
@@ -23,7 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             score_sample(evaluator, &(Sample){{inputs[i], inputs[(i + 1) % count]}, .got = 1});
     }
     formula_drop_casts(formula);
-    g_autoptr(Formula) again = ops_parse(formula->text, scalars, NULL);
+    g_autofree char *real = formula_text_over_reals(formula);
+    g_autoptr(Formula) again = ops_parse(real, &scope, NULL);
     if (!again || again->arity != formula->arity)
         abort();
     return 0;

@@ -121,7 +121,8 @@ TEST(eight_arguments_each_have_their_own_format) {
     c->subject.own = c->reference.own =
         (OwnFormats){.arguments = {[1] = &format_bf16, [7] = &format_f16}};
     formula_free((Formula *)c->reference.formula);
-    c->reference.formula = ops_parse_over(c->subject.formula, names, NULL, NULL);
+    c->reference.formula =
+        ops_parse(c->subject.formula, &(Scope){.arguments = names, .input = &format_f32}, NULL);
     c->inputs = (InputPlan){.samples = 10000};
     Figures total = sweep(*state, c);
     assert_true(total.scored > 9000 && total.worst.score.ulp == 0);

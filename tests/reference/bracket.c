@@ -89,7 +89,7 @@ static bool encloses_at_random(GRand *random, const Function *function) {
 TEST(every_function_encloses_its_values) {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     for (const Op *op = ops; op < ops + op_count; op++) {
-        if (op->function.on_bits && !op->function.unary)
+        if (!op->function.unary && !op->function.binary && !op->function.ternary)
             continue;
         int tries = op->function.arity == 1 ? 600 : 6000, known = 0;
         for (int i = 0; i < tries; i++)

@@ -34,14 +34,15 @@ static void assert_tree(const Formula *formula, const char *tree) {
 
 static Formula *parse(const char *text) {
     g_autoptr(GError) error = NULL;
-    Formula *formula = ops_parse(text, scalars, &error);
+    Formula *formula = ops_parse(text, &(Scope){.scalars = scalars, .input = &format_f32}, &error);
     assert_succeeds(formula, error);
     return formula;
 }
 
 static void assert_refused(const char *text, const char *column, const char *cause) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Formula) formula = ops_parse(text, scalars, &error);
+    g_autoptr(Formula) formula =
+        ops_parse(text, &(Scope){.scalars = scalars, .input = &format_f32}, &error);
     require(!formula && error, "'%.60s' was accepted", text);
     assert_contains(error->message, column);
     assert_contains(error->message, cause);
@@ -86,7 +87,8 @@ TEST(equal_parts_are_one_node_and_unused_ones_go) {
 TEST(dropping_casts_changes_the_text_too) {
     g_autoptr(Formula) formula = parse("f16 = 0xf16; bf16 (float(x + f16)*2)");
     formula_drop_casts(formula);
-    g_autoptr(Formula) again = parse(formula->text);
+    g_autofree char *real = formula_text_over_reals(formula);
+    g_autoptr(Formula) again = parse(real);
     assert_tree(formula, "mul(add(x,0xf16),2)");
     assert_tree(again, "mul(add(x,0xf16),2)");
 }
@@ -120,8 +122,13 @@ TEST(an_error_gives_its_column_and_cause) {
     assert_refused("float t = x; t", "column 1 ", "leave out 'float'");
     assert_refused("t = x; return t", "column 8 ", "leave out 'return'");
     assert_refused("gelu(x, y)", "column 1 ", "takes 1 argument, not 2");
-    assert_refused("i32(x)", "column 1 ", "a cast is to");
-    assert_refused("1 + popcount(x)", "column 5 ", "larger formula");
+    assert_refused("1 + popcount(x)", "column 5 ", "takes integers");
+    assert_refused("x >> 1", "column 3 ", "bits(x)");
+    assert_refused("x*(2^10)", "column 5 ", "pow");
+    assert_refused("bits(bits(x))", "column 1 ", "takes a float");
+    assert_refused("from_bits(x)", "column 1 ", "takes an integer");
+    assert_refused("1.5u", "column 1 ", "not a number");
+    assert_refused("i32_rna(x)", "column 1 ", "unknown function");
     assert_refused("nextafter(bitcast(x), y)", "column 11 ", "larger formula");
 }
 

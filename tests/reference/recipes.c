@@ -179,19 +179,19 @@ TEST(functions_on_bits_match_plain_loops) {
                 leading = format->width - 1 - k;
                 trailing = MIN(trailing, k);
             }
-        assert_int_equal(recipe_popcount(format, &bits), ones);
-        assert_int_equal(recipe_brev(format, &bits), reversed);
-        assert_int_equal(recipe_clz(format, &bits), leading);
-        assert_int_equal(recipe_ctz(format, &bits), trailing);
+        assert_int_equal(integer_apply(INTEGER_POPCOUNT, format, bits, 0), ones);
+        assert_int_equal(integer_apply(INTEGER_BREV, format, bits, 0), reversed);
+        assert_int_equal(integer_apply(INTEGER_CLZ, format, bits, 0), leading);
+        assert_int_equal(integer_apply(INTEGER_CTZ, format, bits, 0), trailing);
 
         uint64_t pair[] = {random_bits(random, &format_f64), random_bits(random, &format_f64)};
         double next = nextafter(double_from_bits(pair[0]), double_from_bits(pair[1]));
         assert_int_equal(recipe_nextafter(&format_f64, pair),
                          isnan(next) ? format_nan(&format_f64) : double_bits(next));
     }
-    assert_int_equal(recipe_integer_abs(&format_i32, &(uint64_t){0xfffffffb}), 5);
-    assert_int_equal(recipe_integer_abs(&format_i32, &(uint64_t){0x80000000}), 0x80000000);
-    assert_int_equal(recipe_integer_abs(&format_u32, &(uint64_t){0xfffffffb}), 0xfffffffb);
+    assert_int_equal(integer_apply(INTEGER_ABS, &format_i32, 0xfffffffb, 0), 5);
+    assert_int_equal(integer_apply(INTEGER_ABS, &format_i32, 0x80000000, 0), 0x80000000);
+    assert_int_equal(integer_apply(INTEGER_ABS, &format_u32, 0xfffffffb, 0), 0xfffffffb);
 }
 
 int main(void) {

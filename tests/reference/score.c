@@ -19,7 +19,8 @@ static uint64_t bits_of(const Format *format, const char *text) {
 // `at` is "X" or "X,Y".
 static Score score_in(Reference reference, const char *text, const char *at, const char *got) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Formula) formula = ops_parse(text, NULL, &error);
+    g_autoptr(Formula) formula =
+        ops_parse(text, &(Scope){.input = reference.input, .output = reference.output}, &error);
     assert_succeeds(formula, error);
     reference.formula = formula;
     g_autoptr(Evaluator) evaluator = evaluator_new(&reference);
@@ -210,7 +211,7 @@ TEST(random_results_score_as_defined) {
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     g_autoptr(Formula) formula = ops_parse("x/y", NULL, NULL);
     MPFR_DECL_INIT(exact, 300);
-    for (const Format *const *each = format_all; (*each)->is_float; each++) {
+    for (const Format *const *each = format_all; format_is_ieee(*each); each++) {
         const Format *format = *each;
         g_autoptr(Evaluator) evaluator =
             evaluator_new(&(Reference){formula, .input = format, .output = format});

@@ -47,9 +47,10 @@ int test_lab_close(void **state) {
 Case *test_case(Lab *lab, const char *formula, const char *reference, const Format *format) {
     TestLab *test = (TestLab *)lab;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Formula) candidate = ops_parse(formula, NULL, &error);
+    Scope scope = {.input = format};
+    g_autoptr(Formula) candidate = ops_parse(formula, &scope, &error);
     assert_succeeds(candidate, error);
-    Formula *truth = ops_parse(reference ? reference : formula, NULL, &error);
+    Formula *truth = ops_parse(reference ? reference : formula, &scope, &error);
     assert_succeeds(truth, error);
     Case *c = g_new0(Case, 1);
     c->name = g_intern_string(formula);

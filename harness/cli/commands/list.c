@@ -18,7 +18,7 @@ static void add_op(Table *table, const Op *op, BoundSet set) {
     Row *row = table_add_row(table);
     g_autoptr(GString) dtypes = g_string_new("");
     for (const Format *const *format = format_all; *format; format++) {
-        if (!op_takes(op, *format))
+        if (!op_takes(op, *format) || ((*format)->is_float && (*format)->width % 16 != 0))
             continue;
         g_string_append_printf(dtypes, "%s%s", dtypes->len ? " " : "", (*format)->name);
         g_autofree char *column =
@@ -35,14 +35,11 @@ static void add_op(Table *table, const Op *op, BoundSet set) {
 }
 
 static void add_named(Table *table, const NamedFormula *named) {
-    int arity = 1;
-    while (arity < MAX_OPERANDS && named->typical[arity][0] < named->typical[arity][1])
-        arity++;
     g_autofree char *scalars = g_strjoinv(" ", (char **)named->scalars);
     Row *row = table_add_row(table);
     row_set(row, "op", named->name);
     row_set(row, "kind", "formula");
-    row_set(row, "arguments", argument_lists[arity]);
+    row_set(row, "arguments", argument_lists[named_arity(named)]);
     row_set(row, "dtypes", "f16 bf16 f32 f64");
     row_set(row, "formula", named->formula);
     row_set(row, "reference", named->reference);
@@ -75,6 +72,9 @@ static void show_ops(const Printer *printer, const Table *table, const char *set
     printer_line(printer, "Ops, with their bounds under --bounds %s. Integer results are exact.",
                  set);
     printer_table(printer, shown, "op,arguments,dtypes,f16,f32,f64");
+    printer_line(printer,
+                 "\nThose that take both f16 and f32, except nextafter and bitcast, also take:\n"
+                 "tf32 e4m3 e5m2 e4m3fnuz e5m2fnuz e3m2 e2m3 e2m1 e8m0");
     if (table_count(ranged) > 0) {
         printer_line(printer, "\nBounds by range:");
         printer_table(printer, ranged, "op,dtype,bound");

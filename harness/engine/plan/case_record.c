@@ -120,7 +120,7 @@ CaseRecord planned_case_record(const PlannedCase *planned) {
         .typical = keep(planned, typical_text(c)),
         .distribution = c->inputs.distribution,
         .seed = count_of(c->inputs.seed),
-        .generator_version = count_of(GENERATOR_VERSION),
+        .generator_version = count_of(c->inputs.ties ? GENERATOR_WITH_TIES : GENERATOR_VERSION),
         .extra_inputs = keep(planned, extra_inputs_text(c)),
         .bound = planned->bound,
         .limit_zero_sign = c->limit.zero_sign,
@@ -325,7 +325,9 @@ static bool read_inputs(Reading *reading) {
          !check_count(reading, "samples", record->samples, 1, SPEC_MOST_SAMPLES)))
         return false;
     reading->column = "generator_version";
-    if (record->samples.known && record->generator_version.value != GENERATOR_VERSION)
+    reading->planned->c.inputs.ties = record->generator_version.value == GENERATOR_WITH_TIES;
+    if (record->samples.known && !reading->planned->c.inputs.ties &&
+        record->generator_version.value != GENERATOR_VERSION)
         return error_set(reading->error, ERROR_INPUT,
                          "this release draws samples with generator %d, and cannot repeat those of "
                          "generator %" PRIu64 "; measure the case anew",

@@ -94,10 +94,10 @@ static bool check_fit(CaseDraft *draft, const Formula *formula, GError **error) 
     const Format *input = draft->planned->c.subject.input;
     if (!subject_is_uniform(&draft->planned->c.subject))
         return true;
-    const Op *op = single_op(formula);
-    // Within a formula, an op that lacks a float format is computed in f32.
-    bool widened = op && !draft->function->op && input->is_float && input->width < 32 &&
-                   op_takes(op, &format_f32);
+    const Op *op = draft->function->op ? draft->function->op : single_op(formula);
+    // Within a formula, an integer is promoted, and an op that lacks a format is computed in f32.
+    bool widened = op && !draft->function->op && !op->function.on_bits &&
+                   (!input->is_float || (input->width < 32 && op_takes(op, &format_f32)));
     draft->misfit =
         op ? !op_takes(op, input) && !widened : draft->function->named && !input->is_float;
     if (!draft->misfit)
@@ -110,12 +110,13 @@ static bool check_fit(CaseDraft *draft, const Formula *formula, GError **error) 
                      op ? op->function.name : draft->function->name, input->name, taken->str);
 }
 
-// `op` is what the output is, or NULL.
+// `op` is what the output is, or NULL; `typed` is the format that its formula gives.
 static const Format *output_format(const CaseDraft *draft, const char *name, const Op *op,
-                                   bool is_one_of_several) {
+                                   const Format *typed, bool is_one_of_several) {
     const Format *input = draft->planned->c.subject.input;
-    const Format *natural =
-        op && op_output(op, input) != input ? op_output(op, input) : draft->dtype;
+    const Format *natural = op && op_output(op, input) != input         ? op_output(op, input)
+                            : typed->is_float && draft->dtype->is_float ? draft->dtype
+                                                                        : typed;
     // Of several outputs, --out-dtype converts those of its own kind.
     const Format *asked = draft->spec->out_dtype;
     if (draft_own_format(draft, name))
@@ -194,11 +195,21 @@ static void formulas_clear(Formulas *formulas) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Formulas, formulas_clear)
 
 // Leaves *formula NULL where there is no text.
-static bool parse(const Formulas *formulas, const char *text, const char *key,
-                  const char *const *arguments, Formula **formula, GError **error) {
+static bool parse(const CaseDraft *draft, const Formulas *formulas, const char *text,
+                  const char *key, const char *const *arguments, Formula **formula,
+                  GError **error) {
+    Scope scope = {.arguments = arguments, .scalars = (const char *const *)formulas->scalars.names};
+    for (int i = 0; arguments[i]; i++) {
+        const Format *own = draft_own_format(draft, arguments[i]);
+        scope.argument_formats[i] = own ? own : draft->dtype;
+    }
+    for (int i = 0; scope.scalars[i]; i++) {
+        const Format *own = draft_own_format(draft, scope.scalars[i]);
+        scope.scalar_formats[i] = own ? own : draft->dtype;
+    }
+    scope.input = scope.argument_formats[0] ? scope.argument_formats[0] : draft->dtype;
     g_clear_pointer(formula, formula_free);
-    if (!text || (*formula = ops_parse_over(text, arguments,
-                                            (const char *const *)formulas->scalars.names, error)))
+    if (!text || (*formula = ops_parse(text, &scope, error)))
         return true;
     g_prefix_error(error, "%s: ", key);
     return false;
@@ -207,11 +218,11 @@ static bool parse(const Formulas *formulas, const char *text, const char *key,
 static bool parse_all(const CaseDraft *draft, Formulas *formulas, const char *const *arguments,
                       GError **error) {
     for (int k = 0; k < formulas->outputs.count; k++)
-        if (!parse(formulas, formulas->outputs.references[k], "--ref", arguments,
+        if (!parse(draft, formulas, formulas->outputs.references[k], "--ref", arguments,
                    &formulas->references[k], error))
             return false;
-    return parse(formulas, draft->function->formula, "--expr", arguments, &formulas->function,
-                 error);
+    return parse(draft, formulas, draft->function->formula, "--expr", arguments,
+                 &formulas->function, error);
 }
 
 static bool list_references(const CaseDraft *draft, OutputList *outputs, GError **error) {
@@ -253,8 +264,10 @@ static bool split_outputs(const CaseDraft *draft, Formulas *formulas, GError **e
     // A formula that is its own reference is taken over the reals.
     if (!outputs->references[0]) {
         formula_drop_casts(whole);
-        g_autofree char *real = g_strdup(whole->text);
-        if (!parse(formulas, real, "--expr", possible, &whole, error))
+        if (measure_scores(draft->purpose->measure) && !formula_check_over_reals(whole, error))
+            return false;
+        g_autofree char *real = formula_text_over_reals(whole);
+        if (!parse(draft, formulas, real, "--expr", possible, &whole, error))
             return false;
     }
     const Texts *given = &draft->spec->references;
@@ -299,6 +312,13 @@ static const Op *op_of_output(const CaseDraft *draft, const Formulas *formulas, 
                : single_op(formulas->references[k] ? formulas->references[k] : formulas->function);
 }
 
+static const Format *typed_output(const CaseDraft *draft, const Formulas *formulas, int k) {
+    const Formula *function = formulas->function, *reference = formulas->references[k];
+    if (function && !function->result_count)
+        return function->natural;
+    return reference ? reference->natural : draft->dtype;
+}
+
 static bool choose_outputs(CaseDraft *draft, const Formulas *formulas, GError **error) {
     const OutputList *outputs = &formulas->outputs;
     PlannedCase *planned = draft->planned;
@@ -314,7 +334,7 @@ static bool choose_outputs(CaseDraft *draft, const Formulas *formulas, GError **
             return error_set(error, ERROR_INPUT, "%s is a scalar, so an output needs another name",
                              outputs->names[k]);
         formats[k] = output_format(draft, outputs->names[k], op_of_output(draft, formulas, k),
-                                   outputs->count > 1);
+                                   typed_output(draft, formulas, k), outputs->count > 1);
         if (draft->spec->references.count)
             g_string_append_printf(references, "%s%s:=%s", k ? REFERENCE_SEPARATOR : "",
                                    outputs->names[k], outputs->references[k]);

@@ -2,6 +2,7 @@
 #include "harness/engine/plan/steps.h"
 
 #include "harness/measure/inputs/inputs.h"
+#include "harness/measure/inputs/ties.h"
 #include "kernels/records.h"
 
 #include <string.h>
@@ -104,5 +105,8 @@ bool draft_inputs(CaseDraft *draft, GError **error) {
         return plan_search(draft, error);
     if (!spec->exhaustive && !spec->samples.known && planned->measure != MEASURE_CHECK)
         choose_default_inputs(draft);
+    InputPlan *inputs = &planned->c.inputs;
+    inputs->ties = !inputs->exhaustive && inputs->distribution == DISTRIBUTION_MIXED &&
+                   planned->measure != MEASURE_CHECK && ties_exist(&planned->c);
     return true;
 }

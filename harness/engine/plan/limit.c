@@ -22,8 +22,10 @@ static Bound published_bound(const CaseDraft *draft, BoundSet set) {
     const Op *op = draft->op;
     if (!op || !subject_is_uniform(subject) || subject->output != op_output(op, subject->input))
         return (Bound){0};
-    bool fast = subject->mode.fast_math && op->fast && subject->input == &format_f32;
-    return bound_published(set, &(BoundQuery){.op = fast ? op->fast : op->function.name,
+    // Under --fast-math, division is the intrinsic's instruction too.
+    const char *fast = g_str_equal(op->function.name, "div") ? "fast_div" : op->fast;
+    bool is_fast = subject->mode.fast_math && fast && subject->input != &format_f64;
+    return bound_published(set, &(BoundQuery){.op = is_fast ? fast : op->function.name,
                                               .format = subject->input,
                                               .approx_div = subject->mode.approx_div,
                                               .approx_sqrt = subject->mode.approx_sqrt});
@@ -46,7 +48,9 @@ bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error)
     const Spec *spec = draft->spec;
     const NamedFormula *named = draft->function->named;
     bool is_op = draft->function->op || (named && named->outputs[0]);
-    bool is_plain_op = is_op && mode_is_default(draft->planned->c.subject.mode);
+    Mode arithmetic = draft->planned->c.subject.mode;
+    arithmetic.overflow = OVERFLOW_DEFAULT;
+    bool is_plain_op = is_op && mode_is_default(arithmetic);
     bool own_limit = spec->max_ulp.known || spec->atol.known || spec->rtol.known;
     bool assumed =
         draft->purpose->assumes_bounds && is_plain_op && !own_limit && !spec->references.count;

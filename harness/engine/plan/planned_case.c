@@ -124,7 +124,8 @@ bool planned_case_inspect(PlannedCase *planned, const Subject *complete, Jit *ji
 void planned_case_set_outputs(PlannedCase *planned, const char *const *names,
                               const Format *const *formats, int count, int chosen) {
     Subject *subject = &planned->c.subject;
-    subject->output = planned->c.reference.output = formats[chosen];
+    subject->output = formats[chosen];
+    planned->c.reference.output = format_with_overflow(subject->output, subject->mode.overflow);
     if (count == 1 && g_str_equal(names[0], "out"))
         return;
     subject->outputs = (SubjectOutputs){.count = count, .chosen = chosen};
@@ -135,7 +136,8 @@ void planned_case_set_outputs(PlannedCase *planned, const char *const *names,
 }
 
 Formula *planned_case_parse(const PlannedCase *planned, const char *text, GError **error) {
-    return ops_parse_over(text, planned->c.subject.argument_names, planned->scalar_names, error);
+    Scope scope = subject_scope(&planned->c.subject);
+    return ops_parse(text, &scope, error);
 }
 
 bool planned_case_set_reference(PlannedCase *planned, const char *reference, GError **error) {

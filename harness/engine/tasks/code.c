@@ -33,12 +33,11 @@ char **code_uncalled_functions(const Context *context, GError **error) {
     if (!symbols)
         return NULL;
     g_autoptr(GHashTable) called = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const Op *op = ops; op < ops + op_count; op++) {
-        if (op->lowering != LOWER_BUILT_IN && op_takes(op, &format_f32))
-            g_hash_table_add(called, lower_op_symbol(op, &format_f32));
-        if (op->lowering != LOWER_BUILT_IN && op_takes(op, &format_f64))
-            g_hash_table_add(called, lower_op_symbol(op, &format_f64));
-    }
+    for (const Op *op = ops; op < ops + op_count; op++)
+        for (const Format *const *format = format_all; *format; format++)
+            if (op->lowering != LOWER_BUILT_IN && (*format)->width >= 32 && op_takes(op, *format) &&
+                ((*format)->is_float || op->lowering == LOWER_CAST))
+                g_hash_table_add(called, lower_op_symbol(op, *format));
     char **kept = symbols;
     for (char **symbol = symbols; *symbol; symbol++)
         if (g_hash_table_contains(called, *symbol))

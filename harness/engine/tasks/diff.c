@@ -46,8 +46,7 @@ bool alternative_check(const Alternative *alternative, GError **error) {
 
 static bool use_formula(PlannedCase *other, const char *text, GError **error) {
     Subject *subject = &other->c.subject;
-    g_autoptr(Formula) formula =
-        ops_parse_over(text, subject->argument_names, subject->scalar_names, error);
+    g_autoptr(Formula) formula = planned_case_parse(other, text, error);
     if (!formula) {
         g_prefix_error(error, "--against-expr: ");
         return false;

@@ -2,6 +2,7 @@
 
 #include "harness/measure/inputs/batch.h"
 #include "harness/measure/inputs/edges.h"
+#include "harness/measure/inputs/ties.h"
 #include "kernels/abi/sampler.h"
 
 #include <math.h>
@@ -34,8 +35,7 @@ static double count_values(const InputPlan *plan, const Subject *subject) {
 
 void inputs_choose_default(InputPlan *plan, const Subject *subject, bool on_gpu) {
     const Format *input = subject->input, *output = subject->output;
-    bool screened =
-        input->is_float && output->is_float && input->width <= 32 && output->width <= 32;
+    bool screened = input->width <= 32 && output->width <= 32;
     uint64_t samples = screened ? SCREENED_SAMPLES : UNSCREENED_SAMPLES;
     plan->exhaustive = plan->distribution == DISTRIBUTION_MIXED &&
                        (count_values(plan, subject) <= (double)samples ||
@@ -90,7 +90,7 @@ static ValueSet value_set(const Format *format, Range given, const double typica
     double high = format_to_double(format, format_from_rank(format, range.high_rank));
     // Nothing is uniform up to infinity, so an open end gets the typical range's width.
     double width = typical[1] - typical[0];
-    double largest = format_to_double(format, format_infinity(format) - 1);
+    double largest = format_highest(format);
     set.low = isinf(low) ? fmin(typical[0], high - width) : low;
     set.high = isinf(high) ? fmax(typical[1], low + width) : high;
     set.low = CLAMP(set.low, -largest, largest);
@@ -108,11 +108,14 @@ static SamplerKind sampler_kind(const InputPlan *plan) {
     return plan->exhaustive ? SAMPLER_EXHAUSTIVE : kinds[plan->distribution];
 }
 
-// Edge values take at most half of a mixed sample, and the two kinds of strata share the rest.
+// Edge values and ties take at most half of a mixed sample, and the two kinds of strata share the
+// rest.
 static void plan_mixed(Inputs *inputs) {
     uint64_t samples = inputs->c->inputs.samples;
     g_autoptr(GArray) edges = edges_of(inputs->c);
     g_array_append_vals(inputs->listed, edges->data, (guint)MIN(edges->len, samples / 2));
+    if (inputs->c->inputs.ties)
+        ties_append(inputs->c, samples / 2 - inputs->listed->len, inputs->listed);
     uint64_t drawn = samples - inputs->listed->len, typical = drawn / 2;
     inputs->sampler.spread_count = drawn - typical;
     inputs->sampler.spread_stratum = UINT64_MAX / MAX(drawn - typical, 1);

@@ -37,7 +37,8 @@ typedef struct LineQuery {
 LineFinder *line_finder_new(const Case *c, bool screen) {
     LineFinder *finder = g_new0(LineFinder, 1);
     finder->c = c;
-    finder->screen = screen && c->reference.output->is_float;
+    finder->screen =
+        screen && format_is_ieee(c->reference.output) && formula_is_real(c->reference.formula);
     const Formula *formula = c->reference.formula;
     for (int i = 0; i < formula->count; i++) {
         if (formula->nodes[i].kind != NODE_CALL)

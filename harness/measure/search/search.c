@@ -52,7 +52,7 @@ typedef struct SearchRun {
 } SearchRun;
 
 bool search_supports(const Case *c) {
-    return c->subject.input->is_float && subject_is_uniform(&c->subject);
+    return format_is_ieee(c->subject.input) && subject_is_uniform(&c->subject);
 }
 
 Search *search_new(const Lab *lab, const Case *c, Runner *runner, GError **error) {

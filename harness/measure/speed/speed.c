@@ -65,10 +65,9 @@ void speed_free(Speed *speed) {
 
 // A formula in y alone never loads x.
 static unsigned arguments_read(const Subject *subject) {
+    Scope scope = subject_scope(subject);
     g_autoptr(Formula) formula =
-        subject->kind == SUBJECT_FORMULA
-            ? ops_parse_over(subject->formula, subject->argument_names, subject->scalar_names, NULL)
-            : NULL;
+        subject->kind == SUBJECT_FORMULA ? ops_parse(subject->formula, &scope, NULL) : NULL;
     if (!formula)
         return (1U << subject->arity) - 1;
     unsigned used = 0;
@@ -281,7 +280,7 @@ static bool check_layout(const Contest *contest, GError **error) {
     const Format *replaced = subject_argument(subject, subject->arity - 1);
     if (!subject_is_generated(subject) && !contest->user)
         return error_set(error, ERROR_INPUT, "a function of the caller's cannot be timed");
-    if (layout->in_place && replaced->width != subject_output(subject, 0)->width)
+    if (layout->in_place && format_bytes(replaced) != format_bytes(subject_output(subject, 0)))
         return error_set(error, ERROR_INPUT, "--in-place cannot put %s results in a %s array",
                          subject_output(subject, 0)->name, replaced->name);
     bool plain = !layout->scalars_in_memory;

@@ -1,27 +1,13 @@
 #include "harness/measure/sweep/audit.h"
 
 #include "harness/measure/inputs/inputs.h"
-#include "reference/number/real.h"
 #include "support/parallel.h"
-
-#include <float.h>
 
 enum { AUDIT_SAMPLES = 4096, TRUTH_BITS = 58, BELOW_DOUBLES = -1100 };
 
 Interval audit_truth(Evaluator *evaluator, const Sample *sample) {
-    const Reference *reference = evaluator_reference(evaluator);
-    mpfr_t numbers[MAX_ARGUMENTS];
-    mpfr_srcptr arguments[MAX_ARGUMENTS] = {0};
-    for (int i = 0; i < reference->formula->arity; i++) {
-        mpfr_init2(numbers[i], DBL_MANT_DIG);
-        real_from_bits(numbers[i], reference_argument(reference, i), sample->arguments[i]);
-        arguments[i] = numbers[i];
-    }
     Enclosure truth;
-    bool known = evaluator_enclose(evaluator, arguments, TRUTH_BITS, BELOW_DOUBLES, &truth);
-    for (int i = 0; i < reference->formula->arity; i++)
-        mpfr_clear(numbers[i]);
-    if (!known)
+    if (!evaluator_enclose_sample(evaluator, sample, TRUTH_BITS, BELOW_DOUBLES, &truth))
         return INTERVAL_UNKNOWN;
     return (Interval){mpfr_get_d(truth.low, MPFR_RNDD), mpfr_get_d(truth.high, MPFR_RNDU)};
 }

@@ -36,7 +36,8 @@ static const char *const kernels[] = {"place_nodes", "fit",    "skim", "summaris
 
 bool skimmer_serves(const Lab *lab, const Case *c, uint64_t count) {
     return c->inputs.exhaustive && c->subject.arity == 1 && c->subject.input == &format_f32 &&
-           c->subject.output->width <= 32 &&
+           c->subject.output->width <= 32 && format_is_ieee(c->reference.output) &&
+           formula_is_real(c->reference.formula) &&
            count >= (lab->least_skimmed ? lab->least_skimmed : LEAST_SKIMMED);
 }
 

@@ -24,15 +24,19 @@ struct StandInKernel {
     bool *failed; // by binade
 };
 
+// Whether each of its values is one.
+static bool is_a_double(const Format *format) {
+    return format->is_float || format->width <= 32;
+}
+
 bool stand_in_exists(const Case *c) {
     for (int i = 1; i < c->subject.arity; i++)
-        if (!subject_argument(&c->subject, i)->is_float)
+        if (!is_a_double(subject_argument(&c->subject, i)))
             return false;
     for (int i = 0; i < MAX_SCALARS; i++)
-        if (!subject_scalar(&c->subject, i)->is_float)
+        if (!is_a_double(subject_scalar(&c->subject, i)))
             return false;
-    const Format *input = c->subject.input, *output = c->subject.output;
-    return input->is_float && output->is_float && input->width <= 32 && output->width <= 32 &&
+    return c->subject.input->width <= 32 && c->subject.output->width <= 32 &&
            enclose_supports(c->reference.formula);
 }
 
@@ -49,9 +53,7 @@ StandInKernel *stand_in_new(const Lab *lab, const Case *c, GError **error) {
                           .kernels = (const char *[]){"estimate", NULL},
                           .specialization = &shape,
                           .specialization_size = sizeof shape,
-                          .stand_in = c->reference.formula->text,
-                          .argument_names = c->subject.argument_names,
-                          .scalar_names = c->subject.scalar_names,
+                          .stand_in = c->reference.formula,
                           .library = lab->yardstick};
     stand_in->module = lab_load(lab, &request, error);
     if (!stand_in->module || !device_kernel(lab->device, stand_in->module, "estimate", error))

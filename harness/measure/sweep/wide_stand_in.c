@@ -2,6 +2,7 @@
 
 #include "harness/measure/inputs/batch.h"
 #include "kernels/lower/enclose_wide.h"
+#include "kernels/ops.h"
 #include "reference/number/value.h"
 
 #include <math.h>
@@ -18,7 +19,7 @@ bool wide_stand_in_exists(const Case *c) {
     for (int i = 0; i < MAX_SCALARS; i++)
         if (!reference_scalar(reference, i)->is_float)
             return false;
-    return reference->output->is_float && strlen(reference->formula->text) <= LONGEST_TEXT &&
+    return format_is_ieee(reference->output) && strlen(reference->formula->text) <= LONGEST_TEXT &&
            enclose_wide_supports(reference->formula);
 }
 
@@ -41,13 +42,15 @@ Module *wide_stand_in_load(const Lab *lab, const Case *c, WideUse use, GError **
     StandInShape shape = {.arity = c->subject.arity};
     subject_copy_formats(&c->subject, shape.inputs);
     g_autofree char *text = text_with_scalars(c);
+    g_autoptr(Formula) formula = ops_parse(text, &c->reference.formula->scope, error);
+    if (!formula)
+        return NULL;
     JitRequest request = {.templates =
                               (const char *[]){"wide/stand_in", ENCLOSE_WIDE_TEMPLATES, NULL},
                           .kernels = (const char *[]){kernel, NULL},
                           .specialization = &shape,
                           .specialization_size = sizeof shape,
-                          .stand_in = text,
-                          .argument_names = c->subject.argument_names,
+                          .stand_in = formula,
                           .library = lab->yardstick};
     Module *module = lab_load(lab, &request, error);
     if (!module || device_kernel(lab->device, module, kernel, error))
