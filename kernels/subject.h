@@ -10,6 +10,7 @@ typedef enum SubjectKind {
     SUBJECT_IR,       // a scalar function in C, LLVM bitcode or IR, in the file at `path`
     SUBJECT_CUDA,     // a scalar function in CUDA source
     SUBJECT_PTX,      // a whole elementwise kernel, in PTX or in CUDA source
+    SUBJECT_HOST,     // the function `symbol` in the shared library at `path`
     SUBJECT_CALLBACK, // a function of the program that called the library
 } SubjectKind;
 

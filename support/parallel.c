@@ -7,7 +7,7 @@
 struct WorkQueue {
     atomic_size_t next;
     size_t count, piece;
-    Worker *worker;
+    ParallelTask *worker;
     void *context;
 };
 
@@ -17,7 +17,7 @@ static void *start_worker(void *argument) {
     return NULL;
 }
 
-void parallel_run(int jobs, size_t count, size_t piece, Worker *worker, void *context) {
+void parallel_run(int jobs, size_t count, size_t piece, ParallelTask *worker, void *context) {
     if (count == 0)
         return;
     WorkQueue queue = {.count = count, .piece = piece, .worker = worker, .context = context};

@@ -6,11 +6,11 @@
 #include <stddef.h>
 
 typedef struct WorkQueue WorkQueue;
-typedef void Worker(WorkQueue *queue, void *context);
+typedef void ParallelTask(WorkQueue *queue, void *context);
 
 // Runs `worker` on at most `jobs` threads, the caller's among them, and returns when all have
 // ended.
-void parallel_run(int jobs, size_t count, size_t piece, Worker *worker, void *context);
+void parallel_run(int jobs, size_t count, size_t piece, ParallelTask *worker, void *context);
 
 // Takes the next piece, [begin, end). False when none is left.
 bool parallel_take(WorkQueue *queue, size_t *begin, size_t *end);

@@ -115,7 +115,7 @@ static bool choose_device(Context *context, const Spec *spec, GError **error) {
     const char *choice = spec->device ? spec->device : "auto";
     DeviceOptions options = {
         .jobs = context->lab.jobs,
-        .timeout_seconds = spec->timeout.known ? spec->timeout.value : DEFAULT_TIMEOUT_SECONDS,
+        .timeout_seconds = context->lab.timeout_seconds,
         .observer = context->lab.observer,
     };
     if (context->device && g_str_equal(choice, context->device_choice) &&
@@ -137,6 +137,8 @@ bool context_begin(Context *context, const Spec *spec, Needs needs, GError **err
     context->date = g_date_time_format(now, "%FT%TZ");
     if (spec->shard.count)
         context->shard = g_strdup_printf("%u/%u", spec->shard.part, spec->shard.count);
+    context->lab.timeout_seconds =
+        spec->timeout.known ? spec->timeout.value : DEFAULT_TIMEOUT_SECONDS;
     context->lab.jobs = spec->jobs.known ? (int)spec->jobs.value : usable_cores();
     return (!(needs & NEEDS_LIBRARY) || open_libraries(context, spec->libdevice, error)) &&
            (!(needs & NEEDS_DEVICE) || choose_device(context, spec, error));

@@ -12,7 +12,7 @@ enum { SEARCH_EVALUATIONS = 1 << 25, LONGEST_SWEEP_SECONDS = 600, NOMINAL_JOBS =
 // The cases of one side that are being hunted.
 typedef struct Quarry {
     ResultSet *results;  // as they are so far
-    const char *library; // NULL if this side's code cannot be had
+    const char *library; // its libdevice; NULL if that cannot be had
     Plan *plan;
     ResultSet *found;
 } Quarry;
@@ -61,13 +61,17 @@ static Libdevice *find_old_library(const Context *context, const RunRecord *base
     return NULL;
 }
 
-// The baseline's case, if it still compiles to the baseline's code.
+// The baseline's case, if it still has the baseline's code. That of a library is in a file, which
+// may still be there beside the new one.
 static PlannedCase *plan_old_code(const Context *context, const Quarry *old,
                                   const CaseResult *earlier) {
-    g_autoptr(PlannedCase) planned =
-        old->library ? planned_case_from_record(earlier, old->library, NULL) : NULL;
-    g_autofree char *code =
-        planned ? runner_code(context->lab.jit, &planned->c.subject, false, NULL) : NULL;
+    g_autoptr(PlannedCase) planned = old->library || *earlier->record.library
+                                         ? planned_case_from_record(earlier, old->library, NULL)
+                                         : NULL;
+    Jit *jit = context->lab.jit;
+    g_autofree char *code = planned && planned_case_inspect(planned, &planned->c.subject, jit, NULL)
+                                ? runner_code(jit, &planned->c.subject, false, NULL)
+                                : NULL;
     g_autofree char *hash = code ? run_code_hash(code) : NULL;
     return g_strcmp0(hash, earlier->record.ptx_sha256) == 0 ? g_steal_pointer(&planned) : NULL;
 }
@@ -108,7 +112,7 @@ static bool rests_on_samples(const CaseChange *change) {
             !g_str_equal(change->before->record.ptx_sha256, change->after->record.ptx_sha256));
 }
 
-static bool choose_cases(const Context *context, Quarry *old, Quarry *new,
+static bool choose_cases(const Context *context, const Spec *spec, Quarry *old, Quarry *new,
                          const GateSettings *settings, bool thorough, GError **error) {
     g_autoptr(Comparison) comparison = gate_compare(old->results, new->results, settings, NULL);
     for (guint i = 0; comparison && i < comparison->cases->len; i++) {
@@ -121,7 +125,7 @@ static bool choose_cases(const Context *context, Quarry *old, Quarry *new,
         if (is_settled && !thorough)
             continue;
         g_autoptr(PlannedCase) after =
-            planned_case_from_record(change->before, new->library, error);
+            plan_repeat_case(context, spec, new->plan, change->before, error);
         if (!after)
             return false;
         if (!choose_hunt(context, after, change))
@@ -169,7 +173,11 @@ static Plan *plan_samples(const Context *context, const Spec *spec, const Quarry
             result_set_merge(side->results, found);
             continue;
         }
-        g_autoptr(PlannedCase) planned = planned_case_from_record(earlier, side->library, error);
+        g_autoptr(PlannedCase) planned = side == new
+                                             ? plan_repeat_case(context, spec, plan, earlier, error)
+                                             : plan_old_code(context, old, earlier);
+        if (!planned && side == old)
+            error_format(error, ERROR_INPUT, "%s: its old code changed during the run", found->key);
         if (!planned)
             return NULL;
         hunt_fit_arch(planned, context);
@@ -227,7 +235,7 @@ bool hunt_changed_cases(Context *context, const Spec *spec, ResultSet *baseline,
     g_autoptr(Libdevice) library = find_old_library(context, &baseline->run);
     g_auto(Quarry) old = {baseline, library ? library->path : NULL, plan_new(spec), NULL};
     g_auto(Quarry) new = {current, context->library->path, plan_new(spec), NULL};
-    bool finished = choose_cases(context, &old, &new, settings, thorough, error) &&
+    bool finished = choose_cases(context, spec, &old, &new, settings, thorough, error) &&
                     hunt_both(context, spec, &old, &new, error);
     for (guint i = 0; i < new.plan->cases->len; i++) {
         const PlannedCase *planned = plan_case(new.plan, i);

@@ -140,7 +140,9 @@ static bool choose_work(const Repeat *repeat, guint index, GHashTable *remarks) 
     bool timed = measure_times(planned->measure) && can_time(context, earlier);
     uint64_t samples = stand_in_samples(repeat->spec, earlier->accuracy);
     if (kept)
-        g_hash_table_insert(remarks, g_strdup(earlier->key), "PTX unchanged, so not swept");
+        g_hash_table_insert(remarks, g_strdup(earlier->key),
+                            planned->processor ? "library unchanged, so not swept"
+                                               : "PTX unchanged, so not swept");
     planned->measure = !timed ? MEASURE_ACCURACY : swept ? MEASURE_BOTH : MEASURE_SPEED;
     hunt_fit_arch(planned, context);
     if (swept && samples) {

@@ -5,6 +5,7 @@
 #include "harness/jit/source_file.h"
 #include "harness/jit/summary.h"
 #include "harness/measure/inputs/inputs.h"
+#include "harness/measure/speed/host_speed.h"
 #include "harness/results/record.h"
 #include "support/numbers.h"
 #include "support/parallel.h"
@@ -30,7 +31,8 @@ static bool links_library(const Plan *plan) {
         const Subject *subject = &planned->c.subject;
         bool is_compiled =
             subject_is_generated(subject) || (subject->path && source_file_is_cuda(subject->path));
-        if (planned->measure != MEASURE_CHECK && is_compiled && !planned->own_library)
+        if (planned->measure != MEASURE_CHECK && is_compiled && !planned->own_library &&
+            !planned->library)
             return true;
     }
     return false;
@@ -167,13 +169,15 @@ static bool time_case(const Run *run, const Prepared *prepared, CaseResult *resu
                       .budget = speed_budget(context_on_gpu(run->context))};
     g_autofree LaunchShape *shapes = launch_plan_shapes(launch, &plan.shape_count);
     plan.shapes = shapes;
-    g_autoptr(Speed) speed = speed_measure(lab, c, prepared->runner, &plan, error);
+    g_autoptr(Speed) speed = c->subject.kind == SUBJECT_HOST
+                                 ? host_speed_measure(c, prepared->runner, error)
+                                 : speed_measure(lab, c, prepared->runner, &plan, error);
     if (!speed)
         return false;
     if (c->subject.kind == SUBJECT_PTX && launch->shapes_chosen)
         observer_notice(&lab->observer, "%s is a whole kernel, so it keeps its own launch shape",
                         c->name);
-    record_speed(result, c, device_name(run), speed);
+    record_speed(result, c, c->subject.kind == SUBJECT_HOST ? "cpu" : device_name(run), speed);
     return true;
 }
 

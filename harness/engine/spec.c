@@ -201,7 +201,7 @@ static const Setting settings[] = {
      "flush f32 subnormals to zero"}, INTO(read_switch, mode.ftz)},
 
     {KEYS_CODE, {"impl", KEY_REPEATED, "FILE[:SYMBOL]",
-     "your own code: a scalar function (.c, .cu, .ll, .bc) or a whole kernel (.cu, .ptx)"},
+     "your own code: a scalar function (.c, .cu, .ll, .bc, .so) or a whole kernel (.cu, .ptx)"},
      INTO(read_implementation, implementations)},
     {KEYS_CODE, {"include", KEY_REPEATED, "DIR",
      "or -I DIR: a folder of headers, for a .c or .cu file"}, INTO(read_folders, include_folders)},
@@ -234,6 +234,9 @@ static const Setting settings[] = {
      "the architecture (default: the GPU's own, or sm_90)"}, INTO(read_arch, arch)},
     {KEYS_CODE, {"libdevice", KEY_VALUE, "FILE",
      "the library under test (default: the installed one)"}, INTO(read_text, libdevice)},
+    {KEYS_CODE, {"library", KEY_REPEATED, "FILE[:PATTERN]",
+     "take the ops from this shared library or bitcode; PATTERN is like Sleef_{op}{f}_u10"},
+     INTO(read_texts, libraries)},
 
     {KEYS_WHERE, {"device", KEY_VALUE, "auto|cpu|cuda[:N]",
      "default auto: a GPU if one works, else the CPU"}, INTO(read_text, device)},

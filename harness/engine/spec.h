@@ -50,7 +50,7 @@ typedef struct Spec {
     Mode mode;    // with fast_math, the modes that it implies need not be set
     int arch;
     const char *libdevice;
-    Texts include_folders, defines;
+    Texts libraries, include_folders, defines;
 
     const char *device;
     Count jobs;

@@ -115,6 +115,15 @@ static bool check_spelling(const CasePair *pair, GError **error) {
     return true;
 }
 
+static void note_processor(const CasePair *pair) {
+    const char *before = pair->before->record.processor, *after = pair->after->record.processor;
+    if (*before && *after && !g_str_equal(before, after))
+        comparison_note(pair->comparison,
+                        "the baseline's library ran on %s, and this one on %s; a host library may "
+                        "give other results on another processor",
+                        before, after);
+}
+
 static bool judge(CasePair *pair, GHashTable *used_rules, GError **error) {
     CaseChange *change = pair->change;
     bool missing = is_missing(pair);
@@ -135,6 +144,7 @@ static bool judge(CasePair *pair, GHashTable *used_rules, GError **error) {
         if (pair->before->accuracy && !pair_check_accuracy(pair, error))
             return false;
         pair_check_speed(pair);
+        note_processor(pair);
         hint_at_cost(pair);
         change->change = conclude(pair);
     }

@@ -255,12 +255,13 @@ static int compare_names(const void *a, const void *b) {
 
 char *compile_list_symbols(const char *library, GError **error) {
     Target target = ir_target(jit_target_arch(G_MAXINT));
-    LLVMModuleRef module = library_read(&target, library, error);
+    LLVMModuleRef module = library_read(&target, library, "the library", error);
     if (!module)
         return NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     FOR_EACH_FUNCTION (function, module)
-        if (!LLVMIsDeclaration(function) && g_str_has_prefix(ir_name(function), LIBRARY_PREFIX))
+        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) != LLVMInternalLinkage &&
+            LLVMGetLinkage(function) != LLVMPrivateLinkage)
             g_ptr_array_add(names, (char *)ir_name(function));
     g_ptr_array_sort(names, compare_names);
     g_ptr_array_add(names, NULL);

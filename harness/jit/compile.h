@@ -9,5 +9,5 @@ void compile_prepare(void);
 
 char *compile_request(const JitRequest *request, GError **error);
 
-// The library's __nv_ functions, sorted, one a line.
+// The library's exported functions, sorted, one a line.
 char *compile_list_symbols(const char *library, GError **error);

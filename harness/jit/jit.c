@@ -65,6 +65,10 @@ void jit_free(Jit *jit) {
     g_free(jit);
 }
 
+Workers *jit_workers(Jit *jit) {
+    return jit->workers;
+}
+
 // A file that cannot be read adds nothing. The worker reports it if it is needed.
 static void append_hash(Jit *jit, const char *path, GString *hashes) {
     g_autoptr(GBytes) contents = path ? source_file_read(path, "", NULL) : NULL;

@@ -15,6 +15,9 @@ Jit *jit_new(const Observer *observer);
 void jit_free(Jit *jit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Jit, jit_free)
 
+// Its workers, for other code that must not take the program down either.
+struct Workers *jit_workers(Jit *jit);
+
 typedef struct JitRequest {
     // Names of files in kernels/device/ without ".c", linked together. Ends with NULL.
     const char *const *templates;
@@ -59,7 +62,8 @@ char *jit_kernel_ptx(Jit *jit, const Subject *subject, GError **error);
 // The subject's kernel in that text, by its symbol or its C++ name. The error lists the kernels.
 const PtxFunction *jit_find_kernel(const PtxModule *module, const Subject *subject, GError **error);
 
-// The names of a library's __nv_ functions, sorted. The caller frees them with g_strfreev.
+// The names of the functions that a bitcode library exports, sorted. The caller frees them with
+// g_strfreev.
 char **jit_library_symbols(Jit *jit, const char *library, GError **error);
 
 // The version of the LLVM in use, such as "19.1.7". The caller frees it.

@@ -11,6 +11,7 @@ typedef struct Lab {
     Device *device;
     Jit *jit;
     int jobs;
+    double timeout_seconds; // for a function that runs on the host
     Observer observer;
     // The libdevice that stand-ins come from: the installed one, not the one under test, where
     // there are two.

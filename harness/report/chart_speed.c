@@ -112,7 +112,7 @@ static Chart *begin_chart(const Gallery *gallery, const char *kind, const CaseRe
 
 void chart_add_bandwidth(const Gallery *gallery, const CaseResult *result) {
     const SpeedRecord *fastest = case_result_fastest(result);
-    if (!fastest)
+    if (!fastest || *result->record.processor)
         return;
     const GPtrArray *rows = result->speed;
     const GPtrArray *before = gallery_baseline(gallery, result)->speed;

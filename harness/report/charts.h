@@ -18,6 +18,7 @@ void chart_add_histogram(const Gallery *gallery, const CaseResult *result);
 void chart_add_bandwidth(const Gallery *gallery, const CaseResult *result);
 void chart_add_heat_map(const Gallery *gallery, const CaseResult *result);
 void chart_add_overview(const Gallery *gallery);
+void chart_add_libraries(const Gallery *gallery);
 void chart_add_cost(const Gallery *gallery);
 // The signed errors of the cases that approximate one function, a chart for each such function.
 void chart_add_candidates(const Gallery *gallery);

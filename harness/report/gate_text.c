@@ -66,6 +66,12 @@ char *comparison_side(const ResultSet *side) {
     if (*run->libdevice)
         g_string_append_printf(text, "%s%s (SHA-256 %.12s)", text->len ? ", " : "", run->libdevice,
                                run->libdevice_sha256);
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < side->cases->len; i++) {
+        const CaseRecord *record = &((const CaseResult *)side->cases->pdata[i])->record;
+        if (*record->library && g_hash_table_add(said, (char *)record->implementation))
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "", record->implementation);
+    }
     return g_string_free(text, false);
 }
 

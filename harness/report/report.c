@@ -113,6 +113,7 @@ static GPtrArray *choose_charts(const Drawing *drawing, const GPtrArray *order) 
     const Report *report = drawing->report;
     GPtrArray *charts = g_ptr_array_new_with_free_func((GDestroyNotify)chart_free);
     Gallery gallery = {.current = drawing->results, .baseline = report->baseline, .charts = charts};
+    chart_add_libraries(&gallery);
     chart_add_overview(&gallery);
     chart_add_cost(&gallery);
     chart_add_candidates(&gallery);

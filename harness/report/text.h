@@ -8,6 +8,10 @@
 // shapes it shows the best for each size, unless `every_shape` is asked for and they are few.
 void text_results(const Printer *printer, const ResultSet *results, bool every_shape);
 
+// Its table of the cases from several libraries, and whether a case is in that.
+void text_library_grid(const Printer *printer, const ResultSet *results);
+bool text_in_library_grid(const CaseResult *result);
+
 // Its part on timings.
 void text_speed(const Printer *printer, const ResultSet *results, bool every_shape);
 

@@ -87,6 +87,8 @@ static void print_table(const Printer *printer, const GPtrArray *scored) {
     for (guint i = 0; i < scored->len; i++) {
         const CaseResult *result = scored->pdata[i];
         const AccuracyRecord *accuracy = result->accuracy;
+        if (text_in_library_grid(result))
+            continue;
         Row *row = text_case_row(table, &result->record);
         g_autofree char *inputs = accuracy_inputs_words(accuracy);
         row_set(row, "inputs", inputs);
@@ -100,7 +102,8 @@ static void print_table(const Printer *printer, const GPtrArray *scored) {
             set_cost(row, result);
         lower_bounds |= accuracy->max_ulp.known && !accuracy_record_is_exact(accuracy);
     }
-    printer_line(printer, "%s", "");
+    if (table_count(table) > 0)
+        printer_line(printer, "%s", "");
     printer_table(printer, table,
                   "op,dtype,mode,inputs,max_ulp,ps_per_eval,cpu_ps_per_eval,at,index,steps,max_abs,"
                   "misrounded,status,bound");
@@ -219,6 +222,17 @@ static void print_account(const Printer *printer, const CaseResult *result, cons
         printer_line(printer, "\n%s:%s", result->key, text->str);
 }
 
+static void print_libraries(const Printer *printer, const ResultSet *results) {
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < results->cases->len; i++) {
+        const CaseRecord *record = &((const CaseResult *)results->cases->pdata[i])->record;
+        if ((*record->library || *record->processor) &&
+            g_hash_table_add(said, (char *)record->implementation))
+            printer_line(printer, "library    %s%s%s", record->implementation,
+                         *record->processor ? ", run on " : "", record->processor);
+    }
+}
+
 void text_results(const Printer *printer, const ResultSet *results, bool every_shape) {
     const RunRecord *run = &results->run;
     g_autoptr(GPtrArray) scored = g_ptr_array_new();
@@ -234,6 +248,8 @@ void text_results(const Printer *printer, const ResultSet *results, bool every_s
     if (*run->libdevice)
         printer_line(printer, "libdevice  %s (SHA-256 %.12s)", run->libdevice,
                      run->libdevice_sha256);
+    print_libraries(printer, results);
+    text_library_grid(printer, results);
     if (scored->len > 0)
         print_table(printer, scored);
     text_speed(printer, results, every_shape);

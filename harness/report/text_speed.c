@@ -2,6 +2,7 @@
 #include "harness/report/text.h"
 
 #include "harness/results/record.h"
+#include "harness/results/words.h"
 
 #include <inttypes.h>
 
@@ -137,13 +138,32 @@ static void print_failure(const Printer *printer, const Timed *timed) {
                     timed->record->max_diff.value);
 }
 
+static void print_host_table(const Printer *printer, const ResultSet *results) {
+    g_autoptr(Table) table = table_new("op");
+    for (guint i = 0; i < results->cases->len; i++) {
+        const CaseResult *result = results->cases->pdata[i];
+        if (!*result->record.processor || result->speed->len == 0 || text_in_library_grid(result))
+            continue;
+        const SpeedRecord *timed = result->speed->pdata[0];
+        Row *row = text_case_row(table, &result->record);
+        row_set(row, "symbol", result->record.symbol);
+        row_set(row, "lanes", count_text(timed->width).text);
+        row_printf(row, "ns/eval", "%.3g", timed->ps_per_eval.value / 1000);
+        row_printf(row, "noise", "%.1f%%", 100 * timed->noise.value);
+    }
+    if (table_count(table) > 0)
+        printer_line(printer, "\nCost on one core of the host");
+    printer_table(printer, table, "op,dtype,mode,symbol,lanes,ns/eval,noise");
+}
+
 void text_speed(const Printer *printer, const ResultSet *results, bool every_shape) {
     g_autoptr(GArray) list = g_array_new(false, false, sizeof(Timed));
     for (guint i = 0; i < results->cases->len; i++) {
         const CaseResult *result = results->cases->pdata[i];
-        for (guint k = 0; k < result->speed->len; k++)
+        for (guint k = 0; !*result->record.processor && k < result->speed->len; k++)
             g_array_append_vals(list, &(Timed){result, result->speed->pdata[k]}, 1);
     }
+    print_host_table(printer, results);
     if (list->len == 0)
         return;
     const Timed *all = &g_array_index(list, Timed, 0);

@@ -127,6 +127,8 @@ static const Column case_columns[] = {
     {"include_folders", CASE(include_folders), CELL_TEXT},
     {"defines", CASE(defines), CELL_TEXT},
     {"own_library", CASE(own_library), CELL_TEXT},
+    {"library", CASE(library), CELL_TEXT},
+    {"processor", CASE(processor), CELL_TEXT},
     {0},
 };
 

@@ -53,13 +53,20 @@ static void add_flags(GString *line, const char *flag, char **taken) {
 // Gives the reference that the flags it adds imply.
 static const char *add_function(GString *line, const CaseRecord *record) {
     const NamedFormula *named = named_find(record->catalog);
+    g_autofree char *implementation =
+        g_strconcat(record->implementation, *record->symbol ? ":" : "", record->symbol, NULL);
+    if (*record->library) {
+        add_flag(line, "op", record->catalog, "");
+        add_flag(line, "library", implementation, "");
+        g_autofree char *call =
+            op_find(record->catalog) ? op_formula(op_find(record->catalog)) : NULL;
+        return g_strcmp0(call, record->reference) == 0 ? record->reference : "";
+    }
     // A later release may have changed a named formula; the record's own text then stands.
     if (op_find(record->catalog) || (named && g_str_equal(named->formula, record->formula))) {
         add_flag(line, "op", record->catalog, "");
         return named && named->reference ? named->reference : "";
     }
-    g_autofree char *implementation =
-        g_strconcat(record->implementation, *record->symbol ? ":" : "", record->symbol, NULL);
     add_flag(line, "expr", record->formula, "");
     add_flag(line, "impl", implementation, "");
     add_flags(line, "include", case_include_folders(record));

@@ -32,10 +32,14 @@ static char *describe_inputs(const Case *c) {
     return g_string_free(text, false);
 }
 
-// A user's whole kernel has only a block.
+// A user's whole kernel has only a block, and a function on the host only its lanes.
 static void set_shape(SpeedRecord *record, const SpeedRow *timed) {
     const LaunchShape *shape = &timed->shape;
     record->size = count_of(timed->size);
+    if (shape->block == 0) {
+        record->width = record->kernel_width = count_of(timed->kernel_width);
+        return;
+    }
     record->block = count_of(shape->block);
     if (shape->width == 0)
         return;
@@ -56,7 +60,8 @@ static void set_timing(SpeedRecord *record, const Speed *speed, const SpeedRow *
     record->samples = count_of(timed->timing.samples);
     record->gb_per_s = figure_of(timed->gb_per_s);
     record->gelem_per_s = figure_of((double)timed->size / timed->timing.median_us / 1e3);
-    record->copy_gb_per_s = figure_of(timed->copy_gb_per_s);
+    if (timed->copy_gb_per_s > 0)
+        record->copy_gb_per_s = figure_of(timed->copy_gb_per_s);
     if (speed->ps_per_eval > 0) {
         record->ps_per_eval = figure_of(speed->ps_per_eval);
         record->ps_noise = figure_of(speed->ps_noise);

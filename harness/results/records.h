@@ -93,6 +93,8 @@ typedef struct CaseRecord {
     // Of a source file, as words of a shell. A relative folder starts at that of the file.
     const char *include_folders, *defines;
     const char *own_library; // the compiler whose libdevice it calls, in place of the run's
+    const char *library;     // the label of the --library whose file `implementation` is
+    const char *processor;   // that a shared library ran on
 
     Count samples;       // missing: every input
     const char *ranges;  // x=LO:HI y=LO:HI, for the arguments that have one

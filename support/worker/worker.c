@@ -135,7 +135,7 @@ static bool await_message(const Worker *worker, double seconds, GError **error) 
     return error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
-static GVariant *await_result(Worker *worker, double seconds, GError **error) {
+GVariant *worker_await(Worker *worker, double seconds, GError **error) {
     while (await_message(worker, seconds, error)) {
         MessageKind kind = MESSAGE_DEATH;
         g_autoptr(GVariant) value = message_receive(worker->socket, &kind);
@@ -172,10 +172,14 @@ static void send_task(const Worker *worker, WorkerTask *task, GVariant *request,
                  g_variant_new(MESSAGE_TASK_TYPE, offset, limit_time, folder, request));
 }
 
+void worker_send(Worker *worker, WorkerTask *task, GVariant *request) {
+    send_task(worker, task, request, false);
+}
+
 GVariant *worker_call(Worker *worker, WorkerTask *task, GVariant *request, double seconds,
                       GError **error) {
-    send_task(worker, task, request, false);
-    return await_result(worker, seconds, error);
+    worker_send(worker, task, request);
+    return worker_await(worker, seconds, error);
 }
 
 GVariant *workers_run(Workers *workers, WorkerTask *task, GVariant *request, GError **error) {
@@ -184,5 +188,5 @@ GVariant *workers_run(Workers *workers, WorkerTask *task, GVariant *request, GEr
     if (!worker)
         return NULL;
     send_task(worker, task, held, true);
-    return await_result(worker, INFINITY, error);
+    return worker_await(worker, INFINITY, error);
 }

@@ -40,6 +40,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_stop)
 GVariant *worker_call(Worker *worker, WorkerTask *task, GVariant *request, double seconds,
                       GError **error);
 
+// The two halves of worker_call, by which one thread keeps several workers busy.
+void worker_send(Worker *worker, WorkerTask *task, GVariant *request);
+GVariant *worker_await(Worker *worker, double seconds, GError **error);
+
 // Within a task: says how its error is to start should the worker die from here on.
 void worker_blame(ErrorKind kind, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -147,7 +147,8 @@ const Command command_diff = {
     .groups = KEYS_FUNCTION | KEYS_CODE | KEYS_WHERE | KEYS_INPUTS | KEYS_SCREEN | KEYS_OUTPUT,
     .flags =
         (const Key[]){
-            {"against", KEY_VALUE, "LIBDEVICE", "compare with this library"},
+            {"against", KEY_VALUE, "LIBDEVICE",
+             "compare with this libdevice, or with a library as for --library"},
             {"against-mode", KEY_VALUE, "MODE",
              "with this mode: default, or mode flags joined by +, such as ftz+fmad"},
             {"against-expr", KEY_VALUE, "FORMULA", "with this formula"},

@@ -13,6 +13,8 @@ static const Key flags[] = {
     {"op", KEY_REPEATED, "NAME[,NAME...]", "only the cases with these names"},
     {"dtype", KEY_REPEATED, "TYPE[,TYPE...]", "only the cases of these types"},
     {"libdevice", KEY_VALUE, "FILE", "repeat with this library (default: the installed one)"},
+    {"library", KEY_REPEATED, "FILE[:PATTERN]",
+     "repeat with this in place of the baseline's --library"},
     {"force", KEY_SWITCH, NULL, "sweep even the cases whose PTX is unchanged"},
     {"samples", KEY_VALUE, "N", "a quick look: N inputs and the worst ones, in place of all"},
     {"accept", KEY_REPEATED, "NAME[,NAME...]",
@@ -54,7 +56,8 @@ static void gate_end(Gate *gate) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gate, gate_end)
 
 static bool read_operands(Gate *gate, GError **error) {
-    static const char *const of_repeat[] = {"libdevice", "force", "samples", "shard", "dry-run"};
+    static const char *const of_repeat[] = {"libdevice", "library", "force",
+                                            "samples",   "shard",   "dry-run"};
     const char *const *operands = options_operands(gate->options);
     gate->baseline_folders = options_all(gate->options, "baseline");
     if (!*gate->baseline_folders) {
@@ -99,7 +102,7 @@ static bool is_among(const char *folder, const char *const *folders) {
 
 // A report is written even when the gate fails, so it must not stand for something that is read.
 static bool check_report_file(const Options *options, const char *flag, GError **error) {
-    static const char *const others[] = {"rules", "libdevice", "markdown", "junit"};
+    static const char *const others[] = {"rules", "libdevice", "library", "markdown", "junit"};
     const char *path = options_text(options, flag);
     if (!path)
         return true;

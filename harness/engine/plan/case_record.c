@@ -112,6 +112,8 @@ CaseRecord planned_case_record(const PlannedCase *planned) {
         .references = planned->references,
         .include_folders = keep(planned, words_text(subject->include_folders, subject->path)),
         .defines = keep(planned, words_text(subject->defines, NULL)),
+        .library = planned->library,
+        .processor = planned->processor,
         .own_library = planned->own_library,
         .reference = planned->reference,
         .scalars = keep(planned, scalars_text(c)),
@@ -178,6 +180,8 @@ static bool read_code(Reading *reading) {
          !check_count(reading, "multiple", keys.multiple, 1, USER_KERNEL_MAX_MULTIPLE)) ||
         (keys.count.known && !check_count(reading, "count", keys.count, 1, USER_KERNEL_MAX_COUNT)))
         return false;
+    planned->catalog = planned_case_keep(planned, record->catalog);
+    planned->library = planned_case_keep(planned, record->library);
     reading->column = "implementation";
     if (*record->implementation && *record->formula)
         return error_set(reading->error, ERROR_INPUT, "an implementation has no formula");
@@ -189,7 +193,6 @@ static bool read_code(Reading *reading) {
         return error_set(reading->error, ERROR_INPUT,
                          "it is empty: the function was one of another program, which must measure "
                          "it again; give that program's folder as CURRENT");
-    planned->catalog = planned_case_keep(planned, record->catalog);
     planned->c.subject.formula = planned_case_keep(planned, record->formula);
     g_autoptr(Formula) formula = planned_case_parse(planned, record->formula, reading->error);
     if (formula && MAX(formula->result_count, 1) != subject_output_count(&planned->c.subject))

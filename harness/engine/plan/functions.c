@@ -1,5 +1,7 @@
 #include "harness/engine/plan/functions.h"
 
+#include "harness/measure/subject/host/exports.h"
+#include "harness/measure/subject/host/host.h"
 #include "support/nearest.h"
 
 #include <errno.h>
@@ -115,6 +117,9 @@ bool function_file_kind(const char *path, SubjectKind *kind, GError **error) {
         SubjectKind kind;
     } kinds[] = {{".ll", SUBJECT_IR},   {".bc", SUBJECT_IR},    {".c", SUBJECT_IR},
                  {".cu", SUBJECT_CUDA}, {".cuh", SUBJECT_CUDA}, {".ptx", SUBJECT_PTX}};
+    *kind = SUBJECT_HOST;
+    if (exports_is_shared_library(path))
+        return true;
     const char *ending = strrchr(path, '.');
     for (size_t i = 0; ending && i < G_N_ELEMENTS(kinds); i++)
         if (g_ascii_strcasecmp(ending, kinds[i].ending) == 0) {
@@ -122,7 +127,8 @@ bool function_file_kind(const char *path, SubjectKind *kind, GError **error) {
             return true;
         }
     return error_set(error, ERROR_INPUT,
-                     "%s: an implementation's name must end in .c, .cu, .ptx, .ll or .bc", path);
+                     "%s: an implementation's name must end in .c, .cu, .ptx, .ll, .bc or .so",
+                     path);
 }
 
 // The colon before the symbol, or NULL. A folder's name and a C++ symbol may both have colons.
@@ -143,17 +149,22 @@ static bool check_file(const char *path, GError **error) {
     return function_file_kind(path, &kind, error);
 }
 
-bool function_split_file(const char *text, char **path, char **symbol, GError **error) {
+bool function_split_file(const char *text, Jit *jit, char **path, char **symbol, GError **error) {
     const char *colon = find_symbol(text);
     *path = colon ? g_strndup(text, (size_t)(colon - text)) : g_strdup(text);
     *symbol = colon && colon[1] ? g_strdup(colon + 1) : NULL;
-    return check_file(*path, error);
+    if (exports_is_shared_library(*path) && !strchr(*path, '/') &&
+        !g_file_test(*path, G_FILE_TEST_EXISTS)) {
+        g_autofree char *name = *path;
+        *path = host_locate(jit, name, error);
+    }
+    return *path && check_file(*path, error);
 }
 
-static bool add_implementation(GArray *functions, const char *text, KernelKeys kernel,
+static bool add_implementation(GArray *functions, const char *text, KernelKeys kernel, Jit *jit,
                                GError **error) {
     NamedFunction function = {.name = g_path_get_basename(text), .kernel = kernel};
-    if (!function_split_file(text, &function.path, &function.symbol, error)) {
+    if (!function_split_file(text, jit, &function.path, &function.symbol, error)) {
         function_clear(&function);
         return false;
     }
@@ -173,15 +184,22 @@ static bool add_each(GArray *functions, const Texts *texts,
     return true;
 }
 
-GArray *functions_from_spec(const Spec *spec, bool runs_code, GError **error) {
+GArray *functions_from_spec(const Spec *spec, Jit *jit, bool runs_code, GError **error) {
     g_autoptr(GArray) functions = g_array_new(false, false, sizeof(NamedFunction));
     g_array_set_clear_func(functions, function_clear);
     if (!add_each(functions, &spec->ops, add_op, error) ||
         !add_each(functions, &spec->formulas, add_formula, error))
         return NULL;
+    // A library has the ops with several results only as wholes.
+    bool has_wholes =
+        spec->libraries.count && spec->ops.count && g_strv_contains(spec->ops.items, "all");
+    for (size_t i = 0; has_wholes && i < named_formula_count; i++)
+        if (named_formulas[i].outputs[0] &&
+            !add(functions, from_named(&named_formulas[i], true), error))
+            return NULL;
     for (size_t i = 0; i < spec->implementations.count; i++)
         if (!add_implementation(functions, spec->implementations.items[i],
-                                spec_kernel_keys(spec, (int)i), error))
+                                spec_kernel_keys(spec, (int)i), jit, error))
             return NULL;
     for (size_t i = 0; i < spec->callback_count; i++) {
         const NamedCallback *own = &spec->callbacks[i];

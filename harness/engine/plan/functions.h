@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/engine/spec.h"
+#include "harness/jit/jit.h"
 #include "kernels/named.h"
 #include "kernels/ops.h"
 
@@ -19,10 +20,11 @@ typedef struct NamedFunction {
 // An array of NamedFunction with distinct names: the ops, then the formulas, then the
 // implementations and callbacks. None is an error. Where no code is run, a reference alone names a
 // function.
-GArray *functions_from_spec(const Spec *spec, bool runs_code, GError **error);
+GArray *functions_from_spec(const Spec *spec, Jit *jit, bool runs_code, GError **error);
 
-// Reads FILE[:SYMBOL] and checks the file. The caller frees both parts, after an error too.
-bool function_split_file(const char *text, char **path, char **symbol, GError **error);
+// Reads FILE[:SYMBOL] and checks the file. A shared library that is not in the working folder may
+// go by its bare name. The caller frees both parts, after an error too.
+bool function_split_file(const char *text, Jit *jit, char **path, char **symbol, GError **error);
 
 // The kind of subject that a file's ending stands for.
 bool function_file_kind(const char *path, SubjectKind *kind, GError **error);

@@ -52,8 +52,8 @@ bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error)
     arithmetic.overflow = OVERFLOW_DEFAULT;
     bool is_plain_op = is_op && mode_is_default(arithmetic);
     bool own_limit = spec->max_ulp.known || spec->atol.known || spec->rtol.known;
-    bool assumed =
-        draft->purpose->assumes_bounds && is_plain_op && !own_limit && !spec->references.count;
+    bool assumed = draft->purpose->assumes_bounds && is_plain_op && !draft->planned->library &&
+                   !own_limit && !spec->references.count;
     const char *set = spec->bounds ? spec->bounds : assumed ? "cuda" : "none";
 
     Bound bound = {0};

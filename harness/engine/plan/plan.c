@@ -2,6 +2,7 @@
 #include "harness/engine/plan/steps.h"
 
 #include "harness/engine/context_parts.h"
+#include "harness/engine/plan/libraries.h"
 #include "harness/measure/inputs/inputs.h"
 
 #include <string.h>
@@ -29,14 +30,17 @@ typedef struct Planner {
     Plan *plan;
 
     unsigned scalar_use;
-    GString *too_large; // the cases of `all` that were left out for their number of inputs
-    GError *misfit;     // why the first case was left out
+    GString *too_large;         // the cases of `all` that were left out for their number of inputs
+    const MathLibrary *library; // of the cases that are being added, or NULL
+    GHashTable *lacking; // from a library to the names of the ops that it lacks in this dtype
+    GError *misfit;      // why the first case was left out
 } Planner;
 
 static void planner_clear(Planner *planner) {
     bounds_file_free(planner->bounds);
     plan_free(planner->plan);
     g_clear_error(&planner->misfit);
+    g_hash_table_unref(planner->lacking);
     g_string_free(planner->too_large, true);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
@@ -49,8 +53,10 @@ Plan *plan_new(const Spec *spec) {
 }
 
 void plan_free(Plan *plan) {
-    if (plan)
-        g_ptr_array_unref(plan->cases);
+    if (!plan)
+        return;
+    g_ptr_array_unref(plan->cases);
+    g_clear_pointer(&plan->libraries, g_ptr_array_unref);
     g_free(plan);
 }
 
@@ -122,6 +128,27 @@ static bool check_input_count(Planner *planner, CaseDraft *draft, GError **error
     return !draft->misfit;
 }
 
+// With several libraries, a case is named OP@LIBRARY.
+static bool draft_library(const Planner *planner, CaseDraft *draft, GError **error) {
+    const MathLibrary *library = planner->library;
+    PlannedCase *planned = draft->planned;
+    if (!library)
+        return true;
+    if (!library_supply(library, planned, &draft->misfit, error)) {
+        const char *earlier = g_hash_table_lookup(planner->lacking, library);
+        if (draft->misfit && draft->output == 0 && draft->dtype->is_float &&
+            library_c_name(draft->function->op, draft->function->named))
+            g_hash_table_insert(
+                planner->lacking, (void *)library,
+                g_strconcat(earlier ? earlier : "", " ", draft->function->name, NULL));
+        return false;
+    }
+    g_autofree char *name = g_strconcat(planned->c.name, "@", library->label, NULL);
+    if (planner->plan->libraries->len > 1)
+        planned->c.name = planned_case_keep(planned, name);
+    return planned_case_inspect(planned, &planned->c.subject, draft->jit, error);
+}
+
 // The outputs of a function are timed together, with the first. Once the function is understood,
 // *outputs is how many it has.
 static bool add_case(Planner *planner, const NamedFunction *function, const Format *input,
@@ -140,7 +167,8 @@ static bool add_case(Planner *planner, const NamedFunction *function, const Form
     bool understood = draft_formulas(&draft, &refusal);
     *outputs =
         measure_scores(planned->measure) ? MAX(*outputs, planned->c.subject.outputs.count) : 1;
-    if (understood && check_searchable(&draft, &refusal) &&
+    if (understood && draft_library(planner, &draft, &refusal) &&
+        check_searchable(&draft, &refusal) &&
         draft_launch(&draft, context_on_gpu(planner->context), &refusal) &&
         draft_inputs(&draft, &refusal) && draft_limit(&draft, planner->bounds, &refusal) &&
         check_input_count(planner, &draft, &refusal)) {
@@ -155,18 +183,54 @@ static bool add_case(Planner *planner, const NamedFunction *function, const Form
     return true;
 }
 
+// An op is a case for each library. One that was asked for by name must be in at least one.
+static bool add_function(Planner *planner, const NamedFunction *function, const Format *input,
+                         GError **error) {
+    const GPtrArray *libraries = planner->plan->libraries;
+    guint count = function->op || function->named ? libraries->len : 0;
+    guint before = planner->plan->cases->len;
+    for (guint i = 0; i < MAX(count, 1); i++) {
+        planner->library = count ? libraries->pdata[i] : NULL;
+        NamedFunction attempt = *function;
+        attempt.optional |= i + 1 < count || planner->plan->cases->len > before;
+        for (int output = 0, outputs = 1; output < outputs; output++)
+            if (!add_case(planner, &attempt, input, output, &outputs, error))
+                return false;
+    }
+    return true;
+}
+
+static void list_lacking(const Planner *planner, const Format *input) {
+    for (guint i = 0; i < planner->plan->libraries->len; i++) {
+        const MathLibrary *library = planner->plan->libraries->pdata[i];
+        const char *names = g_hash_table_lookup(planner->lacking, library);
+        if (names)
+            observer_notice(context_observer(planner->context), "%s lacks, in %s:%s",
+                            library->label, input->name, names);
+    }
+    g_hash_table_remove_all(planner->lacking);
+}
+
+static bool open_libraries(const Context *context, const Spec *spec, Plan *plan, GError **error) {
+    if (!plan->libraries)
+        plan->libraries = libraries_open(spec, context->lab.jit, error);
+    return plan->libraries;
+}
+
 static bool add_every_case(Planner *planner, GError **error) {
-    g_autoptr(GArray) functions =
-        functions_from_spec(planner->spec, planner->purpose->runs_code, error);
+    g_autoptr(GArray) functions = functions_from_spec(planner->spec, planner->context->lab.jit,
+                                                      planner->purpose->runs_code, error);
     g_autoptr(GPtrArray) formats = functions ? list_formats(planner->spec, error) : NULL;
-    if (!formats || !bounds_file_from_spec(planner->spec, &planner->bounds, error))
+    if (!formats || !bounds_file_from_spec(planner->spec, &planner->bounds, error) ||
+        !open_libraries(planner->context, planner->spec, planner->plan, error))
         return false;
-    for (guint f = 0; f < formats->len; f++)
+    for (guint f = 0; f < formats->len; f++) {
         for (guint i = 0; i < functions->len; i++)
-            for (int output = 0, outputs = 1; output < outputs; output++)
-                if (!add_case(planner, &g_array_index(functions, NamedFunction, i),
-                              formats->pdata[f], output, &outputs, error))
-                    return false;
+            if (!add_function(planner, &g_array_index(functions, NamedFunction, i),
+                              formats->pdata[f], error))
+                return false;
+        list_lacking(planner, formats->pdata[f]);
+    }
     return planner->plan->cases->len > 0 ||
            error_set(error, ERROR_INPUT, "no case is left: %s", planner->misfit->message);
 }
@@ -200,6 +264,28 @@ static bool has_source_options(const Plan *plan) {
     return false;
 }
 
+static bool check_libraries_are_used(const Plan *plan, const char *otherwise, GError **error) {
+    for (guint i = 0; i < plan->libraries->len; i++) {
+        const MathLibrary *library = plan->libraries->pdata[i];
+        const char *op = NULL;
+        for (guint k = 0; k < plan->cases->len; k++) {
+            const PlannedCase *planned = plan_case(plan, k);
+            if (g_strcmp0(planned->library, library->label) != 0)
+                continue;
+            if (op && library->pattern && !strstr(library->pattern, "{op}") &&
+                !g_str_equal(op, planned->catalog))
+                return error_set(
+                    error, ERROR_INPUT,
+                    "--library: the pattern %.60s needs {op} in it to stand for several ops",
+                    library->pattern);
+            op = planned->catalog;
+        }
+        if (!op)
+            return error_set(error, ERROR_INPUT, "--library %s: %s", library->path, otherwise);
+    }
+    return true;
+}
+
 // A key that reaches no case is a mistake, and would make a check pass that was never made.
 static bool check_keys_are_used(const Planner *planner, GError **error) {
     const Spec *spec = planner->spec;
@@ -219,6 +305,8 @@ static bool check_keys_are_used(const Planner *planner, GError **error) {
     if (spec->include_folders.count + spec->defines.count > 0 && !planner->purpose->shares_args &&
         !has_source_options(planner->plan))
         return error_set(error, ERROR_INPUT, "-I and -D are for --impl FILE.c or FILE.cu");
+    if (!check_libraries_are_used(planner->plan, "it has none of the ops that --op names", error))
+        return false;
     return !planner->bounds || count_bounded(planner->plan) > 0 ||
            error_set(error, ERROR_INPUT, "%s has a bound for none of these cases", spec->bounds);
 }
@@ -245,6 +333,7 @@ Plan *plan_from_spec(const Context *context, const Spec *spec, Purpose purpose, 
                                .spec = spec,
                                .purpose = &purposes[purpose],
                                .plan = plan_new(spec),
+                               .lacking = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                .too_large = g_string_new("")};
     if (!add_every_case(&planner, error) || !check_keys_are_used(&planner, error))
         return NULL;
@@ -261,18 +350,36 @@ PlannedCase *plan_single_case(const Context *context, const Spec *spec, Purpose 
     return plan && plan->cases->len == 1 ? g_ptr_array_steal_index(plan->cases, 0) : NULL;
 }
 
+PlannedCase *plan_repeat_case(const Context *context, const Spec *spec, Plan *plan,
+                              const CaseResult *earlier, GError **error) {
+    g_autoptr(PlannedCase) planned =
+        planned_case_from_record(earlier, context->library ? context->library->path : NULL, error);
+    if (!planned || !open_libraries(context, spec, plan, error))
+        return NULL;
+    planned->c.subject.library_is_named = spec->libdevice;
+    const MathLibrary *successor = library_successor(plan->libraries, planned);
+    if ((successor && !library_supply(successor, planned, &(bool){false}, error)) ||
+        !planned_case_inspect(planned, &planned->c.subject, context->lab.jit, error))
+        return NULL;
+    return g_steal_pointer(&planned);
+}
+
 Plan *plan_from_results(const Context *context, const Spec *spec, const ResultSet *earlier,
                         GError **error) {
     g_autoptr(Plan) plan = plan_new(spec);
-    const char *library = context->library ? context->library->path : NULL;
     for (guint i = 0; i < earlier->cases->len; i++) {
-        PlannedCase *planned = planned_case_from_record(earlier->cases->pdata[i], library, error);
+        PlannedCase *planned =
+            plan_repeat_case(context, spec, plan, earlier->cases->pdata[i], error);
         if (!planned)
             return NULL;
         g_ptr_array_add(plan->cases, planned);
-        planned->c.subject.library_is_named = spec->libdevice;
-        if (!planned_case_inspect(planned, &planned->c.subject, context->lab.jit, error))
-            return NULL;
     }
+    // A shard may well hold no case of a library.
+    if (plan->libraries && !spec->shard.count &&
+        !check_libraries_are_used(plan,
+                                  "the baseline has no case that it could take over: it needs "
+                                  "one --library, or several of which one has this file name",
+                                  error))
+        return NULL;
     return g_steal_pointer(&plan);
 }

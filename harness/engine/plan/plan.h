@@ -19,8 +19,9 @@ typedef enum Purpose {
 } Purpose;
 
 typedef struct Plan {
-    GPtrArray *cases; // of PlannedCase, whose keys differ
-    bool screen;      // false: MPFR scores every input
+    GPtrArray *cases;     // of PlannedCase, whose keys differ
+    GPtrArray *libraries; // of MathLibrary; NULL until the spec's are needed
+    bool screen;          // false: MPFR scores every input
 } Plan;
 
 // With no cases yet.
@@ -40,9 +41,14 @@ Plan *plan_from_spec(const Context *context, const Spec *spec, Purpose purpose, 
 PlannedCase *plan_single_case(const Context *context, const Spec *spec, Purpose purpose,
                               GError **error);
 
-// The cases that earlier results record, with the context's library under test.
+// The cases that earlier results record, with the context's libdevice and the spec's libraries
+// under test.
 Plan *plan_from_results(const Context *context, const Spec *spec, const ResultSet *earlier,
                         GError **error);
+
+// One such case, for a plan that it is not yet added to.
+PlannedCase *plan_repeat_case(const Context *context, const Spec *spec, Plan *plan,
+                              const CaseResult *earlier, GError **error);
 
 // Drops the cases that are not of this shard. The shards are about equal in cost, and the same
 // cases are split the same way on every machine.

@@ -2,6 +2,7 @@
 
 #include "harness/engine/plan/functions.h"
 #include "harness/jit/source_file.h"
+#include "harness/measure/subject/host/host.h"
 #include "harness/results/record.h"
 #include "reference/number/value.h"
 
@@ -104,7 +105,14 @@ void planned_case_set_source_options(PlannedCase *planned, const char *const *in
 
 bool planned_case_inspect(PlannedCase *planned, const Subject *complete, Jit *jit, GError **error) {
     Subject *subject = &planned->c.subject;
-    planned->own_library = NULL;
+    planned->own_library = planned->processor = NULL;
+    if (planned->library || subject->kind == SUBJECT_HOST)
+        subject->library = NULL;
+    if (subject->kind == SUBJECT_HOST) {
+        g_autofree char *processor = host_processor();
+        planned->processor = planned_case_keep(planned, processor);
+        return host_check(complete, error);
+    }
     if (!subject->path || !source_file_is_cuda(subject->path))
         return true;
     bool is_kernel = false;

@@ -13,6 +13,8 @@ typedef struct PlannedCase {
     const char *reference;   // as written; NULL where it is the subject's formula over the reals
     const char *references;  // of every output, if the user named them: see CaseRecord
     const char *bound;       // c.limit in words, or NULL
+    const char *library;     // the label of the --library that it takes its op from, or NULL
+    const char *processor;   // of a function that runs on the host, or NULL
     LaunchPlan *launch;      // NULL unless it has sizes
     SearchOptions search;    // for MEASURE_SEARCH
     const char *own_library; // the compiler whose built-in libdevice it calls, or NULL
@@ -52,9 +54,9 @@ bool planned_case_set_file(PlannedCase *planned, const char *path, const char *s
 void planned_case_set_source_options(PlannedCase *planned, const char *const *include_folders,
                                      const char *const *defines);
 
-// Compiles a subject in CUDA source, to learn whether it is a whole kernel and which library it
-// calls. `complete` is the case's subject, or a copy that already has the scalars which it will
-// get.
+// Checks a subject in a shared library. Compiles one in CUDA source, to learn whether it is a whole
+// kernel and which library it calls. `complete` is the case's subject, or a copy that already has
+// the scalars which it will get.
 bool planned_case_inspect(PlannedCase *planned, const Subject *complete, Jit *jit, GError **error);
 
 // The case measures number `chosen` of the outputs.

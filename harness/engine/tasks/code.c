@@ -11,6 +11,11 @@ char *code_of_case(const Context *context, const PlannedCase *planned, uint32_t 
     Jit *jit = context->lab.jit;
     if (!observer_progress(context_observer(context), planned->c.name, 0, error))
         return NULL;
+    if (subject->kind == SUBJECT_HOST) {
+        error_format(error, ERROR_INPUT, "%s is machine code for the host, so it has no PTX",
+                     subject->path);
+        return NULL;
+    }
     if (width == 0)
         return runner_code(jit, subject, as_ir, error);
     if (subject->kind == SUBJECT_PTX) {
@@ -40,7 +45,7 @@ char **code_uncalled_functions(const Context *context, GError **error) {
                 g_hash_table_add(called, lower_op_symbol(op, *format));
     char **kept = symbols;
     for (char **symbol = symbols; *symbol; symbol++)
-        if (g_hash_table_contains(called, *symbol))
+        if (g_hash_table_contains(called, *symbol) || !g_str_has_prefix(*symbol, "__nv_"))
             g_free(*symbol);
         else
             *kept++ = *symbol;

@@ -2,7 +2,9 @@
 
 #include "harness/engine/context_parts.h"
 #include "harness/engine/plan/functions.h"
+#include "harness/engine/plan/libraries.h"
 #include "harness/engine/tasks/code.h"
+#include "harness/measure/subject/host/exports.h"
 #include "harness/results/record.h"
 #include "harness/results/words.h"
 
@@ -14,7 +16,8 @@ typedef struct Differ {
     const Spec *spec;
     const Plan *plan;
     const Alternative *alternative;
-    const Libdevice *library; // the alternative's, or NULL
+    const Libdevice *library;        // the alternative's, or NULL
+    const MathLibrary *math_library; // the same, if that is no libdevice
 } Differ;
 
 static void case_diff_clear(CaseDiff *found) {
@@ -67,11 +70,12 @@ static bool use_formula(PlannedCase *other, const char *text, GError **error) {
     return true;
 }
 
-static bool use_file(PlannedCase *other, const char *text, const Spec *spec, GError **error) {
+static bool use_file(PlannedCase *other, const char *text, const Spec *spec, Jit *jit,
+                     GError **error) {
     g_autofree char *path = NULL;
     g_autofree char *symbol = NULL;
     KernelKeys keys = spec_kernel_keys(spec, SPEC_RIVAL);
-    return function_split_file(text, &path, &symbol, error) &&
+    return function_split_file(text, jit, &path, &symbol, error) &&
            planned_case_set_file(other, path, symbol, &keys, error);
 }
 
@@ -89,11 +93,18 @@ static bool apply_alternative(const Differ *differ, PlannedCase *other, GError *
     }
     if (alternative->formula || alternative->implementation) {
         other->reference = other->reference ? other->reference : other->c.subject.formula;
-        other->catalog = NULL;
+        other->catalog = other->library = NULL;
+        if (!differ->library)
+            other->c.subject.library = differ->context->library->path;
+    }
+    if (differ->math_library) {
+        other->c.subject.symbol = other->library ? other->c.subject.symbol : NULL;
+        if (!library_supply(differ->math_library, other, &(bool){false}, error))
+            return false;
     }
     if ((alternative->formula && !use_formula(other, alternative->formula, error)) ||
-        (alternative->implementation &&
-         !use_file(other, alternative->implementation, differ->spec, error)))
+        (alternative->implementation && !use_file(other, alternative->implementation, differ->spec,
+                                                  differ->context->lab.jit, error)))
         return false;
     planned_case_set_source_options(other, differ->spec->include_folders.items,
                                     differ->spec->defines.items);
@@ -145,7 +156,9 @@ static bool describe_side(const Differ *differ, const PlannedCase *planned, cons
     g_autoptr(ResultSet) set = result_set_new(&run);
     g_autofree char *at = sample_text(&planned->c.subject, &sample);
     side->eval_line = case_eval_line(&result_set_add(set, &record)->record, &set->run, at);
-    side->code = code_summary(runner_ptx(runner), error);
+    side->code = planned->c.subject.kind == SUBJECT_HOST
+                     ? g_strsplit("machine code for the host", "\n", 0)
+                     : code_summary(runner_ptx(runner), error);
     return side->code != NULL;
 }
 
@@ -187,10 +200,16 @@ static bool compare_case(const Differ *differ, guint index, CaseDiff *found, GEr
 bool diff_plan(Context *context, const Spec *spec, const Plan *plan, const Alternative *alternative,
                GArray *diffs, GError **error) {
     const char *path = alternative->libdevice;
-    g_autoptr(Libdevice) library = path ? libdevice_open(path, error) : NULL;
-    if (path && !library)
+    g_autofree char *file = path ? g_strndup(path, strcspn(path, ":")) : NULL;
+    bool is_libdevice = path && spec->libraries.count == 0 && !exports_is_shared_library(file);
+    g_autoptr(Libdevice) library = is_libdevice ? libdevice_open(path, error) : NULL;
+    g_autoptr(GPtrArray) others =
+        path && !is_libdevice
+            ? libraries_open(&(Spec){.libraries = {&path, 1}}, context->lab.jit, error)
+            : NULL;
+    if (path && !library && !others)
         return false;
-    Differ differ = {context, spec, plan, alternative, library};
+    Differ differ = {context, spec, plan, alternative, library, others ? others->pdata[0] : NULL};
     for (guint i = 0; i < plan->cases->len; i++) {
         g_auto(CaseDiff) found = {0};
         if (!compare_case(&differ, i, &found, error))

@@ -78,7 +78,9 @@ static void call_library_for_pair(const Emitter *emitter, LLVMValueRef call, con
                                           LLVMBuildLoad2(builder, second_type, second, ""), 1, ""));
 }
 
-static void redirect_instruction(const Emitter *emitter, LLVMValueRef instruction) {
+// Without libdevice, the intrinsics that LLVM computes exactly are left to it.
+static void redirect_instruction(const Emitter *emitter, LLVMValueRef instruction,
+                                 bool has_library) {
     LLVMPositionBuilderBefore(emitter->builder, instruction);
     if (LLVMGetInstructionOpcode(instruction) == LLVMFRem) {
         call_library(emitter, instruction, "fmod", 2);
@@ -87,6 +89,8 @@ static void redirect_instruction(const Emitter *emitter, LLVMValueRef instructio
     if (!g_str_has_prefix(ir_callee_name(instruction), "llvm."))
         return;
     g_auto(GStrv) words = g_strsplit(ir_callee_name(instruction), ".", 3);
+    if (!has_library && (g_str_equal(words[1], "sqrt") || g_str_equal(words[1], "round")))
+        return;
     if (g_str_equal(words[1], "fmuladd"))
         split_multiply_add(emitter, instruction);
     else if (g_strv_contains((const char *const[]){"frexp", "modf", "sincos", NULL}, words[1]))
@@ -107,7 +111,7 @@ static bool redirect_functions(const Target *target, LLVMModuleRef module, const
     FOR_EACH_FUNCTION (function, module) {
         if (!path || !may_be_from_c_library(function))
             continue;
-        library = library ? library : library_read(target, path, error);
+        library = library ? library : library_read(target, path, "libdevice", error);
         if (!library)
             return false;
         g_autofree char *symbol = library_symbol(ir_name(function), "");
@@ -144,7 +148,7 @@ bool host_math_redirect(const Target *target, LLVMModuleRef module, const Subjec
     g_auto(Emitter) emitter = emitter_new(module, subject->mode, target->arch);
     g_autoptr(GPtrArray) instructions = ir_instructions(module);
     for (guint i = 0; i < instructions->len; i++)
-        redirect_instruction(&emitter, instructions->pdata[i]);
+        redirect_instruction(&emitter, instructions->pdata[i], subject->library);
     if (!redirect_functions(target, module, subject->library, error))
         return false;
     for (size_t i = 0; subject->mode.fast_math && i < op_count; i++)

@@ -1,4 +1,5 @@
 // A scalar function in C, or in LLVM bitcode or IR, which may have been compiled for any target.
+#include "harness/jit/library.h"
 #include "harness/jit/source/clang.h"
 #include "harness/jit/source/cxx_name.h"
 #include "harness/jit/source/host_math.h"
@@ -11,6 +12,9 @@
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/IRReader.h>
 #include <string.h>
+
+// Bitcode that is larger than this takes longer to read whole than to compile.
+enum { LIBRARY_BYTES = 256 << 10 };
 
 static LLVMModuleRef parse_text(const Target *target, const Subject *subject, GError **error) {
     g_autofree char *text = source_file_is_c(subject->path)
@@ -27,17 +31,35 @@ static LLVMModuleRef parse_text(const Target *target, const Subject *subject, GE
     return module;
 }
 
+// Of a whole library, only the function with exactly this symbol and what it calls are read. NULL
+// if it exports none.
+static LLVMModuleRef read_part(const Target *target, const Subject *subject) {
+    LLVMModuleRef library = library_read(target, subject->path, "--impl", NULL);
+    LLVMValueRef function = library ? LLVMGetNamedFunction(library, subject->symbol) : NULL;
+    if (!function || LLVMIsDeclaration(function) ||
+        LLVMGetLinkage(function) == LLVMInternalLinkage ||
+        LLVMGetLinkage(function) == LLVMPrivateLinkage)
+        return NULL;
+    LLVMModuleRef module = ir_new_module(target);
+    LLVMAddFunction(module, subject->symbol, LLVMGlobalGetValueType(function));
+    library_link(target, module, library);
+    return module;
+}
+
 static LLVMModuleRef read_module(const Target *target, const Subject *subject, GError **error) {
     const char *path = subject->path;
     g_autoptr(GBytes) bytes = source_file_read(path, "--impl", error);
     if (!bytes)
         return NULL;
+    LLVMModuleRef module = subject->symbol && g_bytes_get_size(bytes) > LIBRARY_BYTES
+                               ? read_part(target, subject)
+                               : NULL;
     worker_blame(ERROR_INPUT, "LLVM %d cannot read --impl %s", LLVM_VERSION_MAJOR, path);
     size_t size;
     const void *contents = g_bytes_get_data(bytes, &size);
-    LLVMModuleRef module = source_file_is_bitcode(bytes)
-                               ? ir_read_bitcode(target, contents, size, false)
-                               : parse_text(target, subject, error);
+    if (!module)
+        module = source_file_is_bitcode(bytes) ? ir_read_bitcode(target, contents, size, false)
+                                               : parse_text(target, subject, error);
     if (module)
         ir_verify(module);
     return module;

@@ -1,0 +1,262 @@
+#include "harness/measure/subject/host/host.h"
+
+#include "harness/measure/subject/host/calls.h"
+#include "harness/measure/subject/host/exports.h"
+#include "harness/measure/subject/method.h"
+#include "support/nearest.h"
+#include "support/worker/worker.h"
+
+#include <errno.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    // A round's elements for each worker: enough to hide the cost of waking it, and few enough to
+    // stay in its cache and to end well within the timeout.
+    ELEMENTS_PER_WORKER = 1 << 17,
+    // Fewer than this are not worth another worker.
+    LEAST_PER_WORKER = 1 << 12,
+    LOAD_SECONDS = 60,
+};
+
+typedef struct HostRunner {
+    Runner base;
+    Convention convention;
+    int memory; // a file, which `board` maps
+    HostBoard *board;
+    size_t board_bytes;
+    uint64_t capacity;
+    Worker *workers[HOST_MAX_WORKERS]; // started when they are first needed
+    int worker_count;
+} HostRunner;
+
+bool host_check(const Subject *subject, GError **error) {
+    g_auto(GStrv) exports = exports_read(subject->path, error);
+    if (!exports)
+        return false;
+    const char *const *names = (const char *const *)exports;
+    if (!subject->symbol || !g_strv_contains(names, subject->symbol)) {
+        const char *nearest = subject->symbol ? nearest_name(subject->symbol, names) : NULL;
+        g_autoptr(GString) list = g_string_new(*names ? "" : " none");
+        for (size_t i = 0; names[i] && i <= 20; i++)
+            g_string_append_printf(list, " %s", i < 20 ? names[i] : "...");
+        if (!subject->symbol)
+            return error_set(error, ERROR_INPUT, "name a function of %s as FILE:SYMBOL; it has%s",
+                             subject->path, list->str);
+        return error_set(error, ERROR_INPUT, "%s does not itself define %s; it has%s%s",
+                         subject->path, subject->symbol, nearest ? " " : "",
+                         nearest ? nearest : list->str);
+    }
+    Mode others = subject->mode;
+    others.ftz = false;
+    if (!mode_is_default(others))
+        return error_set(error, ERROR_INPUT, "%s is compiled already, so no mode but --ftz applies",
+                         subject->path);
+    Convention convention;
+    return convention_of(subject, &convention, error);
+}
+
+static char *ask_once(Jit *jit, WorkerTask *task, GVariant *request, GError **error) {
+    g_autoptr(GVariant) held = g_variant_ref_sink(request);
+    g_autoptr(Worker) worker = worker_start(jit_workers(jit), -1, error);
+    g_autoptr(GVariant) text = worker ? worker_call(worker, task, held, LOAD_SECONDS, error) : NULL;
+    return text ? g_variant_dup_bytestring(text, NULL) : NULL;
+}
+
+char *host_locate(Jit *jit, const char *name, GError **error) {
+    return ask_once(jit, host_locate_task, g_variant_new_bytestring(name), error);
+}
+
+char *host_processor(void) {
+    g_autofree char *facts = NULL;
+    g_file_get_contents("/proc/cpuinfo", &facts, NULL, NULL);
+    const char *line = facts ? strstr(facts, "model name") : NULL;
+    const char *model = line && strchr(line, ':') ? strchr(line, ':') + 2 : "processor";
+    char *family = LLVMGetHostCPUName();
+    char *name = g_strdup_printf("%.*s (%s)", (int)strcspn(model, "\n"), model, family);
+    LLVMDisposeMessage(family);
+    return name;
+}
+
+static GVariant *pack_function(const Subject *subject) {
+    return g_variant_new(HOST_FUNCTION, subject->path, subject->symbol);
+}
+
+// A library that crashes as it loads has no known code. That fails its case once it is run.
+static char *host_code(Jit *jit, const Subject *subject, bool as_ir G_GNUC_UNUSED, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *facts = ask_once(jit, host_describe_task, pack_function(subject), &failure);
+    g_autofree char *processor = host_processor();
+    if (facts)
+        return g_strdup_printf("// %s, run by %s\n%s", subject->symbol, processor, facts);
+    if (failure->code == ERROR_FAULT)
+        return g_strdup("");
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
+}
+
+// Its pages take no memory until they are used.
+static bool share_board(HostRunner *runner, GError **error) {
+    const Case *c = runner->base.c;
+    size_t arrays[ARRAY_COUNT] = {0}, bytes = sizeof(HostBoard);
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        const Format *format = subject_array(&c->subject, array);
+        arrays[array] = bytes;
+        bytes += format ? runner->capacity * format_bytes(format) : 0;
+    }
+    runner->memory = memfd_create("ulpbench-arrays", MFD_CLOEXEC);
+    void *board = runner->memory >= 0 && ftruncate(runner->memory, (off_t)bytes) == 0
+                      ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, runner->memory, 0)
+                      : MAP_FAILED;
+    if (board == MAP_FAILED)
+        return error_set(error, ERROR_ENVIRONMENT, "cannot share memory: %s", g_strerror(errno));
+    runner->board = board;
+    runner->board_bytes = bytes;
+    runner->board->convention = runner->convention;
+    memcpy(runner->board->arrays, arrays, sizeof arrays);
+    memcpy(runner->board->scalars, c->reference.scalars.bits, sizeof runner->board->scalars);
+    return true;
+}
+
+static bool host_open(Runner *base, GError **error) {
+    HostRunner *runner = (HostRunner *)base;
+    runner->memory = -1;
+    runner->capacity = (uint64_t)CLAMP(base->lab->jobs, 1, HOST_MAX_WORKERS) * ELEMENTS_PER_WORKER;
+    return convention_of(&base->c->subject, &runner->convention, error) &&
+           share_board(runner, error);
+}
+
+static void stop_workers(HostRunner *runner) {
+    while (runner->worker_count > 0)
+        worker_stop(runner->workers[--runner->worker_count]);
+}
+
+static void host_close(Runner *base) {
+    HostRunner *runner = (HostRunner *)base;
+    stop_workers(runner);
+    if (runner->board)
+        munmap(runner->board, runner->board_bytes);
+    if (runner->memory >= 0)
+        close(runner->memory);
+}
+
+static bool start_workers(HostRunner *runner, int count, GError **error) {
+    int first = runner->worker_count;
+    for (; runner->worker_count < count; runner->worker_count++) {
+        Worker *worker = worker_start(jit_workers(runner->base.lab->jit), runner->memory, error);
+        if (!worker)
+            return false;
+        runner->workers[runner->worker_count] = worker;
+        worker_send(worker, host_load_task, pack_function(&runner->base.c->subject));
+    }
+    for (int i = first; i < count; i++) {
+        g_autoptr(GVariant) done =
+            worker_await(runner->workers[i], runner->base.lab->timeout_seconds, error);
+        if (!done)
+            return false;
+    }
+    return true;
+}
+
+// Adds the input that a worker was at to the error of its death.
+static void name_input(const HostRunner *runner, int worker, GError *error) {
+    const Subject *subject = &runner->base.c->subject;
+    uint64_t element = runner->board->at[worker].element;
+    if (error->code != ERROR_FAULT || element >= runner->capacity)
+        return;
+    Sample sample = {0};
+    for (int i = 0; i < subject->arity; i++)
+        sample.arguments[i] =
+            format_load(subject_argument(subject, i), host_board_array(runner->board, i), element);
+    g_autofree char *at = runner_describe_input(subject, &sample);
+    g_autofree char *message = error->message;
+    error->message =
+        g_strdup_printf("%s, %s %s", message,
+                        runner->convention.lanes > 1 ? "in the vector that starts with" : "at", at);
+}
+
+// Computes the board's elements. `microseconds` gets the first worker's time.
+static bool run_round(HostRunner *runner, int worker_count, double *microseconds, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    runner->board->next = 0;
+    bool started = start_workers(runner, worker_count, &failure);
+    for (int i = 0; started && i < worker_count; i++)
+        worker_send(runner->workers[i], host_compute_task, g_variant_new_uint32(i));
+    for (int i = 0; !failure && i < worker_count; i++) {
+        g_autoptr(GVariant) time =
+            worker_await(runner->workers[i], runner->base.lab->timeout_seconds, &failure);
+        if (failure)
+            name_input(runner, i, failure);
+        else if (i == 0)
+            *microseconds = g_variant_get_double(time);
+    }
+    if (!failure)
+        return true;
+    stop_workers(runner);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+// The last vector is filled with copies of the last element.
+static bool load_inputs(HostRunner *runner, const SubjectArrays *arrays, uint64_t first,
+                        uint64_t count, GError **error) {
+    const Subject *subject = &runner->base.c->subject;
+    for (int i = 0; i < subject->arity; i++) {
+        size_t size = format_bytes(subject_argument(subject, i));
+        char *array = host_board_array(runner->board, i);
+        if (!device_download(runner->base.lab->device, array, arrays->at[i] + first * size,
+                             count * size, error))
+            return false;
+        for (uint64_t pad = count; pad % runner->convention.lanes; pad++)
+            memcpy(array + pad * size, array + (count - 1) * size, size);
+    }
+    runner->board->count = count;
+    return true;
+}
+
+static bool store_outputs(const HostRunner *runner, const SubjectArrays *arrays, uint64_t first,
+                          uint64_t count, GError **error) {
+    const Subject *subject = &runner->base.c->subject;
+    for (int k = 0; k < subject_output_count(subject); k++) {
+        size_t size = format_bytes(subject_output(subject, k));
+        uint64_t wanted = arrays->at[ARRAY_OUTPUTS + k];
+        if (wanted &&
+            !device_upload(runner->base.lab->device, wanted + first * size,
+                           host_board_array(runner->board, ARRAY_OUTPUTS + k), count * size, error))
+            return false;
+    }
+    return true;
+}
+
+static bool host_apply(Runner *base, const SubjectArrays *arrays, uint64_t count, GError **error) {
+    HostRunner *runner = (HostRunner *)base;
+    for (uint64_t first = 0; first < count; first += runner->capacity) {
+        uint64_t part = MIN(runner->capacity, count - first);
+        uint64_t workers =
+            CLAMP(part / LEAST_PER_WORKER, 1, runner->capacity / ELEMENTS_PER_WORKER);
+        if (!load_inputs(runner, arrays, first, part, error) ||
+            !run_round(runner, (int)workers, &(double){0}, error) ||
+            !store_outputs(runner, arrays, first, part, error))
+            return false;
+    }
+    return true;
+}
+
+int host_lanes(const Runner *runner) {
+    return ((const HostRunner *)runner)->convention.lanes;
+}
+
+bool host_time_again(Runner *runner, double *microseconds, GError **error) {
+    return run_round((HostRunner *)runner, 1, microseconds, error);
+}
+
+const RunnerMethods host_methods = {
+    .size = sizeof(HostRunner),
+    .code = host_code,
+    .open = host_open,
+    .close = host_close,
+    .apply_all = host_apply,
+};
