@@ -73,22 +73,21 @@ static Launch prepare(const LoadedKernel *loaded, const SubjectArrays *arrays, u
 
 static bool launch_all(const LoadedKernel *loaded, const SubjectArrays *arrays, uint64_t elements,
                        KernelCall call, double *microseconds, GError **error) {
-    size_t count = (elements - 1) / call.covered + 1;
-    g_autofree Launch *launches = g_new(Launch, count);
-    g_autofree Parameters *parameters = g_new0(Parameters, count);
+    // Timed launches are handed over together; the others take turns in one place.
+    size_t count = (elements - 1) / call.covered + 1, kept = microseconds ? count : 1;
+    g_autofree Launch *launches = g_new(Launch, kept);
+    g_autofree Parameters *parameters = g_new0(Parameters, kept);
     for (size_t i = 0; i < count; i++) {
         uint64_t first = i * call.covered;
         KernelCall part = {call.count, MIN(call.covered, elements - first)};
         if (part.covered < call.covered && !loaded->use->count)
             part.count = part.covered;
-        launches[i] = prepare(loaded, arrays, first, part, &parameters[i]);
-    }
-    if (microseconds)
-        return device_time(loaded->device, launches, count, microseconds, error);
-    for (size_t i = 0; i < count; i++)
-        if (!device_launch(loaded->device, &launches[i], error))
+        launches[i % kept] = prepare(loaded, arrays, first, part, &parameters[i % kept]);
+        if (!microseconds && !device_launch(loaded->device, launches, error))
             return false;
-    return device_finish(loaded->device, false, error);
+    }
+    return microseconds ? device_time(loaded->device, launches, count, microseconds, error)
+                        : device_finish(loaded->device, false, error);
 }
 
 bool loaded_kernel_run(const LoadedKernel *loaded, const SubjectArrays *arrays, uint64_t elements,

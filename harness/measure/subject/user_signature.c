@@ -145,13 +145,13 @@ static const Format *format_of_size(size_t bytes, bool is_float) {
 }
 
 // The format of a number that is passed as `bytes` bytes of this type. PTX tells neither one 16-bit
-// float from another nor signed from unsigned, so the dtype is taken where it fits.
-static const Format *number_format(const Format *input, const PtxType *type, size_t bytes,
+// float from another nor signed from unsigned, so the `usual` format is taken where it fits.
+static const Format *number_format(const Format *usual, const PtxType *type, size_t bytes,
                                    bool may_be_float) {
     bool is_untyped = !type || type->kind == PTX_BITS || bytes <= 2;
     bool is_float = is_untyped ? may_be_float : ptx_is_float(type);
-    if (is_float == input->is_float && format_bytes(input) == bytes && input != &format_tf32)
-        return input;
+    if (is_float == usual->is_float && format_bytes(usual) == bytes && usual != &format_tf32)
+        return usual;
     return format_of_size(bytes, is_float);
 }
 
@@ -181,8 +181,8 @@ static bool settle(Binder *binder, const PtxType *type, Binding *binding, GError
     if (binding->kind == BINDING_CONSTANT)
         return read_number(subject, type, binding, error);
     if (binding->kind == BINDING_SCALAR && !binding->format) {
-        binding->format =
-            number_format(subject->input, type, binding->bytes, subject->input->is_float);
+        const Format *usual = subject_scalar(subject, (int)binding->value);
+        binding->format = number_format(usual, type, binding->bytes, usual->is_float);
         if (!binding->format)
             return error_set(error, ERROR_INPUT, "%s needs a number, by value",
                              subject->scalar_names[binding->value]);
@@ -207,6 +207,9 @@ static bool bind_word(Binder *binder, const char *word, const PtxVariable *param
     if (binding->bytes && binding->bytes != parameter->bytes)
         return error_set(error, ERROR_INPUT, "%s is given for %zu bytes", word, parameter->bytes);
     binding->bytes = parameter->bytes;
+    // A 16-bit float is passed as a struct of two bytes.
+    if (parameter->is_array && binding->kind == BINDING_CONSTANT && !binding->format)
+        binding->format = number_format(binder->subject->input, NULL, binding->bytes, true);
     return settle(binder, parameter->type, binding, error);
 }
 
