@@ -20,7 +20,7 @@ static void assert_cpu_repeats(const char *path, const char *condition, size_t a
 }
 
 TEST(instructions_give_the_bits_of_a_gpu) {
-    assert_cpu_repeats("tests/data/instruction-digests.csv", "$3 <= 2^23", 442);
+    assert_cpu_repeats("tests/data/instruction-digests.csv", "$3 <= 2^23", 457);
 }
 
 static bool recording_has(const char *part) {

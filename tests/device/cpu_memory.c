@@ -147,12 +147,37 @@ static void the_host_cannot_overreach_either(void **state) {
     assert_false(device_fill(*state, address, 0, 1, NULL));
 }
 
+// Such registers are held as their first lane's value.
+static void an_index_that_steps_with_the_thread_is_exact_in_each(void **state) {
+    assert_own_words(state, NULL,
+                     "add.u32 %r0, %i, -5; setp.lt.u32 %p0, %r0, 20; selp.b64 %d0, 1, 0, %p0; "
+                     "st.b64 [%own], %d0;",
+                     i >= 5 && i < 25);
+    assert_own_words(state, NULL,
+                     "add.u32 %r0, %i, 0x7ffffffb; setp.gt.s32 %p0, %r0, -9; selp.b64 %d0, 1, 0, "
+                     "%p0; st.b64 [%own], %d0;",
+                     i < 5);
+    assert_own_words(state, NULL, "add.u32 %r0, %i, -5; cvt.u64.u32 %d0, %r0; st.b64 [%own], %d0;",
+                     (uint32_t)(i - 5));
+    assert_own_words(
+        state, NULL,
+        "mov.u32 %r0, %tid.x; mul.wide.u32 %d0, %r0, 3; sub.u64 %d0, 7, %d0; st.b64 [%own], %d0;",
+        7 - 3 * i);
+    // The threads leave the loop in different rounds, and the index outlives it.
+    assert_own_words(
+        state, NULL,
+        "mov.u32 %r0, %i; more: add.u32 %r0, %r0, 8; setp.lt.u32 %p0, %r0, 100; @%p0 bra more;"
+        "cvt.u64.u32 %d0, %r0; st.b64 [%own], %d0;",
+        100 + (i + 4) % 8);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(vectors_keep_their_order),
         cmocka_unit_test(narrow_loads_extend_by_their_type),
         cmocka_unit_test(loads_may_be_shared_scattered_or_reversed),
         cmocka_unit_test(an_index_that_wraps_round_is_not_consecutive),
+        cmocka_unit_test(an_index_that_steps_with_the_thread_is_exact_in_each),
         cmocka_unit_test(a_guard_spares_memory_and_registers),
         cmocka_unit_test(each_thread_has_its_own_local_array),
         cmocka_unit_test(tables_start_with_their_initial_values),

@@ -1,6 +1,7 @@
 #include "harness/measure/subject/generated.h"
 
 #include "harness/measure/subject/method.h"
+#include "kernels/ops.h"
 
 enum { SCALAR_BLOCK = 256 };
 
@@ -41,6 +42,13 @@ static char *generated_code(Jit *jit, const Subject *subject, bool as_ir, GError
     return jit_compile(jit, &request, error);
 }
 
+static bool is_one_op(const Subject *subject) {
+    Scope scope = subject_scope(subject);
+    g_autoptr(Formula) formula =
+        subject->kind == SUBJECT_FORMULA ? ops_parse_to_run(subject->formula, &scope, NULL) : NULL;
+    return formula && formula_single_call(formula);
+}
+
 static bool generated_open(Runner *base, GError **error) {
     GeneratedRunner *runner = (GeneratedRunner *)base;
     Device *device = base->lab->device;
@@ -48,8 +56,9 @@ static bool generated_open(Runner *base, GError **error) {
     if (runner->module)
         runner->kernel =
             device_kernel(device, runner->module, kernel_name(&base->c->subject), error);
-    if (runner->kernel)
-        base->note = device_kernel_note(device, runner->kernel);
+    // The library's own ops need no note: each is checked in every mode against a GPU's digests.
+    const char *note = runner->kernel ? device_kernel_note(device, runner->kernel) : NULL;
+    base->note = note && !is_one_op(&base->c->subject) ? note : NULL;
     return runner->kernel;
 }
 

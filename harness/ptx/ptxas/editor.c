@@ -86,7 +86,7 @@ PtxOperand editor_save(Editor *editor, size_t index, const PtxOperand *operand) 
     if (operand->kind != PTX_OPERAND_REGISTER)
         return *operand;
     const PtxType *type = editor->function->registers->pdata[operand->index];
-    return editor_insert(editor, index, OPERANDS(*operand), "mov.b%u", type->bits);
+    return editor_insert(editor, index, OPERANDS(*operand), "mov.b%u", MAX(type->bits, 16));
 }
 
 void editor_doubt(Editor *editor, const PtxInstruction *instruction, const char *reason) {

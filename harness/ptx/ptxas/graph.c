@@ -45,9 +45,9 @@ bool source_equal(const Source *a, const Source *b) {
 
 static bool unpacks(const Node *node) {
     const PtxInstruction *instruction = node->instruction;
-    return ptx_is(instruction, "mov") && instruction->type_count == 1 && !node->is_guarded &&
-           instruction->operand_count == 2 && instruction->operands[0].element_count == 2 &&
-           !instruction->operands[1].element_count;
+    return ptx_is(instruction, "mov") && instruction->type_count == 1 &&
+           node_type(node)->bits >= 16 && !node->is_guarded && instruction->operand_count == 2 &&
+           instruction->operands[0].element_count == 2 && !instruction->operands[1].element_count;
 }
 
 static Source written_by(Node *writer, size_t reg) {

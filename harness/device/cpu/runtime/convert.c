@@ -25,6 +25,11 @@ LANE_HELPER Exact from_u64(U64 a) {
     return from_halves(from_u32(CONVERT(U32, a >> 32)), a);
 }
 
+LANE_HELPER U64 nearest_f64(Exact x) {
+    F64 value = x.value;
+    return BITS(U64, value);
+}
+
 LANE_HELPER U32 narrow(F64 a, Rounding mode) {
     return mode == TO_NEAREST ? BITS(U32, CONVERT(F32, a)) : to_f32(exact(a), mode);
 }
@@ -38,6 +43,8 @@ UNARY(ptx_cvt_f32_bf16, U32, U16, from_bf16(a))
 UNARY(ptx_cvt_f64_f16, U64, U16, BITS(U64, widen(from_f16(a))))
 UNARY(ptx_cvt_f64_bf16, U64, U16, BITS(U64, widen(from_bf16(a))))
 
+// Few processors have a vector instruction for this one.
+UNARY(ptx_cvt_rn_f64_s64, U64, U64, nearest_f64(from_s64(a)))
 UNARY(ptx_cvt_rz_f64_s64, U64, U64, to_f64(from_s64(a), TOWARD_ZERO))
 UNARY(ptx_cvt_rm_f64_s64, U64, U64, to_f64(from_s64(a), DOWNWARD))
 UNARY(ptx_cvt_rp_f64_s64, U64, U64, to_f64(from_s64(a), UPWARD))

@@ -9,9 +9,7 @@
 // that are masked off need no care. The host must round to nearest and keep subnormals.
 #pragma once
 
-#ifndef LANES
 #define LANES 16
-#endif
 
 // Only clang compiles the runtime; other code includes this file for LANES alone.
 #ifdef __clang__

@@ -82,6 +82,11 @@ LANE_HELPER U64 step_f64(F64 nearest, S64 smaller, S64 larger, Rounding mode) {
     return BITS(U64, bits) + BITS(U64, smaller & ~outward) - BITS(U64, larger & outward);
 }
 
+LANE_HELPER U32 step_f32(U32 nearest, S32 smaller, S32 larger, Rounding mode) {
+    S32 outward = rounds_outward(nearest, mode);
+    return nearest + BITS(U32, smaller & ~outward) - BITS(U32, larger & outward);
+}
+
 // `error` as a change to the magnitude of `value`.
 LANE_HELPER F64 outward_error(F64 value, F64 error) {
     return BITS(F64, BITS(U64, error) ^ (BITS(U64, value) & (UINT64_C(1) << 63)));
@@ -113,8 +118,7 @@ LANE_HELPER U32 to_f32(Exact x, Rounding mode) {
     U32 smaller = CONVERT(U32, error < 0), larger = CONVERT(U32, error > 0);
     if (mode == TO_ODD)
         return (bits + smaller) | ((smaller | larger) & 1);
-    U32 outward = BITS(U32, rounds_outward(bits, mode));
-    return bits + (smaller & ~outward) - (larger & outward);
+    return step_f32(bits, BITS(S32, smaller), BITS(S32, larger), mode);
 }
 
 // Drops the low `count` bits of a magnitude.

@@ -1,11 +1,18 @@
 // f32 arithmetic in the directed modes, and with .ftz where flushing the result is not enough.
 //
-// It works in f64, where a product of two f32 values is exact, and where a quotient or a root
-// equals an f32 value only if it is exact.
+// Most of it works in f64, where a product of two f32 values is exact, and where a quotient or a
+// root equals an f32 value only if it is exact.
 #include "harness/device/cpu/runtime/rounding.h"
 
 LANE_HELPER U32 add(U32 a, U32 b, Rounding mode) {
-    return to_f32(exact_sum(widen(a), widen(b), mode), mode);
+    F32 x = BITS(F32, a), y = BITS(F32, b);
+    // As in exact_sum.
+    F32 sum = mode == DOWNWARD ? -(-x - y) : x + y;
+    S32 ordered = ABS(x) >= ABS(y);
+    F32 error = (ordered ? y : x) - (sum - (ordered ? x : y));
+    U32 bits = BITS(U32, sum);
+    error = BITS(F32, BITS(U32, error) ^ (bits & SIGN_32));
+    return step_f32(bits, error < 0, error > 0, mode);
 }
 
 LANE_HELPER U32 multiply(U32 a, U32 b, Rounding mode) {
@@ -13,9 +20,20 @@ LANE_HELPER U32 multiply(U32 a, U32 b, Rounding mode) {
 }
 
 LANE_HELPER U32 fuse(U32 a, U32 b, U32 c, Rounding mode) {
+    F32 x = BITS(F32, a), y = BITS(F32, b), z = BITS(F32, c), nearest = FMA(x, y, z);
+    U32 bits = BITS(U32, nearest);
     if (mode == TO_NEAREST)
-        return BITS(U32, FMA(BITS(F32, a), BITS(F32, b), BITS(F32, c)));
-    return to_f32(exact_sum(widen(a) * widen(b), widen(c), mode), mode);
+        return bits;
+    // libdevice rounds a product to an integer by adding a large c. The result then has the sign
+    // and the exponent of c, so their difference is exact, and another fma has the sign of the
+    // error. It keeps that sign where it underflows, and is +0 where there is no error.
+    S32 is_special = (c & INFINITY_32) == 0 | (c & INFINITY_32) == INFINITY_32;
+    if (__builtin_expect(__builtin_reduce_or((bits ^ c) >> 23 | BITS(U32, is_special)), 0))
+        return to_f32(exact_sum(widen(a) * widen(b), widen(c), mode), mode);
+    S32 below = BITS(S32, FMA(x, y, z - nearest)) < 0,
+        above = BITS(S32, FMA(-x, y, nearest - z)) < 0;
+    S32 is_negative = BITS(S32, c) < 0;
+    return step_f32(bits, is_negative ? above : below, is_negative ? below : above, mode);
 }
 
 LANE_HELPER U32 divide(U32 a, U32 b, Rounding mode) {

@@ -32,28 +32,29 @@ LANE_HELPER S32 exponent_of(U32 a, Word word) {
 
 LANE_HELPER U32 unit_rcp(U32 a, Word word) {
     U32 magnitude = a & ~SIGN_32;
-    U32 significand = sfu_truncate(sfu_interpolate(sfu_rcp_rows, fraction_of(a, word) << 1));
+    S32 is_nan = BITS(S32, magnitude) > (int)word.infinity;
+    U32 significand = sfu_significand(sfu_rcp_rows, is_nan ? 0 : fraction_of(a, word) << 1);
     U32 result = scale(significand, -exponent_of(a, word), word);
     result = BITS(S32, result) < (1 << word.fraction_bits) ? 0 : result;
     result = (a & word.infinity) == 0 ? word.infinity : result;
-    return magnitude > word.infinity ? NAN_32 : result | (a & SIGN_32);
+    return is_nan ? NAN_32 : result | (a & SIGN_32);
 }
 
 // The roots' tables cover [1, 4).
 LANE_HELPER U32 root_position(U32 a, Word word) {
-    return BITS(U32, exponent_of(a, word) & 1) << 23 | fraction_of(a, word);
+    return a < word.infinity ? BITS(U32, exponent_of(a, word) & 1) << 23 | fraction_of(a, word) : 0;
 }
 
 LANE_HELPER U32 unit_rsqrt(U32 a, Word word) {
     U32 position = root_position(a, word);
-    U32 significand = sfu_truncate(sfu_interpolate(sfu_rsqrt_rows, position));
+    U32 significand = sfu_significand(sfu_rsqrt_rows, position);
     U32 result = scale(position == 0 ? ONE_32 : significand, -(exponent_of(a, word) >> 1), word);
     result = a < word.infinity ? result : a == word.infinity ? (U32)0 : (U32)NAN_32;
     return (a & word.infinity) == 0 ? (a & SIGN_32) | word.infinity : result;
 }
 
 LANE_HELPER U32 unit_sqrt(U32 a) {
-    U32 significand = sfu_truncate(sfu_interpolate(sfu_sqrt_rows, root_position(a, F32_WORD)));
+    U32 significand = sfu_significand(sfu_sqrt_rows, root_position(a, F32_WORD));
     U32 result = scale(significand, exponent_of(a, F32_WORD) >> 1, F32_WORD);
     result = a < INFINITY_32 ? result : a == INFINITY_32 ? a : NAN_32;
     return (a & INFINITY_32) == 0 ? a & SIGN_32 : result;
@@ -68,34 +69,42 @@ LANE_HELPER U32 to_fixed_point(U32 a, int fraction_bits) {
 }
 
 LANE_HELPER U32 unit_ex2(U32 a) {
-    U32 magnitude = a & ~SIGN_32;
-    U32 fixed = to_fixed_point(__builtin_elementwise_min(magnitude, (U32)0x43000000), 23); // 128
+    S32 magnitude = BITS(S32, a & ~SIGN_32);
+    // At most 128. Adding to its exponent scales it by 2^23.
+    S32 limited = __builtin_elementwise_min(magnitude, (S32)0x43000000);
+    U32 fixed = BITS(U32, CONVERT(S32, BITS(F32, limited + (23 << 23))));
     // Negation is a complement, with a carry only into the integer part.
-    fixed = BITS(S32, a) >= 0 ? fixed : (fixed & FRACTION) == 0 ? -fixed : ~fixed;
-    U32 significand = sfu_truncate(sfu_interpolate(sfu_ex2_rows, fixed & FRACTION));
+    fixed = BITS(S32, a) >= 0 ? fixed : ~fixed - BITS(U32, (fixed & FRACTION) == 0);
+    U32 significand = sfu_significand(sfu_ex2_rows, fixed & FRACTION);
     U32 result = significand + (fixed & ~FRACTION);
     result = BITS(S32, result) < (int)SMALLEST_NORMAL_32 ? 0 : result;
-    return magnitude > INFINITY_32 ? NAN_32 : result;
+    return magnitude > (int)INFINITY_32 ? NAN_32 : result;
 }
 
 LANE_HELPER U32 unit_lg2(U32 a) {
-    F64 sum = sfu_interpolate(sfu_lg2_rows, a & FRACTION) +
+    S32 is_special = a - SMALLEST_NORMAL_32 >= INFINITY_32 - SMALLEST_NORMAL_32;
+    U32 special = (a & INFINITY_32) == 0 ? SIGN_32 | INFINITY_32 : a == INFINITY_32 ? a : NAN_32;
+    if (__builtin_reduce_and(is_special))
+        return special;
+    SfuSum fraction = sfu_interpolate(sfu_lg2_rows, a & FRACTION, 0);
+    F64 sum = CONVERT(F64, fraction.high) * 0x1p10 + CONVERT(F64, fraction.low) +
               CONVERT(F64, exponent_of(a, F32_WORD)) * 0x1p40;
     // The sum keeps 36 fraction bits, and a negative one is complemented. Adding 2^56 rounds to a
     // multiple of 16, and the half makes that a truncation.
     F64 magnitude = ((sum < 0 ? -sum - 8.5 : sum - 7.5) + 0x1.8p56) - 0x1.8p56;
-    U32 result = a == ONE_32 ? 0 : sfu_truncate(magnitude) | (a < ONE_32 ? SIGN_32 : (U32)0);
-    result = a < INFINITY_32 ? result : a == INFINITY_32 ? a : NAN_32;
-    return (a & INFINITY_32) == 0 ? SIGN_32 | INFINITY_32 : result;
+    F32 truncated = CONVERT(F32, BITS(F64, BITS(U64, magnitude) >> 29 << 29)) * 0x1p-40f;
+    U32 result = a == ONE_32 ? 0 : BITS(U32, truncated) | (a < ONE_32 ? SIGN_32 : (U32)0);
+    return is_special ? special : result;
 }
 
 // The sine of |a| radians plus some quarter turns, with the sign bit flipped by `sign`.
 LANE_HELPER U32 sine(U32 a, uint32_t quarters, U32 sign) {
-    F64 product = widen(flush(a)) * 0x1.45f306p-3;
-    U32 turns = BITS(U32, CONVERT(F32, BITS(F64, BITS(U64, product) >> 29 << 29)));
+    // The product is rounded toward zero.
+    F32 radians = ABS(BITS(F32, a)), per_radian = 0x1.45f306p-3f, nearest = radians * per_radian;
+    U32 turns = BITS(U32, nearest) - (BITS(U32, FMA(radians, per_radian, -nearest)) >> 31);
     U32 fixed = to_fixed_point(turns, 25) + (quarters << 23);
     U32 position = ((fixed & 1u << 23) != 0 ? ~fixed : fixed) & FRACTION;
-    U32 result = sfu_truncate(sfu_interpolate(sfu_sin_rows, position));
+    U32 result = sfu_truncate(sfu_interpolate(sfu_sin_rows, position, 0));
     return (a & INFINITY_32) == INFINITY_32 ? NAN_32 : result | ((fixed << 7 ^ sign) & SIGN_32);
 }
 
@@ -117,7 +126,7 @@ LANE_HELPER U32 tanh_position(U32 a) {
 
 LANE_HELPER U32 unit_tanh(U32 a) {
     F32 magnitude = ABS(BITS(F32, a));
-    U32 result = sfu_truncate(sfu_interpolate(sfu_tanh_rows, tanh_position(a)));
+    U32 result = sfu_truncate(sfu_interpolate(sfu_tanh_rows, tanh_position(a), 1));
     result = (magnitude < 8 ? result : ONE_32) | (a & SIGN_32);
     return magnitude < 0x1p-8f ? a : (a & ~SIGN_32) > INFINITY_32 ? NAN_32 : result;
 }

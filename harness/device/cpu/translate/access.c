@@ -41,7 +41,7 @@ static Value in_window(Emitter *emitter, Value address) {
     if (!base)
         return simd_resize(simd, address, 64, false);
     return simd_binary_with(
-        simd, LLVMOr, simd_resize(simd, simd_resize(simd, address, 32, false), 64, false), base);
+        simd, LLVMAdd, simd_resize(simd, simd_resize(simd, address, 32, false), 64, false), base);
 }
 
 Value emitter_read_address(Emitter *emitter, size_t index) {

@@ -72,13 +72,15 @@ bool flow_loads_private(const Flow *flow, const PtxInstruction *instruction) {
             !flow_names_space(instruction, "param"));
 }
 
+bool flow_special_varies(const char *name) {
+    return ptx_is_listed(name, "%tid.x %warpid") || g_str_has_prefix(name, "%lane");
+}
+
 static void note_operand(Effects *effects, GArray *registers, const PtxOperand *operand) {
     if (operand->kind == PTX_OPERAND_REGISTER)
         g_array_append_val(registers, operand->index);
     if (operand->kind == PTX_OPERAND_SPECIAL)
-        effects->varies |= g_str_equal(operand->name, "%tid.x") ||
-                           g_str_has_prefix(operand->name, "%lane") ||
-                           g_str_equal(operand->name, "%warpid");
+        effects->varies |= flow_special_varies(operand->name);
     for (size_t i = 0; i < operand->element_count; i++)
         note_operand(effects, registers, &operand->elements[i]);
 }

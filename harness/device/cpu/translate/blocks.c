@@ -103,18 +103,10 @@ static void leave_if_stopped(Emitter *emitter) {
 }
 
 static void store_registers(Emitter *emitter, const Block *block, bool blends) {
-    const Simd *simd = emitter->simd;
     SET_FOR_EACH(index, block->live_out, emitter->flow->register_count) {
         Value value = g_hash_table_lookup(emitter->values, GSIZE_TO_POINTER(index));
-        if (!value)
-            continue;
-        Value home = emitter_home(emitter, index);
-        if (set_has(emitter->flow->varying, index))
-            value = simd_splat(simd, value);
-        if (blends && set_has(block->kept, index))
-            value = simd_blend(simd, emitter->mask, value,
-                               LLVMBuildLoad2(simd->builder, LLVMTypeOf(value), home, ""));
-        LLVMBuildStore(simd->builder, value, home);
+        if (value)
+            emitter_store_home(emitter, index, value, blends && set_has(block->kept, index));
     }
 }
 

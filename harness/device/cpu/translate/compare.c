@@ -29,6 +29,44 @@ static const struct {
     {"nan", .real = LLVMRealUNO},
 };
 
+// How much operand `index` grows from the first lane to the last, if it rises in small steps; else
+// 0.
+static uint64_t rise_of(Emitter *emitter, size_t index) {
+    const PtxOperand *operand = emitter_operand(emitter, index);
+    uint64_t step =
+        operand->kind == PTX_OPERAND_REGISTER ? emitter->flow->steps[operand->index] : 0;
+    return step < INT32_MAX / LANES ? step * (LANES - 1) : 0;
+}
+
+// An index is mostly far from its limit. Its first and last lanes then agree, and answer for all.
+static Value compare_integers(Emitter *emitter, LLVMIntPredicate predicate, Value a, Value b) {
+    const Simd *simd = emitter->simd;
+    uint64_t rise = rise_of(emitter, 1);
+    if (!rise || simd_is_vector(b) || predicate == LLVMIntEQ || predicate == LLVMIntNE ||
+        emitter->error)
+        return simd_compare(simd, predicate, a, b);
+    Value first = emitter_read_held(emitter, emitter_operand(emitter, 1)->index);
+    Value last = simd_binary_with(simd, LLVMAdd, first, rise);
+    Value outcome = simd_compare(simd, predicate, first, b);
+    Value rises = simd_compare(simd, emitter->type->kind == PTX_SIGNED ? LLVMIntSLT : LLVMIntULT,
+                               first, last);
+    Value mask = simd_variable(simd, simd_integer_type(simd, LANES));
+    LLVMBasicBlockRef divided = simd_new_block(simd), done = simd_new_block(simd);
+    simd_expect(simd, rises, divided);
+    simd_expect(simd,
+                simd_compare(simd, LLVMIntEQ, outcome, simd_compare(simd, predicate, last, b)),
+                divided);
+    LLVMBuildStore(simd->builder, simd_resize(simd, outcome, LANES, true), mask);
+    LLVMBuildBr(simd->builder, done);
+    simd_move_to(simd, divided);
+    Value each = simd_compare(simd, predicate, emitter_read(emitter, 1), b);
+    LLVMBuildStore(simd->builder, simd_mask_of(simd, each), mask);
+    LLVMBuildBr(simd->builder, done);
+    simd_move_to(simd, done);
+    return simd_conditions_of(
+        simd, LLVMBuildLoad2(simd->builder, simd_integer_type(simd, LANES), mask, ""));
+}
+
 static Value compare(Emitter *emitter) {
     const Simd *simd = emitter->simd;
     const PtxType *type = emitter->type;
@@ -39,9 +77,10 @@ static Value compare(Emitter *emitter) {
         if (ptx_is_float(type))
             return simd_compare_reals(simd, COMPARISONS[i].real, emitter_widen(emitter, a, type),
                                       emitter_widen(emitter, b, type));
-        return simd_compare(
-            simd, type->kind == PTX_SIGNED ? COMPARISONS[i].with_sign : COMPARISONS[i].without_sign,
-            a, b);
+        return compare_integers(emitter,
+                                type->kind == PTX_SIGNED ? COMPARISONS[i].with_sign
+                                                         : COMPARISONS[i].without_sign,
+                                a, b);
     }
     emitter_fail(emitter, "it needs a comparison");
     return simd_constant(simd, 1, 0);

@@ -85,7 +85,9 @@ static Value round_to(Emitter *emitter, Value bits, const PtxType *to, const Ptx
     const char *rounding = emitter_modifier_among(emitter, MODIFIERS_ROUNDING);
     bool is_exact = to->bits == 64 && from->bits == 32;
     bool flushes = emitter_has(emitter, "ftz") && to->bits == 32 && from == ptx_type("f64");
-    if (to->bits == 16 || flushes || (rounding && !is_exact && !g_str_equal(rounding, "rn"))) {
+    bool is_slow = to->bits == 64 && from == ptx_type("s64") && simd_is_vector(bits);
+    if (to->bits == 16 || flushes || is_slow ||
+        (rounding && !is_exact && !g_str_equal(rounding, "rn"))) {
         g_autofree char *name = g_strdup_printf("ptx_cvt_%s%s_%s_%s", rounding ? rounding : "rn",
                                                 flushes ? "_ftz" : "", to->name, from->name);
         return emitter_runtime(emitter, name, to->bits, &bits, 1);

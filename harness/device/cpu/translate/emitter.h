@@ -33,6 +33,7 @@ typedef struct Emitter {
     const PtxType *type; // its last type; of a packed pair, that of one half
     bool is_split;       // whether it is emitted once for each half of its operands
     unsigned half;
+    bool is_for_first_lane; // whether its result has a step, so that lane 0 stands for all
     size_t operands_used;
 } Emitter;
 
@@ -92,6 +93,11 @@ Value emitter_read_low(Emitter *emitter, const PtxOperand *operand, const PtxTyp
 void emitter_write_extended(Emitter *emitter, const PtxOperand *operand, Value value,
                             bool is_signed);
 uint64_t emitter_address_of(Emitter *emitter, const PtxVariable *variable);
+// Whether a register is held with a value for each lane, and not as a scalar; and what is held.
+bool emitter_holds_vector(const Emitter *emitter, size_t index);
+Value emitter_read_held(Emitter *emitter, size_t index);
+// Stores what is held. With `blends`, the lanes that do not run keep their values.
+void emitter_store_home(Emitter *emitter, size_t index, Value value, bool blends);
 // The stack slot of a register, and the type of what it holds.
 Value emitter_home(Emitter *emitter, size_t index);
 LLVMTypeRef emitter_home_type(const Emitter *emitter, size_t index);

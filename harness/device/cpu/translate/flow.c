@@ -34,6 +34,7 @@ void flow_free(Flow *flow) {
     g_ptr_array_unref(flow->blocks);
     g_free(flow->varying);
     g_free(flow->inspected);
+    g_free(flow->steps);
     g_free(flow);
 }
 
@@ -321,5 +322,6 @@ Flow *flow_new(const PtxFunction *function, bool shares_local_addresses, GError 
     place_latches(flow);
     find_skips(flow->blocks);
     flow_analyze(flow);
+    flow_find_steps(flow);
     return g_steal_pointer(&flow);
 }

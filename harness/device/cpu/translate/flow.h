@@ -45,7 +45,11 @@ typedef struct Flow {
     GPtrArray *blocks;           // of Block, in order
     size_t carry;                // the carry flag, as one more register
     size_t register_count;
-    Set varying;   // registers that may differ between lanes; the rest are held as scalars
+    Set varying; // registers that may differ between lanes; the rest are held as scalars
+    // By register. Where it is not 0, each lane's value is this much more than the one before,
+    // modulo the register's width. Indices and addresses are like that, and are held as lane 0's
+    // value.
+    uint64_t *steps;
     Set inspected; // registers whose bits may be read as an integer's
 } Flow;
 
@@ -55,7 +59,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flow, flow_free)
 
 // Fills in liveness and divergence, once the blocks are in order.
 void flow_analyze(Flow *flow);
+// Fills in `steps`, once that is done.
+void flow_find_steps(Flow *flow);
 
+// Whether a special register may differ between lanes.
+bool flow_special_varies(const char *name);
 // Whether threads wait for each other at this instruction.
 bool flow_is_meeting(const PtxInstruction *instruction);
 // Whether a memory instruction names local memory, which also holds the parameters of calls.

@@ -76,8 +76,12 @@ void emitter_instruction(Emitter *emitter, const PtxInstruction *instruction) {
     }
     emitter->type =
         instruction->type_count ? instruction->types[instruction->type_count - 1] : NULL;
+    emitter->is_for_first_lane = ptx_has_result(instruction) &&
+                                 instruction->operands[0].kind == PTX_OPERAND_REGISTER &&
+                                 emitter->flow->steps[instruction->operands[0].index];
     Value result =
         emitter->type && emitter->type->half ? emit_halves(emitter, rule) : rule->emit(emitter);
+    emitter->is_for_first_lane = false;
     if (result)
         emitter_write_operand(emitter, emitter_operand(emitter, 0), result);
     if (emitter->operands_used < instruction->operand_count)

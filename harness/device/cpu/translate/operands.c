@@ -16,10 +16,21 @@ unsigned emitter_register_bits(const Emitter *emitter, size_t index) {
                                 : ((const PtxType *)flow->function->registers->pdata[index])->bits;
 }
 
+// A predicate that differs between lanes is kept as a mask, since most only guard something.
+static bool is_kept_as_mask(const Emitter *emitter, size_t index) {
+    return set_has(emitter->flow->varying, index) && emitter_register_bits(emitter, index) == 1;
+}
+
+bool emitter_holds_vector(const Emitter *emitter, size_t index) {
+    return set_has(emitter->flow->varying, index) && !emitter->flow->steps[index];
+}
+
 LLVMTypeRef emitter_home_type(const Emitter *emitter, size_t index) {
     unsigned bits = emitter_register_bits(emitter, index);
-    return set_has(emitter->flow->varying, index) ? simd_vector_type(emitter->simd, bits)
-                                                  : simd_integer_type(emitter->simd, bits);
+    if (is_kept_as_mask(emitter, index))
+        return simd_integer_type(emitter->simd, LANES);
+    return emitter_holds_vector(emitter, index) ? simd_vector_type(emitter->simd, bits)
+                                                : simd_integer_type(emitter->simd, bits);
 }
 
 Value emitter_home(Emitter *emitter, size_t index) {
@@ -28,15 +39,49 @@ Value emitter_home(Emitter *emitter, size_t index) {
     return emitter->homes[index];
 }
 
-Value emitter_read_register(Emitter *emitter, size_t index) {
+static Value load_home(Emitter *emitter, size_t index) {
+    return LLVMBuildLoad2(emitter->simd->builder, emitter_home_type(emitter, index),
+                          emitter_home(emitter, index), "");
+}
+
+void emitter_store_home(Emitter *emitter, size_t index, Value value, bool blends) {
+    const Simd *simd = emitter->simd;
+    if (is_kept_as_mask(emitter, index)) {
+        value = simd_mask_of(simd, value);
+        if (blends)
+            value = simd_binary(simd, LLVMOr, simd_binary(simd, LLVMAnd, value, emitter->mask),
+                                simd_binary(simd, LLVMAnd, load_home(emitter, index),
+                                            simd_not(simd, emitter->mask)));
+    } else if (emitter_holds_vector(emitter, index)) {
+        value = simd_splat(simd, value);
+        if (blends)
+            value = simd_blend(simd, emitter->mask, value, load_home(emitter, index));
+    }
+    LLVMBuildStore(simd->builder, value, emitter_home(emitter, index));
+}
+
+Value emitter_read_held(Emitter *emitter, size_t index) {
     Value value = g_hash_table_lookup(emitter->values, GSIZE_TO_POINTER(index));
-    return value ? value
-                 : LLVMBuildLoad2(emitter->simd->builder, emitter_home_type(emitter, index),
-                                  emitter_home(emitter, index), "");
+    if (value)
+        return value;
+    value = load_home(emitter, index);
+    return is_kept_as_mask(emitter, index) ? simd_conditions_of(emitter->simd, value) : value;
+}
+
+// The value in every lane, from that in lane 0, unless the instruction wants no more than that.
+static Value spread(const Emitter *emitter, Value first, uint64_t step) {
+    if (!step || emitter->is_for_first_lane)
+        return first;
+    return simd_binary(emitter->simd, LLVMAdd, first,
+                       simd_ramp(emitter->simd, simd_width(first), step));
+}
+
+Value emitter_read_register(Emitter *emitter, size_t index) {
+    return spread(emitter, emitter_read_held(emitter, index), emitter->flow->steps[index]);
 }
 
 void emitter_write_register(Emitter *emitter, size_t index, Value value) {
-    if (simd_is_vector(value) && !set_has(emitter->flow->varying, index))
+    if (simd_is_vector(value) && !emitter_holds_vector(emitter, index))
         emitter_fail(emitter,
                      "the CPU device took a value that differs between threads for a shared one");
     else
@@ -86,8 +131,7 @@ static Value read_special(Emitter *emitter, const char *name) {
     if (g_strv_contains(CLOCKS, name))
         return simd_call(simd, simd_integer_type(simd, 64),
                          simd_host_pointer(simd, (uintptr_t)warp_nanoseconds), NULL, 0);
-    Value thread = simd_binary(simd, LLVMAdd, emitter_warp_member(emitter, word, first_thread),
-                               simd_ramp(simd, 32, 1));
+    Value thread = spread(emitter, emitter_warp_member(emitter, word, first_thread), 1);
     Value lane = simd_binary_with(simd, LLVMAnd, thread, 31);
     if (g_str_equal(name, "%laneid"))
         return lane;

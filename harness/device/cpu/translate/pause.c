@@ -63,7 +63,7 @@ void emitter_pause(Emitter *emitter, const Block *block) {
                      meeting->operands < meeting->least_operands ? "few" : "many");
     size_t row = MEETING_ROWS;
     SET_FOR_EACH(index, next->live_in, emitter->flow->register_count) {
-        Value value = emitter_read_register(emitter, index);
+        Value value = emitter_read_held(emitter, index);
         for (unsigned bit = 0; bit < simd_width(value); bit += 32)
             store_row(emitter, row++, simd_binary_with(simd, LLVMLShr, value, bit));
     }
@@ -86,9 +86,9 @@ void emitter_resume(Emitter *emitter, const Block *block) {
     size_t row = MEETING_ROWS;
     SET_FOR_EACH(index, next->live_in, emitter->flow->register_count) {
         Value value = load_rows(emitter, &row, emitter_register_bits(emitter, index));
-        if (!set_has(emitter->flow->varying, index))
+        if (!emitter_holds_vector(emitter, index))
             value = LLVMBuildExtractElement(simd->builder, value, first_lane, "");
-        LLVMBuildStore(simd->builder, value, emitter_home(emitter, index));
+        emitter_store_home(emitter, index, value, false);
     }
 }
 

@@ -178,9 +178,12 @@ Value simd_mask_of(const Simd *simd, Value conditions) {
                             simd_integer_type(simd, LANES), "");
 }
 
+Value simd_conditions_of(const Simd *simd, Value mask) {
+    return LLVMBuildBitCast(simd->builder, mask, simd_vector_type(simd, 1), "");
+}
+
 Value simd_blend(const Simd *simd, Value mask, Value chosen, Value otherwise) {
-    return simd_select(simd, LLVMBuildBitCast(simd->builder, mask, simd_vector_type(simd, 1), ""),
-                       chosen, otherwise);
+    return simd_select(simd, simd_conditions_of(simd, mask), chosen, otherwise);
 }
 
 Value simd_offset(const Simd *simd, Value pointer, Value bytes) {

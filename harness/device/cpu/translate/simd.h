@@ -62,6 +62,7 @@ Value simd_real_like(const Simd *simd, Value model, double value);
 
 // A mask is a set of lanes as one integer, which is cheap to combine and test on any processor.
 Value simd_mask_of(const Simd *simd, Value conditions);
+Value simd_conditions_of(const Simd *simd, Value mask);
 Value simd_blend(const Simd *simd, Value mask, Value chosen, Value otherwise);
 
 Value simd_offset(const Simd *simd, Value pointer, Value bytes);

@@ -34,11 +34,13 @@ static uint64_t factor_of(const Simd *simd, Value scaled) {
     return LLVMGetInstructionOpcode(scaled) == LLVMMul ? number : UINT64_C(1) << number % 64;
 }
 
+static Value find_first(const Check *check, Value vector, uint64_t step, int depth);
+
 // Widening keeps the step unless the narrow values wrap round.
-static Value widen_first(const Check *check, Value widened, uint64_t step) {
+static Value widen_first(const Check *check, Value widened, uint64_t step, int depth) {
     const Simd *simd = check->simd;
     bool is_signed = LLVMGetInstructionOpcode(widened) == LLVMSExt;
-    Value first = compare_lanes(check, LLVMGetOperand(widened, 0), step);
+    Value first = find_first(check, LLVMGetOperand(widened, 0), step, depth + 1);
     Value last = simd_binary_with(simd, LLVMAdd, first, step * (LANES - 1));
     simd_expect(simd, simd_compare(simd, is_signed ? LLVMIntSLE : LLVMIntULE, first, last),
                 check->otherwise);
@@ -56,13 +58,21 @@ static Value find_first(const Check *check, Value vector, uint64_t step, int dep
             return simd_binary(simd, LLVMAdd, base,
                                find_first(check, LLVMGetOperand(vector, 1 - i), step, depth + 1));
     }
+    Value minuend =
+        opcode == LLVMSub && !step ? simd_unsplat(simd, LLVMGetOperand(vector, 0)) : NULL;
+    if (minuend)
+        return simd_binary(simd, LLVMSub, minuend,
+                           find_first(check, LLVMGetOperand(vector, 1), 0, depth + 1));
+    if (opcode == LLVMTrunc)
+        return simd_resize(simd, find_first(check, LLVMGetOperand(vector, 0), step, depth + 1),
+                           simd_width(vector), false);
     uint64_t factor = opcode == LLVMMul || opcode == LLVMShl ? factor_of(simd, vector) : 0;
     if (factor && step % factor == 0)
         return simd_binary_with(
             simd, LLVMMul, find_first(check, LLVMGetOperand(vector, 0), step / factor, depth + 1),
             factor);
     if ((opcode == LLVMZExt || opcode == LLVMSExt) && simd_width(LLVMGetOperand(vector, 0)) == 32)
-        return widen_first(check, vector, step);
+        return widen_first(check, vector, step, depth);
     return compare_lanes(check, vector, step);
 }
 
