@@ -52,8 +52,8 @@ static Formula *parse_reference(const CaseRecord *record) {
 
 // fast_sin and sin are two ways to compute one function.
 static bool is_same_function(const Function *a, const Function *b) {
-    return a == b || (a && b && a->unary == b->unary && a->binary == b->binary &&
-                      a->ternary == b->ternary && a->on_bits == b->on_bits);
+    return a == b || (a && b && (a->unary || a->binary) && a->unary == b->unary &&
+                      a->binary == b->binary && a->result == b->result);
 }
 
 static bool is_same_node(const Node *a, const Node *b) {

@@ -1,5 +1,5 @@
-// The overview of report.html: a row a function and a column a type, in blocks that sit side by
-// side, so that a whole library fits on one screen.
+// The overview of report.html: a row a function and a column a type or a library, in blocks that
+// sit side by side, so that a whole library fits on one screen.
 #include "harness/report/page_parts.h"
 
 #include "harness/results/words.h"
@@ -16,21 +16,38 @@ static const struct {
 } grades[] = {{0.5, "e0", "≤ 0.5"}, {1, "e1", "≤ 1"},   {2, "e2", "≤ 2"},
               {4, "e3", "≤ 4"},     {16, "e4", "≤ 16"}, {__builtin_inf(), "e5", "more"}};
 
-// "f32" or "f32 ftz": the key without the name.
-static const char *column_of(const CaseResult *result) {
-    return result->key + strlen(result->record.name) + 1;
+// The cases of a run of several libraries are named FUNCTION@LIBRARY. The caller frees it.
+static char *function_of(const CaseResult *result) {
+    const char *name = result->record.name;
+    g_autofree char *ending = g_strconcat("@", result->record.library, NULL);
+    bool has_library = *result->record.library && g_str_has_suffix(name, ending);
+    return g_strndup(name, strlen(name) - (has_library ? strlen(ending) : 0));
 }
 
-// In the order of the formats, and then of the modes.
+// "f32", "f32 ftz" or "musl f32": the key without the function.
+static const char *column_of(const CaseResult *result) {
+    g_autofree char *function = function_of(result);
+    return result->key + strlen(function) + 1;
+}
+
+// In the order of the formats, and then of the libraries and modes.
 static int by_column(const void *a, const void *b) {
-    const CaseResult *first = *(const CaseResult *const *)a,
-                     *second = *(const CaseResult *const *)b;
+    const CaseResult *first = *(const CaseResult *const *)a;
+    const CaseResult *second = *(const CaseResult *const *)b;
     if (first->record.dtype == second->record.dtype)
         return strcmp(column_of(first), column_of(second));
     const Format *const *format = format_all;
     while (*format && *format != first->record.dtype && *format != second->record.dtype)
         format++;
     return *format == first->record.dtype ? -1 : 1;
+}
+
+static const PageCase *find_cell(const Page *page, const GPtrArray *function,
+                                 const CaseResult *column) {
+    for (guint i = 0; i < function->len; i++)
+        if (by_column(&function->pdata[i], &column) == 0)
+            return g_hash_table_lookup(page->by_key, ((CaseResult *)function->pdata[i])->key);
+    return NULL;
 }
 
 // At most four characters.
@@ -87,12 +104,10 @@ static void add_block(const Page *page, GPtrArray *const *functions, guint count
     for (guint c = 0; c < columns->len; c++)
         markup_append(page->out, "<th scope=\"col\">%s</th>", column_of(columns->pdata[c]));
     for (guint f = 0; f < count; f++) {
-        const char *name = ((const CaseResult *)functions[f]->pdata[0])->record.name;
+        g_autofree char *name = function_of(functions[f]->pdata[0]);
         markup_append(page->out, "</tr>\n<tr><th scope=\"row\" title=\"%s\">%s</th>", name, name);
-        for (guint c = 0; c < columns->len; c++) {
-            g_autofree char *key = g_strjoin(" ", name, column_of(columns->pdata[c]), NULL);
-            add_cell(page, g_hash_table_lookup(page->by_key, key));
-        }
+        for (guint c = 0; c < columns->len; c++)
+            add_cell(page, find_cell(page, functions[f], columns->pdata[c]));
     }
     g_string_append(page->out, "</tr>\n</table>\n");
 }
@@ -110,17 +125,18 @@ static void add_legend(const Page *page) {
 // Adds the cases of floats, or of integers, to `functions`: an array of cases for each name.
 static void group_by_name(const Page *page, bool of_floats, GPtrArray *functions) {
     const ResultSet *sets[] = {page->results, page->report->baseline};
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t s = 0; s < G_N_ELEMENTS(sets); s++)
         for (guint i = 0; sets[s] && i < sets[s]->cases->len; i++) {
             CaseResult *result = sets[s]->cases->pdata[i];
-            GPtrArray *cases = g_hash_table_lookup(by_name, result->record.name);
+            g_autofree char *name = function_of(result);
+            GPtrArray *cases = g_hash_table_lookup(by_name, name);
             if (result->record.dtype->is_float != of_floats ||
                 !g_hash_table_contains(page->by_key, result->key))
                 continue;
             if (!cases) {
                 g_ptr_array_add(functions, cases = g_ptr_array_new());
-                g_hash_table_insert(by_name, (char *)result->record.name, cases);
+                g_hash_table_insert(by_name, g_steal_pointer(&name), cases);
             }
             g_ptr_array_add(cases, result);
         }

@@ -98,6 +98,7 @@ TEST(references_are_compared_by_what_they_mean) {
         {"formula=a*x scalars=a=2", "formula=t=a*x;t scalars=a=2", "1 changed"},
         {"formula=x-x*x*x/6 reference=sin(x)", "formula=x", NULL},
         {"formula=x-x*x*x/6", "formula=x-x*x*x/5", NULL},
+        {"formula=popcount(bits(x))", "formula=clz(bits(x))", NULL},
         {"formula=f16(x)", "formula=f16(x) reference=f16(x)", NULL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -70,6 +70,17 @@ TEST(the_page_opens_with_an_overview_and_has_one_entry_for_a_failing_case) {
                      "test $(grep -o ' src=\"[^\"]*' report.html | grep -vc data:) = 0");
 }
 
+TEST(libraries_are_columns_of_the_overview) {
+    g_autoptr(ResultSet) results = test_results("exp@musl,exp@glibc,sin@musl");
+    for (guint i = 0; i < results->cases->len; i++)
+        test_result(results, i)->record.library = i == 1 ? "glibc" : "musl";
+    g_autofree char *folder = scratch_path("libraries");
+    test_save(folder, results, &(Report){0});
+    shell_in(folder,
+             "test \"$(grep -o '<th scope[^/]*' report.html | sed 's/.*>//' | xargs)\" = "
+             "'glibc f32< musl f32< exp< sin<'; grep -q 'sin</th><td></td><td><a' report.html");
+}
+
 TEST(rivals_share_a_chart_of_signed_error) {
     g_autoptr(ResultSet) results = test_results("asin,cubic,exp");
     static const char *const references[] = {"asin(x)", "asin( x )", "exp(x)"};
@@ -104,6 +115,7 @@ int main(void) {
         cmocka_unit_test(a_gate_draws_each_case_that_got_worse),
         cmocka_unit_test(a_large_run_draws_its_failing_cases_first),
         cmocka_unit_test(the_page_opens_with_an_overview_and_has_one_entry_for_a_failing_case),
+        cmocka_unit_test(libraries_are_columns_of_the_overview),
         cmocka_unit_test(rivals_share_a_chart_of_signed_error),
         cmocka_unit_test(a_link_in_place_of_the_charts_folder_is_not_written_through),
     };
