@@ -90,24 +90,36 @@ static const Op *single_op(const Formula *formula) {
     return single ? op_of(single) : NULL;
 }
 
-static bool check_fit(CaseDraft *draft, const Formula *formula, GError **error) {
-    const Format *input = draft->planned->c.subject.input;
-    if (!subject_is_uniform(&draft->planned->c.subject))
-        return true;
-    const Op *op = draft->function->op ? draft->function->op : single_op(formula);
-    // Within a formula, an integer is promoted, and an op that lacks a format is computed in f32.
-    bool widened = op && !draft->function->op && !op->function.on_bits &&
-                   (!input->is_float || (input->width < 32 && op_takes(op, &format_f32)));
-    draft->misfit =
-        op ? !op_takes(op, input) && !widened : draft->function->named && !input->is_float;
-    if (!draft->misfit)
-        return true;
+// Says that `op`, or else the named formula, does not take the format.
+static bool refuse_format(CaseDraft *draft, const Op *op, const Format *input, GError **error) {
+    draft->misfit = true;
     g_autoptr(GString) taken = g_string_new("");
     for (const Format *const *format = format_all; *format; format++)
         if (op ? op_takes(op, *format) : (*format)->is_float)
             g_string_append_printf(taken, "%s%s", taken->len ? ", " : "", (*format)->name);
     return error_set(error, ERROR_INPUT, "%s does not take %s; it takes %s",
                      op ? op->function.name : draft->function->name, input->name, taken->str);
+}
+
+// This comes before parsing, which depends on the formats.
+static bool check_catalog_fit(CaseDraft *draft, GError **error) {
+    const Op *op = draft->function->op;
+    const Format *input =
+        draft_own_format(draft, "x") ? draft_own_format(draft, "x") : draft->dtype;
+    bool fits = op ? op_takes(op, input) : !draft->function->named || input->is_float;
+    return fits || refuse_format(draft, op, input, error);
+}
+
+// Within a formula an integer is promoted, and an op that lacks a narrow format is computed in f32.
+static bool check_fit(CaseDraft *draft, const Formula *formula, GError **error) {
+    const Subject *subject = &draft->planned->c.subject;
+    const Format *input = subject->input;
+    const Op *op = single_op(formula);
+    if (!op || op_takes(op, input) || !subject_is_uniform(subject))
+        return true;
+    bool widened = !op->function.on_bits &&
+                   (!input->is_float || (input->width < 32 && op_takes(op, &format_f32)));
+    return widened || refuse_format(draft, op, input, error);
 }
 
 // `op` is what the output is, or NULL; `typed` is the format that its formula gives.
@@ -353,7 +365,7 @@ static bool choose_outputs(CaseDraft *draft, const Formulas *formulas, GError **
 
 bool draft_formulas(CaseDraft *draft, GError **error) {
     g_auto(Formulas) formulas = {0};
-    if (!list_scalars(draft, &formulas.scalars, error) ||
+    if (!check_catalog_fit(draft, error) || !list_scalars(draft, &formulas.scalars, error) ||
         !list_references(draft, &formulas.outputs, error) ||
         !split_outputs(draft, &formulas, error) || !choose_arguments(draft, &formulas, error) ||
         !check_fit(draft, formulas.function, error) ||
