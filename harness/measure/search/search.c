@@ -7,6 +7,7 @@
 #include "harness/measure/search/budget.h"
 #include "harness/measure/search/device.h"
 #include "harness/measure/search/ledger.h"
+#include "harness/measure/search/memo.h"
 #include "harness/measure/search/trial.h"
 #include "reference/number/value.h"
 #include "support/parallel.h"
@@ -46,6 +47,7 @@ typedef struct SearchRun {
     Ledger ledger;
     Planner *planner;
     LineFinder *finder;
+    ScoreMemo *memo;
     Round *round; // the one that the threads are working on
     RoundTimes times;
     uint64_t rounds, trials;
@@ -202,8 +204,8 @@ static void score_candidates(WorkQueue *queue, void *context) {
             Suspect *candidate = &g_array_index(hunt->round->candidates, Suspect, i);
             candidate->skipped = i > 0 && !candidate->counted && must_stop(hunt);
             if (!candidate->skipped)
-                candidate->score =
-                    score_sample(evaluator, &g_array_index(hunt->round->samples, Sample, i));
+                candidate->score = score_memo_score(
+                    hunt->memo, evaluator, &g_array_index(hunt->round->samples, Sample, i));
         }
 }
 
@@ -359,6 +361,7 @@ bool search_run(Search *search, const SearchOptions *options, Accuracy **found, 
                       .options = options,
                       .ledger = ledger_start(search->c),
                       .planner = planner_new(search->c),
+                      .memo = score_memo_new(),
                       .finder = line_finder_new(search->c, options->screen)};
     hunt.budget = budget_start(options, search->lab->jobs, planner_binades(hunt.planner));
     bool finished = open_hunt(&hunt, error) && run_rounds(&hunt, error);
@@ -370,6 +373,7 @@ bool search_run(Search *search, const SearchOptions *options, Accuracy **found, 
         (*found)->note = describe_gaps(&hunt);
     }
     line_finder_free(hunt.finder);
+    score_memo_free(hunt.memo);
     planner_free(hunt.planner);
     ledger_clear(&hunt.ledger);
     return finished;
