@@ -24,7 +24,7 @@ static const char *const plain_functions[] = {
     "rcbrt",  "sinh",          "cosh",          "tanh",      "asinh",   "acosh",      "atanh",
     "sinpi",  "cospi",         "atan",          "atan2",     "asin",    "acos",       "erf",
     "erfc",   "erfcx",         "normcdf",       "erfinv",    "erfcinv", "normcdfinv", "lgamma",
-    "tgamma", "cyl_bessel_i0", "cyl_bessel_i1", NULL};
+    "tgamma", "cyl_bessel_i0", "cyl_bessel_i1", "i0e",       "i1e",     "digamma",    NULL};
 static const char *const phase_functions[] = {"sin", "cos", "tan", "j0", "j1", "y0", "y1", NULL};
 
 typedef struct Constant {

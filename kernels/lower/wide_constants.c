@@ -80,12 +80,12 @@ static void hankel_odd_term(mpfr_ptr value, unsigned long k, unsigned long order
     hankel_term(value, 2 * k + 1, order);
 }
 
-// B(2n) / (2n (2n - 1)) for n = k + 1, where the Bernoulli number is +-2 (2n)! zeta(2n) /
-// (2 pi)^(2n).
-static void stirling_term(mpfr_ptr value, unsigned long k, G_GNUC_UNUSED unsigned long order) {
+// B(2n) / (2n (2n - 1)), or for order 1 B(2n) / 2n, where n is k + 1. The Bernoulli number is +-2
+// (2n)! zeta(2n) / (2 pi)^(2n).
+static void stirling_term(mpfr_ptr value, unsigned long k, unsigned long order) {
     MPFR_DECL_INIT(part, SERIES_BITS);
     mpfr_zeta_ui(value, 2 * k + 2, MPFR_RNDN);
-    mpfr_fac_ui(part, 2 * k, MPFR_RNDN);
+    mpfr_fac_ui(part, 2 * k + order, MPFR_RNDN);
     mpfr_mul(value, value, part, MPFR_RNDN);
     mpfr_const_pi(part, MPFR_RNDN);
     mpfr_mul_2ui(part, part, 1, MPFR_RNDN);
@@ -127,7 +127,7 @@ static const SeriesTable series_tables[] = {
     {"wide_wave_series", wave_term, SINE_TERMS, 2},
     {"wide_erf_series", erf_term, ERF_TERMS, 1},
     {"wide_erfc_fraction", erfc_term, ERFC_TERMS, 2},
-    {"wide_stirling_series", stirling_term, STIRLING_TERMS, 1},
+    {"wide_stirling_series", stirling_term, STIRLING_TERMS, 2},
     {"wide_bessel_series", bessel_term, BESSEL_TERMS, 2},
     {"wide_neumann_series", neumann_term, BESSEL_TERMS, 2},
     {"wide_hankel_even", hankel_even_term, HANKEL_PAIRS, 2},

@@ -146,7 +146,7 @@ TEST(special_functions_are_enclosed) {
     check(*state, 0.85,
           FORMULAS("erf(t)", "erfc(t)", "erfcx(t)", "normcdf(t)", "erfinv(t)", "erfcinv(t)",
                    "normcdfinv(t)", "lgamma(t)", "tgamma(t)", "j0(t)", "j1(t)", "y0(t)", "y1(t)",
-                   "cyl_bessel_i0(t)", "cyl_bessel_i1(t)"));
+                   "cyl_bessel_i0(t)", "cyl_bessel_i1(t)", "i0e(t)", "i1e(t)", "digamma(t)"));
 }
 
 TEST(functions_of_two_arguments_are_enclosed) {

@@ -96,25 +96,35 @@ Wide wide_y1(Wide x, Phase phase) {
 
 // e^x / sqrt(2 pi x) times Hankel's alternating sum. By Olver's bound, as in
 // reference/functions/bessel.c, its error is below 8k times the k-th term plus 2 e^(-2x). The
-// radius has twice that term, and k is below 48.
-INLINE Wide modified(Wide x, int order) {
+// radius has twice that term, and k is below 48. With `scaled`, it is times e^-|x|.
+INLINE Wide modified(Wide x, int order, bool scaled) {
     if (!is_ordinary(x))
         return wide_nan_or_unknown(x);
-    if (wide_is_within(x, GROWTH_FROM))
-        return power_series(x, order, series_variable(x, 1));
     Wide size = wide_magnitude(x);
+    if (wide_is_within(x, GROWTH_FROM)) {
+        Wide value = power_series(x, order, series_variable(x, 1));
+        return scaled ? wide_mul(value, wide_exp(wide_signed(size, -1))) : value;
+    }
     HankelSums sums = hankel_sums(size, order, 1);
     Ball sum = wide_ball(wide_sub(sums.even, sums.odd));
     Wide scale = wide_shifted(wide_sqrt(wide_div(WIDE_NUMBER(two_over_pi), size)), -1);
-    Wide value =
-        wide_times(wide_mul(wide_exp(size), scale), ball_widened(sum, 192 * sum.radius + 0x1p-90));
+    Wide value = wide_times(scaled ? scale : wide_mul(wide_exp(size), scale),
+                            ball_widened(sum, 192 * sum.radius + 0x1p-90));
     return wide_signed(value, order ? wide_sign(x) : 1);
 }
 
 Wide wide_cyl_bessel_i0(Wide x) {
-    return modified(x, 0);
+    return modified(x, 0, false);
 }
 
 Wide wide_cyl_bessel_i1(Wide x) {
-    return modified(x, 1);
+    return modified(x, 1, false);
+}
+
+Wide wide_i0e(Wide x) {
+    return modified(x, 0, true);
+}
+
+Wide wide_i1e(Wide x) {
+    return modified(x, 1, true);
 }

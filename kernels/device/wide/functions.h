@@ -116,4 +116,5 @@ Ball wide_residue(Wide a, Wide b);
 Wide wide_exp(Wide x), wide_expm1(Wide x), wide_log(Wide x), wide_log1p(Wide x);
 
 // trigonometric.c
-Wide wide_sin(Wide angle, Phase phase), wide_cos(Wide angle, Phase phase), wide_sinpi(Wide x);
+Wide wide_sin(Wide angle, Phase phase), wide_cos(Wide angle, Phase phase), wide_sinpi(Wide x),
+    wide_cospi(Wide x);
