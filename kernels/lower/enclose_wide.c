@@ -45,9 +45,10 @@ typedef struct WideEncloser {
 // The name in `names` of the op that has the same true function, as sin has for fast_sin.
 static const char *find_name(const Function *function, const char *const *names) {
     for (; *names; names++) {
-        const Function *other = &op_find(*names)->function;
-        if (other->unary == function->unary && other->binary == function->binary &&
-            other->ternary == function->ternary)
+        const Op *op = op_find(*names);
+        if (op ? op->function.unary == function->unary && op->function.binary == function->binary &&
+                     op->function.ternary == function->ternary
+               : g_str_equal(*names, function->name))
             return *names;
     }
     return NULL;

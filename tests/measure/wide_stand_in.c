@@ -110,8 +110,8 @@ static void check(Lab *lab, double least_narrow, const char *const *formulas) {
     assert_succeeds(module, error);
     for (int k = 0; formulas[k]; k++) {
         g_autofree char *text = g_strconcat(OPERAND, formulas[k], NULL);
-        Case *alone = test_case(lab, text, NULL, &format_f64);
-        alone->subject.arity = g_regex_match_simple("\\by\\b", formulas[k], 0, 0) ? 2 : 1;
+        g_autofree char *plain = g_strconcat("t = x; ", formulas[k], NULL);
+        Case *alone = test_case(lab, plain, NULL, &format_f64);
         alone->inputs = (InputPlan){.samples = SAMPLES, .seed = k};
         alone->typical[0][0] = -40;
         alone->typical[0][1] = 40;
@@ -124,7 +124,8 @@ static void check(Lab *lab, double least_narrow, const char *const *formulas) {
             samples[i].arguments[2] = double_bits(i % 3 == 2 ? -k - 1 : k + 1);
         }
         g_autofree Wide *estimates = estimate(lab, c, module, samples);
-        double narrow = check_estimates(alone, text, samples, estimates);
+        double narrow =
+            check_estimates(test_case(lab, text, NULL, &format_f64), text, samples, estimates);
         require(narrow >= least_narrow, "only %.2f of the enclosures of %s are narrow", narrow,
                 text);
     }
