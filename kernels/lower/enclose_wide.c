@@ -315,7 +315,7 @@ bool enclose_wide_define(LLVMModuleRef module, const Formula *formula, GError **
             return error_set(error, ERROR_INPUT, "%s has no wide stand-in", formula->text);
     LLVMContextRef context = LLVMGetModuleContext(module);
     LLVMValueRef function = LLVMGetNamedFunction(module, "wide_stand_in");
-    g_autofree Constant *constants = g_new(Constant, formula->count);
+    g_autofree Constant *constants = g_new0(Constant, formula->count);
     g_autofree LLVMValueRef *values = g_new0(LLVMValueRef, formula->count);
     for (int i = 0; i < formula->count; i++) {
         mpfr_init2(constants[i].value, CONSTANT_BITS);

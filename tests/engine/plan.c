@@ -84,6 +84,21 @@ TEST(the_hardest_known_inputs_join_only_default_samples) {
     assert_cell("--op erfc --dtype f64 --range 1e300:inf", "extra_inputs", "");
 }
 
+static uint64_t samples_of(const char *flags) {
+    g_auto(Planned) plan = plan_of(flags);
+    return first_case(&plan)->inputs.samples;
+}
+
+TEST(an_f64_sample_is_large_unless_mpfr_must_score_it) {
+    assert_int_equal(samples_of("--op exp --dtype f64"), 1 << 26);
+    assert_int_equal(samples_of("--op gelu --dtype f64"), 1 << 26);
+    assert_int_equal(samples_of("--op nextafter --dtype f64"), 1 << 18);
+    assert_in_range(samples_of("--expr '(1-cos(x))/x' --dtype f64"), 1 << 18, 1 << 20);
+    assert_int_equal(samples_of("--expr '(1-cos(x))/x' --dtype f64 --range 1:2"), 1 << 26);
+    g_auto(Planned) narrow = plan_of("--op exp --dtype f64 --range 1:1.000000001");
+    assert_true(first_case(&narrow)->inputs.exhaustive);
+}
+
 static bool rounds_in_reference(const char *flags) {
     g_auto(Planned) plan = plan_of(flags);
     const Case *planned = first_case(&plan);
@@ -195,6 +210,7 @@ int main(void) {
         cmocka_unit_test(a_range_holds_for_its_argument_or_for_all),
         cmocka_unit_test(default_inputs_follow_the_dtype_and_the_sizes),
         cmocka_unit_test(the_hardest_known_inputs_join_only_default_samples),
+        cmocka_unit_test(an_f64_sample_is_large_unless_mpfr_must_score_it),
         cmocka_unit_test(casts_round_only_in_an_explicit_reference),
         cmocka_unit_test(flushing_is_forgiven_except_in_f64),
         cmocka_unit_test(a_case_keeps_only_the_scalars_it_uses),

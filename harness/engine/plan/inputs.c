@@ -3,6 +3,7 @@
 
 #include "harness/measure/inputs/inputs.h"
 #include "harness/measure/inputs/ties.h"
+#include "harness/measure/sweep/wide_samples.h"
 #include "kernels/records.h"
 
 #include <string.h>
@@ -83,6 +84,7 @@ static void choose_default_inputs(const CaseDraft *draft) {
     }
     // All 2^32 inputs are seconds of work for us, but a file of 16 GB for another system.
     bool scored_here = draft->purpose->runs_code && measure_scores(draft->planned->measure);
+    c->inputs.samples = scored_here && !draft->purpose->compares ? wide_default_samples(c) : 0;
     inputs_choose_default(&c->inputs, &c->subject, scored_here);
     if (!c->inputs.exhaustive && c->inputs.distribution == DISTRIBUTION_MIXED)
         add_hardest_known(draft);

@@ -15,7 +15,7 @@ static const PurposeTraits purposes[] = {
     [PURPOSE_BOTH] = {MEASURE_BOTH, .runs_code = true, .assumes_bounds = true},
     [PURPOSE_SEARCH] = {MEASURE_SEARCH, .runs_code = true, .assumes_bounds = true},
     [PURPOSE_OUTPUTS] = {MEASURE_ACCURACY, .runs_code = true},
-    [PURPOSE_DIFF] = {MEASURE_ACCURACY, .runs_code = true, .shares_args = true},
+    [PURPOSE_DIFF] = {MEASURE_ACCURACY, .runs_code = true, .shares_args = true, .compares = true},
     [PURPOSE_CODE] = {MEASURE_SPEED, .runs_code = true},
     [PURPOSE_INPUTS] = {MEASURE_ACCURACY, .runs_code = false},
     [PURPOSE_CHECK] = {MEASURE_CHECK, .runs_code = false},

@@ -10,6 +10,7 @@ typedef struct PurposeTraits {
     bool runs_code;      // the function is compiled here, and may be a user's file
     bool assumes_bounds; // a plain op is held to CUDA's bound unless the spec says otherwise
     bool shares_args;    // a whole kernel outside the plan may be what the spec's `args` are for
+    bool compares;       // MPFR ranks each f64 result that differs from another function's
 } PurposeTraits;
 
 // A case while it is being planned.

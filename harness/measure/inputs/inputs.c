@@ -37,6 +37,7 @@ void inputs_choose_default(InputPlan *plan, const Subject *subject, bool on_gpu)
     const Format *input = subject->input, *output = subject->output;
     bool screened = input->width <= 32 && output->width <= 32;
     uint64_t samples = screened ? SCREENED_SAMPLES : UNSCREENED_SAMPLES;
+    samples = MAX(samples, plan->samples);
     plan->exhaustive = plan->distribution == DISTRIBUTION_MIXED &&
                        (count_values(plan, subject) <= (double)samples ||
                         (screened && on_gpu && subject->arity == 1));

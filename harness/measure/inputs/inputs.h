@@ -7,7 +7,8 @@
 typedef struct Inputs Inputs;
 
 // The plan for a case whose user chose neither --exhaustive nor --samples: fills in those two from
-// the formats, the arity and the plan's ranges and distribution.
+// the formats, the arity and the plan's ranges and distribution. A sample is no smaller than the
+// plan's `samples`, which may be 0.
 void inputs_choose_default(InputPlan *plan, const Subject *subject, bool on_gpu);
 
 // How many inputs the case has. More than 2^40 is refused.
