@@ -16,6 +16,11 @@ typedef struct Estimates {
     uint64_t lows, highs;
 } Estimates;
 
+// A one-argument reference at +0 and at -0, where it may have a pole or only a limit.
+typedef struct ValuesAtZero {
+    Interval positive, negative;
+} ValuesAtZero;
+
 typedef enum PieceKind {
     PIECE_CONSTANT,   // the estimate is `interval`
     PIECE_LINE,       // it is `interval` times x

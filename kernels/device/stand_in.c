@@ -9,8 +9,9 @@ typedef struct ScalarValues {
 } ScalarValues;
 
 // With `flush`, only the inputs that have a subnormal argument, and with that argument flushed.
-KERNEL estimate(Arrays arrays, Span span, Estimates estimates, ScalarValues scalars,
-                uint32_t flush) {
+// If it is the only one, the value is one of the two that the host has from MPFR.
+KERNEL estimate(Arrays arrays, Span span, Estimates estimates, ScalarValues scalars, uint32_t flush,
+                ValuesAtZero at_zero) {
     const Format *inputs = specialization.inputs;
     uint32_t end = span_end(span, batch_thread());
 #pragma nounroll
@@ -25,7 +26,10 @@ KERNEL estimate(Arrays arrays, Span span, Estimates estimates, ScalarValues scal
             arguments[i] = format_to_double(&inputs[i], sample.arguments[i]);
         }
         Interval result;
-        stand_in(&result, arguments, scalars.values, sample.arguments);
+        if (flush && specialization.arity == 1)
+            result = __builtin_signbit(arguments[0]) ? at_zero.negative : at_zero.positive;
+        else
+            stand_in(&result, arguments, scalars.values, sample.arguments);
         if (!flush && stand_in_abstains(inputs, specialization.arity, &sample))
             result = INTERVAL_UNKNOWN;
         GLOBAL(double, estimates.lows)[index] = result.low;

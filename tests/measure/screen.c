@@ -69,9 +69,15 @@ static void flushing_agrees(void **state) {
     assert_int_equal(screen_compare_quick(*state, coarse).flushed, 0);
 }
 
+static void a_pole_at_a_flushed_zero_is_screened(void **state) {
+    Case *c = test_stretch(*state, "-1/x", "digamma(x)", "1e-38:1.0007e-38");
+    c->subject.mode.ftz = c->reference.flush = true;
+    assert_true(screen_compare_quick(*state, c).flushed > 0);
+}
+
 static void a_full_list_splits_the_batch(void **state) {
     // f64 knows nothing of this reference, and there are no polynomials in two arguments.
-    Case *c = test_stretch(*state, "y", "(y + 0x1p100) - 0x1p100", "1:1");
+    Case *c = test_stretch(*state, "y", "y + 0x1p100 + 0x1p200 - 0x1p200 - 0x1p100", "1:1");
     test_case_range(c, 1, "1:1.04");
     g_autoptr(Accuracy) screened = screen_compare(*state, c);
     assert_true(screened->settled_by_mpfr > 1 << 18);
@@ -149,6 +155,7 @@ int main(void) {
         cmocka_unit_test(samples_with_faults_agree),
         cmocka_unit_test(a_long_reference_agrees),
         cmocka_unit_test(flushing_agrees),
+        cmocka_unit_test(a_pole_at_a_flushed_zero_is_screened),
         cmocka_unit_test(a_full_list_splits_the_batch),
         cmocka_unit_test(a_reference_beyond_reach_is_left_unsettled),
         cmocka_unit_test(a_nan_is_wrong_even_where_the_value_is_beyond_reach),

@@ -15,6 +15,7 @@ struct StandInKernel {
     const Lab *lab;
     const Case *c;
     Module *module;
+    ValuesAtZero at_zero; // where one argument is flushed
     Patches *patches;
     Module *wide; // NULL until it is needed, and after any failed audit since
     bool may_widen;
@@ -40,6 +41,13 @@ bool stand_in_exists(const Case *c) {
            enclose_supports(c->reference.formula);
 }
 
+static ValuesAtZero values_at_zero(const Reference *reference) {
+    g_autoptr(Evaluator) evaluator = evaluator_new(reference);
+    return (ValuesAtZero){
+        audit_truth(evaluator, &(Sample){0}),
+        audit_truth(evaluator, &(Sample){.arguments = {format_sign_bit(reference->input)}})};
+}
+
 StandInKernel *stand_in_new(const Lab *lab, const Case *c, GError **error) {
     g_autoptr(StandInKernel) stand_in = g_new(StandInKernel, 1);
     *stand_in = (StandInKernel){.lab = lab,
@@ -47,6 +55,8 @@ StandInKernel *stand_in_new(const Lab *lab, const Case *c, GError **error) {
                                 .patches = patches_new(lab, &c->reference, c->subject.arity),
                                 .may_widen = wide_stand_in_exists(c),
                                 .failed = g_new0(bool, format_binades(c->subject.input))};
+    if (c->reference.flush && c->subject.arity == 1)
+        stand_in->at_zero = values_at_zero(&c->reference);
     StandInShape shape = {.arity = c->subject.arity};
     subject_copy_formats(&c->subject, shape.inputs);
     JitRequest request = {.templates = (const char *[]){"stand_in", ENCLOSE_TEMPLATES, NULL},
@@ -83,7 +93,9 @@ static bool launch(const StandInKernel *stand_in, const Arrays *arrays, uint32_t
     Span span = batch_span(device, count, 16);
     uint32_t flushed = flush;
     return batch_launch(device, stand_in->module, "estimate", span,
-                        (void *[]){(void *)arrays, &span, &estimates, scalars, &flushed}, error);
+                        (void *[]){(void *)arrays, &span, &estimates, scalars, &flushed,
+                                   (void *)&stand_in->at_zero},
+                        error);
 }
 
 static bool sharpen(const StandInKernel *stand_in, const Arrays *arrays, uint32_t count, bool flush,
