@@ -13,6 +13,9 @@
 // Sweeps that take longer than this are announced: a log has no progress bar.
 enum { LONG_SECONDS = 5 };
 
+// A run of more cases than this has no signed errors, which take a thousand rows for each.
+enum { MOST_ENVELOPES = 24 };
+
 typedef struct Run {
     Context *context;
     const Plan *plan;
@@ -136,6 +139,8 @@ static bool sweep_case(const Run *run, const Prepared *prepared, CaseResult *res
     g_autoptr(Accuracy) accuracy = sweep_run(prepared->sweep, error);
     if (accuracy)
         record_accuracy(result, &prepared->planned->c, device_name(run), accuracy);
+    if (accuracy && run->count <= MOST_ENVELOPES)
+        record_envelope(result, &prepared->planned->c, accuracy->tally);
     return accuracy != NULL;
 }
 

@@ -63,7 +63,8 @@ typedef struct Spec {
     Count distribution; // a Distribution
 
     const char *bounds;
-    Figure max_ulp, atol, rtol;
+    Figure max_ulp, atol, rtol, max_bias;
+    Texts required;
 
     bool size_ladder; // "sizes" was given, with or without a list
     ValueList axes[AXES];

@@ -87,6 +87,7 @@ void pair_check_faults(CasePair *pair) {
     if (pair->evidence.same_code && !pair->evidence.same_inputs)
         return;
     for (FaultKind kind = 0; kind < FAULT_KINDS; kind++)
-        if (kind != FAULT_OVER_LIMIT)
+        if (kind != FAULT_OVER_LIMIT && pair->before->accuracy->faults[kind].known &&
+            pair->after->accuracy->faults[kind].known)
             check_kind(pair, kind);
 }

@@ -43,3 +43,8 @@ typedef struct Case {
     InputPlan inputs;
     Limit limit;
 } Case;
+
+// Whether it tries every input of one argument, and so the neighbours of each.
+static inline bool case_has_all_neighbours(const Case *c) {
+    return c->inputs.exhaustive && c->subject.arity == 1;
+}

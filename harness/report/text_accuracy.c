@@ -4,6 +4,7 @@
 #include "harness/results/typed_names.h"
 #include "harness/results/words.h"
 #include "reference/number/value.h"
+#include "reference/score/bounds.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -81,6 +82,38 @@ static void set_cost(Row *row, const CaseResult *result) {
                    timed->ps_per_eval.value < 1000 ? "%.3g" : "%.0f", timed->ps_per_eval.value);
 }
 
+// The limit, with what else is required.
+static void set_bound(Row *row, const CaseResult *result) {
+    const CaseRecord *record = &result->record;
+    g_autoptr(GString) text = g_string_new(record->require);
+    g_string_replace(text, " ", ", ", 0);
+    if (record->max_bias.known)
+        g_string_append_printf(text, "%sbias %g", text->len ? ", " : "", record->max_bias.value);
+    const char *bound = result->accuracy->bound;
+    row_printf(row, "bound", "%s%s%s", bound, *bound && text->len ? "; " : "", text->str);
+}
+
+// The relative error takes the place of the absolute one where the limit is in that.
+static void set_distances(Row *row, const AccuracyRecord *accuracy) {
+    Bound bound = {0};
+    bool limited = bound_parse(accuracy->bound, &bound, NULL) && bound.limit.given;
+    const Allowance *inside = &bound.limit.inside, *outside = &bound.limit.outside;
+    bool relative = limited && fmax(inside->relative, outside->relative) >= 0;
+    if (accuracy->max_rel.known && relative)
+        row_printf(row, "max_rel", "%.4g", accuracy->max_rel.value);
+    if (accuracy->max_abs.known && (!relative || fmax(inside->absolute, outside->absolute) >= 0))
+        row_printf(row, "max_abs", "%.4g", accuracy->max_abs.value);
+}
+
+static void set_spread(Row *row, const AccuracyRecord *accuracy) {
+    if (accuracy->mean_ulp.known) {
+        row_printf(row, "mean", "%+.3g", accuracy->mean_ulp.value);
+        row_printf(row, "rms", "%.3g", accuracy->rms_ulp.value);
+    }
+    if (accuracy->faults[FAULT_NON_MONOTONIC].value > 0)
+        row_set(row, "non_monotonic", count_text(accuracy->faults[FAULT_NON_MONOTONIC]).text);
+}
+
 static void print_table(const Printer *printer, const GPtrArray *scored) {
     g_autoptr(Table) table = table_new("op");
     bool lower_bounds = false;
@@ -94,10 +127,10 @@ static void print_table(const Printer *printer, const GPtrArray *scored) {
         row_set(row, "inputs", inputs);
         set_worst(row, result);
         set_misrounded(row, result);
-        if (accuracy->max_abs.known)
-            row_printf(row, "max_abs", "%.4g", accuracy->max_abs.value);
+        set_distances(row, accuracy);
+        set_spread(row, accuracy);
         row_set(row, "status", verdict_name(accuracy->status));
-        row_set(row, "bound", accuracy->bound);
+        set_bound(row, result);
         if (scored->len > 1)
             set_cost(row, result);
         lower_bounds |= accuracy->max_ulp.known && !accuracy_record_is_exact(accuracy);
@@ -106,7 +139,7 @@ static void print_table(const Printer *printer, const GPtrArray *scored) {
         printer_line(printer, "%s", "");
     printer_table(printer, table,
                   "op,dtype,mode,inputs,max_ulp,ps_per_eval,cpu_ps_per_eval,at,index,steps,max_abs,"
-                  "misrounded,status,bound");
+                  "max_rel,mean,rms,misrounded,non_monotonic,status,bound");
     if (lower_bounds)
         printer_line(printer, "%s", text_lower_bound_legend);
 }
@@ -197,17 +230,31 @@ static void add_search(const Account *account) {
     add_eval_line(account, "the worst found: ", &result->accuracy->worst);
 }
 
+// Many good functions are not quite monotonic, so the table's count is all unless it is required.
+static void add_tendencies(const Account *account) {
+    const CaseRecord *record = &account->result->record;
+    const AccuracyRecord *accuracy = account->result->accuracy;
+    if (strstr(record->require, "monotonic"))
+        add_faults(account, FAULT_NON_MONOTONIC);
+    double mean = accuracy->mean_ulp.value;
+    if (record->max_bias.known && fabs(mean) > record->max_bias.value)
+        g_string_append_printf(
+            account->text, "\n  results are %g ULP too %s zero on average, and %g is allowed",
+            fabs(mean), mean < 0 ? "close to" : "far from", record->max_bias.value);
+}
+
 static void print_account(const Printer *printer, const CaseResult *result, const RunRecord *run) {
-    static const FaultKind gravest_first[FAULT_KINDS] = {FAULT_WRONG_NAN, FAULT_WRONG_INF,
-                                                         FAULT_OVER_LIMIT, FAULT_OVERFLOWED,
-                                                         FAULT_WRONG_ZERO_SIGN};
+    static const FaultKind gravest_first[] = {FAULT_WRONG_NAN,    FAULT_WRONG_INF,
+                                              FAULT_OVER_LIMIT,   FAULT_OVERFLOWED,
+                                              FAULT_OUT_OF_RANGE, FAULT_WRONG_ZERO_SIGN};
     const AccuracyRecord *accuracy = result->accuracy;
     g_autoptr(GString) text = g_string_new("");
     Account account = {result, run, text};
     if (*accuracy->note)
         g_string_append_printf(text, "\n  %s", accuracy->note);
-    for (int i = 0; i < FAULT_KINDS; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(gravest_first); i++)
         add_faults(&account, gravest_first[i]);
+    add_tendencies(&account);
     if (accuracy->faults[FAULT_OVERFLOWED].value && accuracy->max_finite_ulp.known)
         g_string_append_printf(text, "\n  the largest error without overflow is %s ULP",
                                figure_text(accuracy->max_finite_ulp).text);

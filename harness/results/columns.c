@@ -33,6 +33,8 @@ static const char *const fault_kinds[] = {[FAULT_WRONG_NAN] = "wrong_nan",
                                           [FAULT_WRONG_ZERO_SIGN] = "wrong_zero_sign",
                                           [FAULT_OVERFLOWED] = "overflowed",
                                           [FAULT_OVER_LIMIT] = "over_limit",
+                                          [FAULT_OUT_OF_RANGE] = "out_of_range",
+                                          [FAULT_NON_MONOTONIC] = "non_monotonic",
                                           NULL};
 
 const char *coverage_name(Coverage coverage) {
@@ -129,6 +131,8 @@ static const Column case_columns[] = {
     {"own_library", CASE(own_library), CELL_TEXT},
     {"library", CASE(library), CELL_TEXT},
     {"processor", CASE(processor), CELL_TEXT},
+    {"require", CASE(require), CELL_KEYWORD},
+    {"max_bias", CASE(max_bias), CELL_AMOUNT, .digits = "%.15g"},
     {0},
 };
 
@@ -169,6 +173,10 @@ static const Column accuracy_columns[] = {
     {"against_max_steps", ACCURACY(against.max_steps), CELL_COUNT},
     {"against_nan", ACCURACY(against.one_sided_nans), CELL_COUNT},
     {"worst_further", ACCURACY(worst.arguments[MAX_OPERANDS]), CELL_KEYWORD},
+    {"mean_ulp", ACCURACY(mean_ulp), CELL_FIGURE},
+    {"rms_ulp", ACCURACY(rms_ulp), CELL_AMOUNT},
+    {"out_of_range", ACCURACY(faults[FAULT_OUT_OF_RANGE]), CELL_COUNT},
+    {"non_monotonic", ACCURACY(faults[FAULT_NON_MONOTONIC]), CELL_COUNT},
     {0},
 };
 

@@ -131,6 +131,11 @@ static void record_total(const Recorder *recorder, const char *device, const Acc
     };
     for (FaultKind kind = 0; kind < FAULT_KINDS; kind++)
         record.faults[kind] = count_of(total->faults[kind].count);
+    record.faults[FAULT_NON_MONOTONIC].known = recorder->tally->has_all_neighbours;
+    if (total->scored > 0 && !recorder->searched) {
+        record.mean_ulp = (Figure){true, tally_mean(recorder->tally)};
+        record.rms_ulp = (Figure){true, tally_root_mean_square(recorder->tally)};
+    }
     case_result_set_accuracy(recorder->result, &record);
     recorder->result->record.input_digest = record.input_digest;
 }
@@ -255,6 +260,43 @@ static void record_faults(const Recorder *recorder, FaultKind kind) {
                                              .example = example_of(recorder, &fault->example),
                                              .ulp = figure_of(witness_ulp(&fault->example))});
     }
+}
+
+// To 4 digits and 4 decimals, which is finer than a chart shows.
+static Figure chart_figure(double ulp) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(text, sizeof text, fabs(ulp) < 1 ? "%.4f" : "%.4g", CLAMP(ulp, -1e300, 1e300));
+    return (Figure){true, g_ascii_strtod(text, NULL) + 0.0};
+}
+
+// Neighbouring columns with the same figures share a row.
+void record_envelope(CaseResult *result, const Case *c, const Tally *tally) {
+    const Spread *spread = &tally->spread;
+    const Format *input = tally->input;
+    Range range = c->inputs.ranges[0];
+    double low =
+        range.given ? format_to_double(input, format_from_rank(input, range.low_rank)) : NAN;
+    double high =
+        range.given ? format_to_double(input, format_from_rank(input, range.high_rank)) : NAN;
+    low = fmax(low, format_lowest(input));
+    high = fmin(high, format_highest(input));
+    EnvelopeRecord row = {0};
+    for (uint32_t i = 0; i <= (uint32_t)spread->columns.last; i++) {
+        EnvelopeRecord next = {fmax(columns_edge(&spread->columns, input, i), low),
+                               fmin(columns_edge(&spread->columns, input, i + 1), high),
+                               chart_figure(spread->least[i]), chart_figure(spread->greatest[i])};
+        if (spread->least[i] > spread->greatest[i] || next.low_x >= next.high_x)
+            continue;
+        if (row.least_ulp.known && row.high_x == next.low_x && next.low_x != 0 &&
+            row.least_ulp.value == next.least_ulp.value &&
+            row.greatest_ulp.value == next.greatest_ulp.value)
+            next.low_x = row.low_x;
+        else if (row.least_ulp.known)
+            case_result_add_envelope(result, &row);
+        row = next;
+    }
+    if (row.least_ulp.known)
+        case_result_add_envelope(result, &row);
 }
 
 void record_accuracy(CaseResult *result, const Case *c, const char *device,

@@ -9,6 +9,9 @@
 void record_accuracy(CaseResult *result, const Case *c, const char *device,
                      const Accuracy *accuracy);
 
+// Gives it the signed errors of a sweep, column by column.
+void record_envelope(CaseResult *result, const Case *c, const Tally *tally);
+
 // Gives the result a record for each timed configuration.
 void record_speed(CaseResult *result, const Case *c, const char *device, const Speed *speed);
 

@@ -105,6 +105,8 @@ typedef struct CaseRecord {
 
     const char *bound; // in the words of reference/score/bounds.h
     bool limit_zero_sign;
+    const char *require; // range, monotonic or both, with a space between
+    Figure max_bias;
 
     Count input_digest;
     const char *ptx_sha256;
@@ -131,6 +133,7 @@ typedef struct AccuracyRecord {
     Count max_steps, misrounded, flushed;
     Count faults[FAULT_KINDS];
     Figure max_abs, max_rel;
+    Figure mean_ulp, rms_ulp;
     Count digest, input_digest;
     const char *bound;
     Figure bound_ulp;

@@ -80,6 +80,10 @@ char *fault_record_words(const FaultRecord *fault, const AccuracyRecord *accurac
         return g_strdup("a zero of the wrong sign");
     case FAULT_OVERFLOWED:
         return g_strdup("overflow");
+    case FAULT_OUT_OF_RANGE:
+        return g_strdup("a result outside the function's range");
+    case FAULT_NON_MONOTONIC:
+        return g_strdup("a step the wrong way");
     default:
         return g_strdup_printf("error above %s", accuracy ? accuracy->bound : "the bound");
     }

@@ -5,7 +5,9 @@
 //   collect   lists the results that a binade's record points at
 #pragma once
 
+#include "kernels/abi/spread.h"
 #include "kernels/abi/stand_in.h"
+#include "reference/score/course.h"
 #include "reference/score/histogram.h"
 
 // What the kernels are specialised for.
@@ -27,7 +29,7 @@ typedef enum Mark {
     MARK_SMALLEST,         // the true value nearest to 0, for the audit
     MARK_LARGEST,          // and the largest
     MARK_FAULT,            // the lowest x with each kind of fault
-    MARKS = MARK_FAULT + FAULT_KINDS,
+    MARKS = MARK_FAULT + FAULT_SLOTS,
 } Mark;
 
 static inline uint64_t mark_key(uint32_t priority, uint32_t index) {
@@ -49,7 +51,7 @@ typedef struct BinadeLedger {
     uint64_t contenders; // how many results could pass that by more than the resolution
     uint64_t near_ties;  // how many could pass it by less; stops counting soon after the cap
     uint64_t histogram[HISTOGRAM_BINS];
-    uint64_t faults[FAULT_KINDS], fault_last_x[FAULT_KINDS];
+    uint64_t faults[FAULT_SLOTS], fault_last_x[FAULT_SLOTS];
     uint64_t marks[MARKS];
 } BinadeLedger;
 
@@ -71,6 +73,8 @@ typedef enum ReferralKind {
     REFERRAL_CONTENDER, // counted; may be the worst
     REFERRAL_NEAR_TIE,  // the same, but needed only to rank errors within the resolution
     REFERRAL_MARKED,    // counted; its estimate is audited too
+    REFERRAL_AUDITED,   // counted, and only its estimate is of interest
+    REFERRAL_REVERSED,  // counted, also as going the wrong way, of which it is an example
 } ReferralKind;
 
 // A result for MPFR.
@@ -84,6 +88,7 @@ typedef struct Referral {
 // record for each binade.
 typedef struct Ledger {
     uint64_t listed, marked;
+    SpreadLedger spread;
     BinadeLedger records[];
 } Ledger;
 
@@ -91,10 +96,12 @@ typedef struct JudgeJob {
     Arrays arrays;
     Estimates estimates, flushed_estimates;
     uint64_t ledger, summaries;
-    uint64_t list, marked; // addresses of Candidates; `marked` has room for every mark
+    uint64_t list, marked; // addresses of Referrals; `marked` has room for every mark
     Span span;
     uint32_t list_capacity;
     uint32_t near_tie_cap; // in a binade; more than this is a plateau
     Limit limit;
+    Course course;
+    Columns columns;
     double safe_ulp, safe_steps; // a result within either needs no look at the limit
 } JudgeJob;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/abi/interval.h"
+#include "reference/score/course.h"
 #include "reference/score/histogram.h"
 
 typedef struct Judgement {
@@ -12,6 +13,7 @@ typedef struct Judgement {
     uint32_t faults; // a bit for each FaultKind
     uint32_t steps;
     double least, most; // bounds on `ulp`
+    double error;       // got - exact in ULP, from the middle of the enclosure
     double want;
     double absolute; // |got - want|; -1 unless both are finite
 } Judgement;
@@ -26,6 +28,14 @@ static inline double lesser_of(double a, double b) {
 
 static inline double greater_of(double a, double b) {
     return a > b ? a : b;
+}
+
+// Whether the bounds on the error decide its bin, and its unit: at a power of two they can be a
+// factor of 2 apart, which would leave the mean in doubt.
+static inline bool judgement_is_sharp(const Judgement *judgement) {
+    int bin = histogram_bin(judgement->most);
+    return histogram_bin(judgement->least) == bin &&
+           (bin == 0 || judgement->most < 1.5 * judgement->least);
 }
 
 // How many ULP of a value of this magnitude make 1.
@@ -50,8 +60,9 @@ static inline void judgement_bound(Judgement *judgement, const Format *format, I
     double a = __builtin_fabs(inside.low), b = __builtin_fabs(inside.high);
     judgement->least =
         greater_of(greater_of(above, below), 0) * ulps_in_one(format, greater_of(a, b));
-    judgement->most =
-        __builtin_fabs(lesser_of(above, below)) * ulps_in_one(format, lesser_of(a, b));
+    double scale = ulps_in_one(format, lesser_of(a, b));
+    judgement->most = __builtin_fabs(lesser_of(above, below)) * scale;
+    judgement->error = (above - below) * (scale / 2);
 }
 
 // Where a format has nothing but its last value for all that lies beyond, that value is exact.
@@ -79,7 +90,7 @@ static inline Judgement judgement_of(const Format *format, Interval exact, uint6
     if (want_nan || got_nan) {
         judgement.decided = overflows ? judgement.decided : !interval_is_unknown(exact);
         judgement.misrounded = !want_nan;
-        judgement.faults = (uint32_t)(want_nan != got_nan) << FAULT_WRONG_NAN;
+        judgement.faults = want_nan != got_nan ? faults_of_wrong_nan(got_nan) : 0;
         return judgement;
     }
     double value = format_to_double(format, got);
@@ -124,6 +135,7 @@ static inline Judgement judgement_of_ordinary(const Format *format, Interval exa
                        .steps = got > want ? got - want : want - got,
                        .least = greater_of(greater_of(above, below), 0) * scale,
                        .most = __builtin_fabs(lesser_of(above, below)) * scale,
+                       .error = (above - below) * (scale / 2),
                        .want = wanted,
                        .absolute = __builtin_fabs(value - wanted)};
 }
@@ -144,6 +156,11 @@ static inline bool judgement_is_faultless(const Format *format, Interval exact, 
     double gap = (__builtin_fabs(value) + power_of_two(format->emin)) *
                  (ULP_RESOLUTION / 4 * power_of_two(-format->precision));
     return exact.low <= exact.high && greater_of(value - exact.low, exact.high - value) <= gap;
+}
+
+static inline void judgement_apply_course(Judgement *judgement, const Course *course, double got) {
+    judgement->faults |= (uint32_t)(judgement->misrounded && course_excludes(course, got))
+                         << FAULT_OUT_OF_RANGE;
 }
 
 // Whether `got` is a zero that may stand for a subnormal value.

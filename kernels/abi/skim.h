@@ -11,13 +11,24 @@
 
 #include "kernels/abi/judge.h"
 
+// What the kernels are specialised for.
+typedef struct SkimShape {
+    JudgeShape judge;
+    // How many results a thread loads before it looks at any. A GPU needs several loads under way
+    // to keep its memory busy, and a processor has too few registers for that.
+    uint32_t depth;
+} SkimShape;
+
 enum {
-    RUN_LENGTH = 4096,
+    SKIM_BINADES = 512,
+    MOST_SKIM_DEPTH = 8,
+    RUN_BITS = 12,
+    RUN_LENGTH = 1 << RUN_BITS,
     RUN_STEPS = RUN_LENGTH / BATCH_WARP, // a thread's results; it counts them in 8 bits
     RUN_NODES = 8,
     MODEL_DEGREE = 5,
-    // Errors are counted by half octave, modulo this. From 0 that reaches 3 ULP.
-    SKIM_COUNTERS = 8,
+    // Errors are counted by half octave, modulo this. From 0 that reaches 48 ULP.
+    SKIM_COUNTERS = 16,
     // The formula is known to be smooth, or not, in cells of this many runs: 32 to a binade.
     CELL_RUNS = 64,
     // MPFR checks the model of one run in this many, at one input that is no node.
@@ -25,7 +36,8 @@ enum {
 };
 
 // Where the nodes are in a run. The polynomial passes through the first six, which are Chebyshev's
-// extreme points. It is checked at the other two, where its error peaks.
+// extreme points. It is checked at the other two, where its error peaks. The last input of a run
+// and the first of the next are nodes, so that they can be compared.
 static const int NODE_PLACES[RUN_NODES] = {RUN_LENGTH - 1, 0, 2680, 1415, 3704, 391, 840, 3255};
 
 typedef enum ModelKind {
@@ -44,6 +56,8 @@ typedef struct RunModel {
     int32_t exponent;
     // MODEL_FLAT: the result. MODEL_POLYNOMIAL: a result's bits less this are its magnitude in ULP.
     uint32_t bits;
+    int32_t
+        direction; // 1 if the magnitude must not fall from one input to the next, -1 if not rise
     ModelKind kind;
 } RunModel;
 
@@ -51,32 +65,41 @@ typedef struct RunModel {
 typedef struct RunSums {
     _Alignas(16) uint64_t digest[BATCH_WARP];
     uint64_t input_digest[BATCH_WARP];
-    uint32_t undecided[BATCH_WARP];          // not 0 if the model does not decide some result
-    uint64_t counters[BATCH_WARP];           // SKIM_COUNTERS bytes
-    float low[BATCH_WARP], high[BATCH_WARP]; // of the signed error against the model
+    uint32_t undecided[BATCH_WARP];             // not 0 if the model does not decide some result
+    uint64_t counters[2][BATCH_WARP];           // a byte each: the even ones, and the odd
+    float low[BATCH_WARP], high[BATCH_WARP];    // of the signed error against the model
+    float sum[BATCH_WARP], squares[BATCH_WARP]; // of the same
+    uint32_t reversals[BATCH_WARP];
 } RunSums;
 
 typedef struct RunFigures {
     uint64_t digest, input_digest;
-    double least, most;         // bounds on the largest `ulp`; -1 if no result is scored
-    double absolute;            // the largest |got - want|, or -1
-    double relative_most;       // a bound on the largest relative error, or -1
-    uint32_t steps;             // the largest
-    uint32_t first_half_octave; // the one that counts[0] is for
-    uint16_t counts[SKIM_COUNTERS];
-    uint32_t misrounded;
+    double least, most;   // bounds on the largest `ulp`; -1 if no result is scored
+    double absolute;      // the largest |got - want|, or -1
+    double relative_most; // a bound on the largest relative error, or -1
+    double low, high;     // of got - exact
+    double sum, squares;  // of the errors away from zero
+    uint32_t steps;       // the largest
+    // The errors' half octaves, and the one from which results are misrounded.
+    uint32_t first_half_octave, last_half_octave, misrounded_from;
+    uint64_t counters[4]; // counter i is in word i % 4, and has 16 bits
+    uint32_t reversals;
     uint32_t sound; // 0: the above mean nothing, and the judge must see the run
 } RunFigures;
 
 // Lasts for a whole sweep, so that a run is compared with the worst of all earlier batches.
 typedef struct SkimLedger {
     uint64_t audited; // how many Referrals were written since the host last took them
-    BinadeLedger records[];
+    SpreadLedger spread;
+    BinadeLedger records[SKIM_BINADES];
+    // Where a binade's first and last run with a reversal start, the first as its complement. They
+    // are flagged, so that the screen finds the very inputs.
+    uint64_t reversing[SKIM_BINADES][2];
 } SkimLedger;
 
 // Consecutive inputs of a batch. The first and the last run may be only partly among them.
 typedef struct SkimJob {
-    uint64_t results; // the address of the first input's result
+    uint64_t results; // the address of the first input's result; one past the last can be read
     uint32_t first_x, last_x;
     uint32_t runs;
     Arrays nodes; // node k of run r is element k * runs + r
@@ -85,6 +108,8 @@ typedef struct SkimJob {
     uint64_t models, sums, figures, flags; // one of each for a run
     uint64_t ledger, audits;
     Limit limit;
+    Course course;
+    Columns columns;
 } SkimJob;
 
 // Consecutive inputs that `gather` copies.

@@ -14,7 +14,7 @@
 // What a record counts: the bins of the histogram come first.
 enum {
     WIDE_COUNT_FAULT = HISTOGRAM_BINS,
-    WIDE_COUNT_MISROUNDED = WIDE_COUNT_FAULT + FAULT_KINDS,
+    WIDE_COUNT_MISROUNDED = WIDE_COUNT_FAULT + FAULT_SLOTS,
     WIDE_COUNT_INPUTS,
     WIDE_COUNTS,
 };
@@ -26,7 +26,7 @@ typedef struct WideRecord {
     uint64_t digest, input_digest;
     uint64_t max_steps, max_absolute, max_relative;
     uint64_t best[2]; // the largest lower bound on `ulp`: without overflow, and with
-    uint64_t fault_first_x[FAULT_KINDS], fault_last_x[FAULT_KINDS];
+    uint64_t fault_first_x[FAULT_SLOTS], fault_last_x[FAULT_SLOTS];
 } WideRecord;
 
 // What `rank` finds in one batch.
@@ -46,7 +46,7 @@ typedef struct WideReferral {
 typedef struct WideNotes {
     uint64_t leasts, mosts, marks;
 } WideNotes;
-enum { WIDE_MARK_SCORED = 1 << FAULT_KINDS, WIDE_MARK_DEFERRED = 2 << FAULT_KINDS };
+enum { WIDE_MARK_SCORED = 1 << FAULT_SLOTS, WIDE_MARK_DEFERRED = 2 << FAULT_SLOTS };
 
 typedef struct WideJudgeJob {
     Arrays arrays;
@@ -61,6 +61,9 @@ typedef struct WideJudgeJob {
     uint32_t list_capacity;
     uint32_t ranks_near_ties; // not 0: MPFR is to rank errors within the resolution too
     Limit limit;
+    Course course;
+    Columns columns;
+    uint64_t spread; // the address of a SpreadLedger
 } WideJudgeJob;
 
 static inline uint64_t wide_judge_steps(const Format *output, const Judgement *judgement,
@@ -88,7 +91,7 @@ static inline Judgement wide_judge_in_full(const JudgeShape *shape, const Sample
 }
 
 // Decided only if every figure but the maxima of `ulp` is, and flushing cannot excuse the result.
-static inline Judgement wide_judge(const JudgeShape *shape, const Limit *limit,
+static inline Judgement wide_judge(const JudgeShape *shape, const WideJudgeJob *job,
                                    const Sample *sample, Wide exact) {
     const Format *output = &shape->output;
     Judgement judgement = {0};
@@ -100,11 +103,12 @@ static inline Judgement wide_judge(const JudgeShape *shape, const Limit *limit,
         (format_is_zero(output, sample->got) ||
          sample_is_flushable(shape->inputs, shape->arity, sample)))
         judgement.decided = false;
-    judgement.decided &= histogram_bin(judgement.least) == histogram_bin(judgement.most);
+    judgement.decided &= judgement_is_sharp(&judgement);
     // An error that MPFR would give as 0 counts as 0, so that the lowest x wins there too.
     judgement.least = judgement.least < 0x1p-64 ? 0 : judgement.least;
-    if (limit->given)
-        judgement_apply_limit(&judgement, limit, shape->inputs, sample,
+    judgement_apply_course(&judgement, &job->course, format_to_double(output, sample->got));
+    if (job->limit.given)
+        judgement_apply_limit(&judgement, &job->limit, shape->inputs, sample,
                               (double)wide_judge_steps(output, &judgement, sample->got));
     return judgement;
 }

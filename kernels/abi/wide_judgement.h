@@ -43,7 +43,9 @@ static inline bool wide_judgement_bound(Judgement *judgement, WidePlace place, d
     double scaled = __builtin_isinf(got) ? __builtin_copysign(0x1p53, got) *
                                                wide_power(F64_GREATEST_UNIT - place.unit)
                                          : got * wide_power(-half) * wide_power(half - place.unit);
-    double error = lesser_of(__builtin_fabs((scaled - place.whole) - place.offset), largest);
+    double away = (scaled - place.whole) - place.offset;
+    double error = lesser_of(__builtin_fabs(away), largest);
+    judgement->error = __builtin_copysign(error, double_bits(judgement->want) >> 63 ? -away : away);
     double doubt = place.radius + error * 0x1p-51;
     bool may_be_below =
         place.whole == 0x1p52 && place.offset < place.radius && place.unit > F64_LEAST_UNIT;
@@ -60,7 +62,7 @@ static inline Judgement wide_judgement_of(Wide exact, double got) {
     Judgement judgement = {.decided = !wide_is_unknown(exact), .absolute = -1};
     if (wide_is_nan(exact) || got != got) {
         judgement.misrounded = !wide_is_nan(exact);
-        judgement.faults = (uint32_t)(wide_is_nan(exact) != (got != got)) << FAULT_WRONG_NAN;
+        judgement.faults = wide_is_nan(exact) != (got != got) ? faults_of_wrong_nan(got != got) : 0;
         return judgement;
     }
     double sign = wide_is_negative(exact) ? -1 : 1;
@@ -110,6 +112,7 @@ static inline Judgement wide_judgement_of_ordinary(Wide exact, double got) {
                        .misrounded = apart != 0,
                        .least = greater_of(error - doubt, 0) * least_scale,
                        .most = (error + doubt) * most_scale,
+                       .error = (apart - low) * most_scale,
                        .want = want,
                        .absolute = __builtin_fabs(got - want)};
 }

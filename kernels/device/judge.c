@@ -2,7 +2,7 @@
 #include "kernels/abi/judge.h"
 #include "kernels/abi/judgement.h"
 #include "kernels/device/batch.h"
-#include "kernels/device/record.h"
+#include "kernels/device/spread.h"
 
 extern const JudgeShape specialization;
 
@@ -13,6 +13,13 @@ extern const JudgeShape specialization;
 enum { FIELD_BITS = 10, FIELDS_A_WORD = 3, HISTOGRAM_WORDS = HISTOGRAM_BINS / FIELDS_A_WORD };
 enum { NO_EXACT_KIND = 3 };
 
+// Faulty results that have the same faults.
+typedef struct ThreadFaults {
+    uint32_t kinds, count;
+    uint64_t first; // the key of the mark
+    uint32_t last_x;
+} ThreadFaults;
+
 // A thread's figures for consecutive results in one binade.
 typedef struct ThreadTally {
     uint32_t binade;
@@ -21,8 +28,7 @@ typedef struct ThreadTally {
     uint64_t digest, input_digest;
     double max_absolute, max_relative, best_overflowed;
     uint32_t smallest, smallest_index, largest, largest_index; // as priorities of marks
-    uint32_t faults[FAULT_KINDS], fault_first_x[FAULT_KINDS], fault_first_index[FAULT_KINDS],
-        fault_last_x[FAULT_KINDS];
+    ThreadFaults faults;
     RunSummary top;
     // While no error passes the resolution, the kind of the last result that was counted in full.
     // Faultless ones of that kind leave the maxima as they are.
@@ -44,12 +50,12 @@ INLINE BinadeLedger *record_of(const JudgeJob *job, uint32_t binade) {
     return GLOBAL(Ledger, job->ledger)->records + binade;
 }
 
-INLINE bool is_within_any_limit(const JudgeJob *job, const Judgement *judgement) {
-    return judgement->most <= job->safe_ulp || judgement->steps <= job->safe_steps;
+INLINE SpreadLedger *spread_of(const JudgeJob *job) {
+    return &GLOBAL(Ledger, job->ledger)->spread;
 }
 
-INLINE bool has_one_bin(const Judgement *judgement) {
-    return histogram_bin(judgement->least) == histogram_bin(judgement->most);
+INLINE bool is_within_any_limit(const JudgeJob *job, const Judgement *judgement) {
+    return judgement->most <= job->safe_ulp || judgement->steps <= job->safe_steps;
 }
 
 INLINE void apply_limit(const JudgeJob *job, const Sample *sample, Judgement *judgement) {
@@ -76,8 +82,9 @@ INLINE Judgement judge(const JudgeJob *job, const Sample *sample, Interval exact
             exact = load_estimate(job->flushed_estimates, index);
         judgement = judgement_better(judgement, judgement_flushed(OUTPUT, exact, sample->got));
     }
-    judgement.decided &= has_one_bin(&judgement);
+    judgement.decided &= judgement_is_sharp(&judgement);
     apply_limit(job, sample, &judgement);
+    judgement_apply_course(&judgement, &job->course, format_to_double(OUTPUT, sample->got));
     return judgement;
 }
 
@@ -100,17 +107,26 @@ INLINE ThreadTally stretch_empty(uint32_t binade) {
                          .top = {.least = -1, .most = -1, .others_most = -1}};
 }
 
-INLINE void count_faults(ThreadTally *tally, uint32_t faults, uint32_t x, uint32_t index) {
-#pragma unroll
-    for (int kind = 0; kind < FAULT_KINDS; kind++) {
-        bool has = faults >> kind & 1;
-        bool first = has && (tally->faults[kind] == 0 || x < tally->fault_first_x[kind]);
-        tally->fault_first_x[kind] = first ? x : tally->fault_first_x[kind];
-        tally->fault_first_index[kind] = first ? index : tally->fault_first_index[kind];
-        tally->fault_last_x[kind] =
-            has && x > tally->fault_last_x[kind] ? x : tally->fault_last_x[kind];
-        tally->faults[kind] += has;
+INLINE void submit_faults(BinadeLedger *record, const ThreadFaults *faults) {
+#pragma nounroll
+    for (uint32_t kinds = faults->kinds; kinds; kinds &= kinds - 1) {
+        int kind = __builtin_ctz(kinds);
+        atomic_add(&record->faults[kind], faults->count);
+        atomic_max(&record->fault_last_x[kind], faults->last_x);
+        atomic_max(&record->marks[MARK_FAULT + kind], faults->first);
     }
+}
+
+INLINE void count_faults(const JudgeJob *job, ThreadTally *tally, uint32_t kinds, uint32_t x,
+                         uint32_t index) {
+    ThreadFaults *faults = &tally->faults;
+    if (kinds != faults->kinds) {
+        submit_faults(record_of(job, tally->binade), faults);
+        *faults = (ThreadFaults){.kinds = kinds};
+    }
+    faults->count++;
+    faults->first = __builtin_elementwise_max(faults->first, mark_key(~x, index));
+    faults->last_x = __builtin_elementwise_max(faults->last_x, x);
 }
 
 INLINE void count_error(ThreadTally *tally, const Judgement *judgement, uint32_t x,
@@ -158,8 +174,8 @@ INLINE uint32_t kind_of(uint32_t got) {
     return format_is_zero(OUTPUT, got) ? 0 : format_is_infinite(OUTPUT, got) ? 1 : 2;
 }
 
-INLINE void count_result(const JudgeJob *job, ThreadTally *tally, const Sample *sample,
-                         Interval exact, uint32_t index) {
+INLINE void count_result(const JudgeJob *job, ThreadTally *tally, ThreadSpread *spread,
+                         const Sample *sample, Interval exact, uint32_t index) {
     uint64_t h = digest_arguments(sample, specialization.arity);
     tally->inputs++;
     tally->input_digest += h;
@@ -167,17 +183,20 @@ INLINE void count_result(const JudgeJob *job, ThreadTally *tally, const Sample *
 
     uint32_t x = (uint32_t)sample->arguments[0];
     track_extremes(tally, exact, index);
+    spread_enter_column(spread, spread_of(job), columns_find(&job->columns, INPUT, x));
     if (exact.low != exact.low && format_is_nan(OUTPUT, sample->got))
         return;
     if (kind_of((uint32_t)sample->got) == tally->exact_result_kind && x > tally->top.x &&
         judgement_is_faultless(OUTPUT, exact, sample->got)) {
         tally->histogram[0]++;
+        spread_count(spread, 0, 0);
         return;
     }
     Judgement judgement = judgement_of_ordinary(OUTPUT, exact, (uint32_t)sample->got);
     bool is_ordinary = judgement.decided;
-    is_ordinary &= has_one_bin(&judgement);
+    is_ordinary &= judgement_is_sharp(&judgement);
     is_ordinary &= is_within_any_limit(job, &judgement);
+    is_ordinary &= !course_excludes(&job->course, format_to_double(OUTPUT, sample->got));
     if (is_flushable(sample) || !is_ordinary) {
         judgement = judge(job, sample, exact, index);
         if (!judgement.decided) {
@@ -187,11 +206,13 @@ INLINE void count_result(const JudgeJob *job, ThreadTally *tally, const Sample *
         }
         tally->flushed += judgement.flushed;
         if (judgement.faults)
-            count_faults(tally, judgement.faults, x, index);
+            count_faults(job, tally, judgement.faults, x, index);
     }
     tally->misrounded += judgement.misrounded;
-    if (judgement.scored)
+    if (judgement.scored) {
         count_error(tally, &judgement, x, index);
+        spread_count(spread, judgement.error, judgement.want);
+    }
     tally->exact_result_kind = NO_EXACT_KIND;
     if (tally->top.least <= ULP_RESOLUTION && judgement.scored && !judgement.misrounded &&
         (job->safe_ulp >= 0 || job->safe_steps >= 0))
@@ -222,20 +243,13 @@ INLINE void submit(const JudgeJob *job, const ThreadTally *tally) {
         for (uint32_t fields = tally->histogram[word]; fields; fields >>= FIELD_BITS)
             record_add(bin++, fields & ((1 << FIELD_BITS) - 1));
     }
-#pragma unroll
-    for (int kind = 0; kind < FAULT_KINDS; kind++) {
-        if (!tally->faults[kind])
-            continue;
-        atomic_add(&record->faults[kind], tally->faults[kind]);
-        atomic_max(&record->fault_last_x[kind], tally->fault_last_x[kind]);
-        atomic_max(&record->marks[MARK_FAULT + kind],
-                   mark_key(~tally->fault_first_x[kind], tally->fault_first_index[kind]));
-    }
+    submit_faults(record, &tally->faults);
 }
 
 KERNEL count(JudgeJob job) {
     uint32_t index = span_begin(job.span, batch_thread()), end = span_end(job.span, batch_thread());
     RunSummary summary = stretch_empty(0).top;
+    ThreadSpread spread = THREAD_SPREAD_EMPTY;
     // The outer loop runs once, unless the thread's inputs span binades.
 #pragma nounroll
     for (bool first = true; index < end; first = false) {
@@ -248,7 +262,7 @@ KERNEL count(JudgeJob job) {
             uint32_t next = index + BATCH_WARP < end ? index + BATCH_WARP : index;
             Sample next_sample = load_sample(&job, next);
             Interval next_exact = load_estimate(job.estimates, next);
-            count_result(&job, &tally, &sample, exact, index);
+            count_result(&job, &tally, &spread, &sample, exact, index);
             sample = next_sample;
             exact = next_exact;
             index += BATCH_WARP;
@@ -257,6 +271,7 @@ KERNEL count(JudgeJob job) {
         summary = tally.top;
         summary.others_most = first ? summary.others_most : __builtin_inf();
     }
+    spread_submit(&spread, spread_of(&job));
     GLOBAL(RunSummary, job.summaries)[batch_thread()] = summary;
 }
 

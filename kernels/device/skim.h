@@ -5,10 +5,11 @@
 #include "kernels/abi/skim.h"
 #include "kernels/device/batch.h"
 
-extern const JudgeShape specialization;
+extern const SkimShape specialization;
 
-#define INPUT (specialization.inputs)
-#define OUTPUT (&specialization.output)
+#define INPUT (specialization.judge.inputs)
+#define OUTPUT (&specialization.judge.output)
+#define FLUSHES (specialization.judge.flush)
 
 enum { RUN_MIDDLE = RUN_LENGTH / 2 };
 
@@ -26,6 +27,10 @@ INLINE double model_at(const RunModel *model, double place) {
 
 INLINE double model_ulp(const RunModel *model) {
     return power_of_two(model->exponent - OUTPUT->precision + 1);
+}
+
+INLINE bool model_is_negative(const RunModel *model) {
+    return model->bits & format_sign_bit(OUTPUT);
 }
 
 INLINE uint32_t float_bits(float value) {

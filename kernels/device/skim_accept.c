@@ -1,9 +1,13 @@
 // Decides which runs are counted from their sums, and which go to the judge. A thread takes a run.
-#include "kernels/device/record.h"
 #include "kernels/device/skim.h"
+#include "kernels/device/spread.h"
 
 INLINE BinadeLedger *record_of(const SkimJob *job, uint32_t start) {
     return GLOBAL(SkimLedger, job->ledger)->records + format_binade(INPUT, start);
+}
+
+INLINE uint64_t *reversing_of(const SkimJob *job, uint32_t start) {
+    return GLOBAL(SkimLedger, job->ledger)->reversing[format_binade(INPUT, start)];
 }
 
 // An error from the middle of a half octave.
@@ -33,6 +37,7 @@ INLINE bool is_within_limit(const SkimJob *job, uint32_t start, const RunFigures
 INLINE double summarise_flat(const SkimJob *job, uint32_t start, const RunModel *model,
                              RunFigures *figures) {
     Judgement judgement = judgement_of(OUTPUT, model->values, model->bits);
+    judgement_apply_course(&judgement, &job->course, format_to_double(OUTPUT, model->bits));
     figures->sound &= !judgement.faults;
     if (!judgement.scored)
         return -1;
@@ -42,14 +47,23 @@ INLINE double summarise_flat(const SkimJob *job, uint32_t start, const RunModel 
     figures->absolute = judgement.absolute;
     figures->relative_most = judgement.absolute >= 0 && want > 0 ? judgement.absolute / want : -1;
     figures->steps = judgement.steps;
+    figures->low = figures->high = judgement.error;
+    figures->sum =
+        RUN_LENGTH * error_away_from_zero(judgement.error, double_bits(judgement.want) >> 63);
+    figures->squares = RUN_LENGTH * judgement.error * judgement.error;
     figures->first_half_octave = binned_error((float)judgement.most, 0) >> HALF_OCTAVE_SHIFT;
-    figures->counts[0] = RUN_LENGTH;
-    figures->misrounded = judgement.misrounded ? RUN_LENGTH : 0;
+    uint32_t counter = figures->first_half_octave % SKIM_COUNTERS;
+#pragma unroll
+    for (uint32_t word = 0; word < 4; word++)
+        figures->counters[word] =
+            word == counter % 4 ? (uint64_t)RUN_LENGTH << counter / 4 * 16 : 0;
+    figures->last_half_octave = figures->first_half_octave;
+    figures->misrounded_from = judgement.misrounded ? 0 : UINT32_MAX;
     int bin = histogram_bin(error_in(figures->first_half_octave));
     figures->sound &= histogram_bin(judgement.least) == bin && histogram_bin(judgement.most) == bin;
     figures->sound &= is_within_limit(job, start, figures, want);
     // A flushed score counts only where it is better by more than the resolution.
-    figures->sound &= !specialization.flush || judgement.most <= ULP_RESOLUTION ||
+    figures->sound &= !FLUSHES || judgement.most <= ULP_RESOLUTION ||
                       !judgement_may_be_flushed(OUTPUT, model->values, model->bits);
     return figures->relative_most;
 }
@@ -71,50 +85,46 @@ INLINE void add_digests(const RunSums *sums, RunFigures *figures) {
     figures->sound = !undecided;
 }
 
-// What the threads of a warp found against a polynomial, together.
-typedef struct ErrorSums {
+typedef struct ErrorEnds {
     float low, high;
-    uint64_t even_counters, odd_counters; // in 16 bits each
-} ErrorSums;
+} ErrorEnds;
 
-INLINE ErrorSums add_errors(const RunSums *sums) {
+// Adds up what the threads of a warp found against a polynomial, and gives the extreme errors.
+INLINE ErrorEnds add_errors(const RunSums *sums, RunFigures *figures) {
     const uint64_t every_other_byte = 0x00ff00ff00ff00ff;
-    ErrorSums total = {.low = __builtin_inff(), .high = -__builtin_inff()};
+    ErrorEnds total = {.low = __builtin_inff(), .high = -__builtin_inff()};
 #pragma nounroll
     for (int i = 0; i < QUADS; i++) {
         Floats low = ((const Floats *)sums->low)[i], high = ((const Floats *)sums->high)[i];
-        Longs counters = ((const Longs *)sums->counters)[i];
+        Longs even = ((const Longs *)sums->counters[0])[i],
+              odd = ((const Longs *)sums->counters[1])[i];
+        Floats sum = ((const Floats *)sums->sum)[i], squares = ((const Floats *)sums->squares)[i];
+        figures->reversals += __builtin_reduce_add(((const Words *)sums->reversals)[i]);
 #pragma unroll
         for (int k = 0; k < 4; k++) {
             total.low = low[k] < total.low ? low[k] : total.low;
             total.high = high[k] > total.high ? high[k] : total.high;
-            total.even_counters += counters[k] & every_other_byte;
-            total.odd_counters += counters[k] >> 8 & every_other_byte;
+            figures->sum += sum[k];
+            figures->squares += squares[k];
+            figures->counters[0] += even[k] & every_other_byte;
+            figures->counters[1] += odd[k] & every_other_byte;
+            figures->counters[2] += even[k] >> 8 & every_other_byte;
+            figures->counters[3] += odd[k] >> 8 & every_other_byte;
         }
     }
     return total;
 }
 
-INLINE void unpack_counters(const ErrorSums *sums, RunFigures *figures) {
-#pragma unroll
-    for (uint32_t i = 0; i < SKIM_COUNTERS; i++) {
-        uint32_t half_octave = figures->first_half_octave + i, field = half_octave % SKIM_COUNTERS;
-        figures->counts[i] =
-            (uint16_t)((field % 2 ? sums->odd_counters : sums->even_counters) >> field / 2 * 16);
-        figures->misrounded += error_in(half_octave) > 0.5 ? figures->counts[i] : 0;
-    }
-}
-
 INLINE double summarise_polynomial(const SkimJob *job, uint32_t start, const RunModel *model,
                                    const RunSums *sums, RunFigures *figures) {
-    ErrorSums errors = add_errors(sums);
+    ErrorEnds errors = add_errors(sums, figures);
     float low = errors.low, high = errors.high, doubt = (float)model->doubt;
     float largest = (float)greater_of(high, -low);
     float smallest = (float)greater_of(greater_of(low, -high), 0);
     figures->first_half_octave = binned_error(smallest, doubt) >> HALF_OCTAVE_SHIFT;
-    figures->sound &= binned_error(largest, doubt) >> HALF_OCTAVE_SHIFT <
-                      figures->first_half_octave + SKIM_COUNTERS;
-    unpack_counters(&errors, figures);
+    figures->last_half_octave = binned_error(largest, doubt) >> HALF_OCTAVE_SHIFT;
+    figures->misrounded_from = float_bits(0.5F) >> HALF_OCTAVE_SHIFT;
+    figures->sound &= figures->last_half_octave < figures->first_half_octave + SKIM_COUNTERS;
 
     double margin = model->doubt + largest * 0x1p-24, ulp = model_ulp(model);
     figures->least = greater_of(largest - margin, 0);
@@ -127,9 +137,15 @@ INLINE double summarise_polynomial(const SkimJob *job, uint32_t start, const Run
     // Every result must lie in the model's binade, or be the power of two that ends it. A zero is
     // scored otherwise under flush-to-zero.
     double top = power_of_two(OUTPUT->precision);
-    double bottom = model->exponent > OUTPUT->emin ? top / 2 : specialization.flush ? 1 : 0;
-    figures->sound &= model->values.low + low - margin > bottom - 1;
-    figures->sound &= model->values.high + high + margin < top + 1;
+    double bottom = model->exponent > OUTPUT->emin ? top / 2 : FLUSHES ? 1 : 0;
+    double least_got = __builtin_ceil(model->values.low + low - margin);
+    double most_got = __builtin_floor(model->values.high + high + margin);
+    figures->sound &= least_got >= bottom && most_got <= top;
+    bool negative = model_is_negative(model);
+    figures->sound &= !course_excludes(&job->course, least_got * (negative ? -ulp : ulp)) &&
+                      !course_excludes(&job->course, most_got * (negative ? -ulp : ulp));
+    figures->low = negative ? -high : low;
+    figures->high = negative ? -low : high;
 
     double least_want = __builtin_ceil(model->values.low - model->doubt - 0.5);
     double most_want = __builtin_floor(model->values.high + model->doubt + 0.5);
@@ -154,6 +170,10 @@ KERNEL summarise(SkimJob job) {
         if (figures.sound) {
             record_raise(&record_of(&job, start)->best[0], figures.least);
             record_raise(&record_of(&job, start)->max_relative, relative);
+        }
+        if (figures.sound && figures.reversals) {
+            atomic_max(&reversing_of(&job, start)[0], ~start);
+            atomic_max(&reversing_of(&job, start)[1], start);
         }
     }
     GLOBAL(RunFigures, job.figures)[run] = figures;
@@ -185,18 +205,29 @@ KERNEL accept(SkimJob job) {
     BinadeLedger *record = record_of(&job, start);
     bool flagged = !figures->sound || ends_binade(start) ||
                    may_be_worst(&job, run, figures, record_maximum(record->best[0])) ||
-                   figures->relative_most > record_maximum(record->max_relative);
+                   figures->relative_most > record_maximum(record->max_relative) ||
+                   (figures->reversals && (reversing_of(&job, start)[0] == ~start ||
+                                           reversing_of(&job, start)[1] == start));
     GLOBAL(uint8_t, job.flags)[run] = flagged;
     if (flagged)
         return;
     atomic_add(&record->inputs, RUN_LENGTH);
     atomic_add(&record->digest, figures->digest);
     atomic_add(&record->input_digest, figures->input_digest);
-    record_add(&record->misrounded, figures->misrounded);
+    record_add(&record->faults[FAULT_NON_MONOTONIC], figures->reversals);
+    SpreadLedger *spread = &GLOBAL(SkimLedger, job.ledger)->spread;
+    spread_add_sums(spread, figures->sum, figures->squares);
+    if (figures->most >= 0)
+        spread_add_column(spread, columns_find(&job.columns, INPUT, start), figures->low,
+                          figures->high);
     atomic_max(&record->max_steps, figures->steps);
     record_raise(&record->max_absolute, figures->absolute);
+    uint32_t misrounded = 0;
 #pragma nounroll
-    for (uint32_t i = 0; i < SKIM_COUNTERS; i++)
-        record_add(&record->histogram[histogram_bin(error_in(figures->first_half_octave + i))],
-                   figures->counts[i]);
+    for (uint32_t i = figures->first_half_octave; i <= figures->last_half_octave; i++) {
+        uint16_t count = (uint16_t)(figures->counters[i % 4] >> i % SKIM_COUNTERS / 4 * 16);
+        record_add(&record->histogram[histogram_bin(error_in(i))], count);
+        misrounded += i >= figures->misrounded_from ? count : 0;
+    }
+    record_add(&record->misrounded, misrounded);
 }

@@ -69,7 +69,23 @@ INLINE void interpolate(const double *values, double *coefficients) {
     coefficients[0] += values[0];
 }
 
-INLINE RunModel polynomial_model(const Interval *nodes) {
+// Sets the way that the results' magnitudes must go, by the rule of reference/score/order.h. False
+// if that is not the same for the whole run. The doubt in the slope is by Markov's inequality.
+INLINE bool find_direction(RunModel *model, int course_direction) {
+    double spread = 0;
+#pragma unroll
+    for (int k = MODEL_DEGREE; k > 1; k--)
+        spread = (spread + k * __builtin_fabs(model->coefficients[k])) * RUN_MIDDLE;
+    spread += model->doubt / 32;
+    double slope = model->coefficients[1], size = __builtin_fabs(slope);
+    bool is_steep = size - spread > ULP_RESOLUTION;
+    model->direction = course_direction ? course_direction * (model_is_negative(model) ? -1 : 1)
+                       : is_steep       ? (slope > 0 ? 1 : -1)
+                                        : 0;
+    return model->direction != 0 || size + spread <= ULP_RESOLUTION;
+}
+
+INLINE RunModel polynomial_model(const Interval *nodes, int course_direction) {
     bool negative = nodes[0].low < 0;
     int exponent = (int)(double_bits(nodes[0].low) >> 52 & 0x7ff) - 1023;
     RunModel model = {.exponent = exponent < OUTPUT->emin ? OUTPUT->emin : exponent};
@@ -101,6 +117,7 @@ INLINE RunModel polynomial_model(const Interval *nodes) {
     double top = power_of_two(OUTPUT->precision);
     known &= model.values.low - model.doubt > (model.exponent == OUTPUT->emin ? 0 : top / 2);
     known &= model.values.high + model.doubt < top && model.doubt <= MOST_DOUBT;
+    known &= find_direction(&model, course_direction);
     model.kind = known ? MODEL_POLYNOMIAL : MODEL_NONE;
     return model;
 }
@@ -109,12 +126,12 @@ INLINE void refer_for_audit(const SkimJob *job, const RunModel *model, uint32_t 
     uint32_t place = (uint32_t)digest_mix(start) % RUN_LENGTH;
     Referral referral = {.estimate = model->values,
                          .sample = {{start + place}, result_at(job, start + place)},
-                         .kind = REFERRAL_MARKED};
+                         .kind = REFERRAL_AUDITED};
     if (model->kind == MODEL_POLYNOMIAL) {
         double size = model_at(model, (double)place - RUN_MIDDLE), ulp = model_ulp(model);
         double low = (size - model->doubt) * ulp, high = (size + model->doubt) * ulp;
         referral.estimate =
-            model->bits & format_sign_bit(OUTPUT) ? (Interval){-high, -low} : (Interval){low, high};
+            model_is_negative(model) ? (Interval){-high, -low} : (Interval){low, high};
     }
     GLOBAL(Referral, job->audits)
     [atomic_add(&GLOBAL(SkimLedger, job->ledger)->audited, 1)] = referral;
@@ -141,7 +158,7 @@ KERNEL fit(SkimJob job) {
         if (all_same)
             model = flat_model(nodes, result_at(&job, start));
         if (model.kind == MODEL_NONE)
-            model = polynomial_model(nodes);
+            model = polynomial_model(nodes, course_direction(&job.course, INPUT, start));
     }
     GLOBAL(RunModel, job.models)[run] = model;
     if (model.kind != MODEL_NONE &&

@@ -14,15 +14,22 @@ enum {
     MOST_CORNERS = 8, // a NaN, the ends and the landmarks,
 };
 
+// The signs that something may have, as a set.
+enum { POSITIVE = 1, NEGATIVE = 2, EITHER = POSITIVE | NEGATIVE };
+
 // The values of a node over the stretch.
 typedef struct Extent {
     double low, high; // of those that are numbers, ends included; low > high if there are none
     bool has_nan;
     bool smooth;
     bool even; // they are even integers
+    int slope; // the signs of its changes as x grows
+    // The node that they are the values of, which is not this one after a choice; and if that adds
+    // a positive constant to an earlier node, that one. Each counts from 1, and 0 is none.
+    int source, exceeds;
 } Extent;
 
-static const Extent ANYTHING = {-INFINITY, INFINITY, .has_nan = true};
+static const Extent ANYTHING = {-INFINITY, INFINITY, .has_nan = true, .slope = EITHER};
 static const Extent NOTHING = {.low = INFINITY, .high = -INFINITY};
 
 static Extent constant(double low, double high) {
@@ -198,10 +205,15 @@ static Extent binary_call(const Function *function, const Extent *operands) {
                : ANYTHING;
 }
 
-// Whether the value is true, false, or either, as the extent of 1 and 0.
+// A condition, which is 1 or 0.
+static Extent decision(bool may_hold, bool may_fail) {
+    bool certain = may_hold != may_fail;
+    return (Extent){!may_fail, may_hold, .smooth = certain, .slope = certain ? 0 : EITHER};
+}
+
 static Extent truth_of(const Extent *a) {
     bool never = is_point(a) && a->low == 0, always = !holds(a, 0);
-    return (Extent){always, !never, .smooth = never || always};
+    return decision(!never, !always);
 }
 
 static Extent comparison(NodeKind kind, const Extent *a, const Extent *b) {
@@ -212,9 +224,7 @@ static Extent comparison(NodeKind kind, const Extent *a, const Extent *b) {
     bool may_hold = kind == NODE_LESS ? less : kind == NODE_LESS_EQUAL ? less || equal : equal;
     bool may_fail = greater || unordered || (kind == NODE_LESS && equal) ||
                     (kind != NODE_LESS && kind != NODE_LESS_EQUAL && less);
-    if (kind == NODE_NOT_EQUAL)
-        return (Extent){!may_hold, may_fail, .smooth = may_hold != may_fail};
-    return (Extent){!may_fail, may_hold, .smooth = may_hold != may_fail};
+    return kind == NODE_NOT_EQUAL ? decision(may_fail, may_hold) : decision(may_hold, may_fail);
 }
 
 static Extent choice(const Extent *condition, Extent if_true, Extent if_false) {
@@ -222,16 +232,78 @@ static Extent choice(const Extent *condition, Extent if_true, Extent if_false) {
     if (truth.smooth)
         return truth.low ? if_true : if_false;
     include(&if_true, if_false);
-    return (Extent){if_true.low, if_true.high, .has_nan = if_true.has_nan};
+    return (Extent){if_true.low, if_true.high, .has_nan = if_true.has_nan, .slope = EITHER};
 }
 
 static Extent rounded(const Format *format, const Extent *a) {
     if (!format_is_ieee(format))
         return ANYTHING;
     Extent result = *a;
+    result.source = result.exceeds = 0;
     result.low = format_to_double(format, format_from_double(format, a->low));
     result.high = format_to_double(format, format_from_double(format, a->high));
     return smooth_if(result, is_point(&result) && keeps_scale(a));
+}
+
+static int signs_of(const Extent *a) {
+    return (a->high > 0 ? POSITIVE : 0) | (a->low < 0 ? NEGATIVE : 0);
+}
+
+static int times(int a, int b) {
+    return (a & b ? POSITIVE : 0) | (a & (b >> 1 | b << 1) & EITHER ? NEGATIVE : 0);
+}
+
+static int unary_slope(const Function *function, const Extent *a) {
+    bool has_pole = signs_of(a) == EITHER && function->shape != SHAPE_SPECIAL &&
+                    !value_at(function, (double[MAX_OPERANDS]){0}).smooth;
+    switch (has_pole ? SHAPE_SPECIAL : function->shape) {
+    case SHAPE_RISING:
+    case SHAPE_STEPS:
+        return POSITIVE;
+    case SHAPE_FALLING:
+        return NEGATIVE;
+    case SHAPE_VALLEY:
+        return signs_of(a);
+    case SHAPE_PEAK:
+        return times(signs_of(a), NEGATIVE);
+    default:
+        return EITHER;
+    }
+}
+
+// By the chain rule, on signs alone.
+static int slope_of(const Function *function, const Extent *operands) {
+    const Extent *a = &operands[0], *b = &operands[1];
+    BinaryRecipe *recipe = function->binary;
+    int by_a = EITHER, by_b = EITHER;
+    if (function->unary)
+        by_a = unary_slope(function, a);
+    if (recipe == mpfr_add || recipe == mpfr_sub) {
+        by_a = POSITIVE;
+        by_b = recipe == mpfr_add ? POSITIVE : NEGATIVE;
+    } else if ((recipe == recipe_fmin || recipe == recipe_fmax) && !a->has_nan && !b->has_nan) {
+        by_a = by_b = POSITIVE;
+    } else if (recipe == mpfr_mul || (recipe == mpfr_div && signs_of(b) != EITHER)) {
+        by_a = signs_of(b);
+        by_b = times(signs_of(a), recipe == mpfr_mul ? POSITIVE : NEGATIVE);
+    } else if (recipe == mpfr_pow && a->low >= 0) {
+        by_a = signs_of(b);
+        by_b = (a->high > 1 ? POSITIVE : 0) | (a->low < 1 ? NEGATIVE : 0);
+    }
+    return times(by_a, a->slope) | times(by_b, b->slope) | times(EITHER, operands[2].slope);
+}
+
+// Interval arithmetic forgets that a sigmoid, t / (1 + t), has the same t twice.
+static void know_sigmoids(Extent *result, const Function *function, const Extent *operands) {
+    const Extent *a = &operands[0], *b = &operands[1];
+    if (function->binary == mpfr_add)
+        result->exceeds = a->slope == 0 && a->low > 0   ? b->source
+                          : b->slope == 0 && b->low > 0 ? a->source
+                                                        : 0;
+    if (function->binary == mpfr_div && b->exceeds && b->exceeds == a->source && a->low >= 0) {
+        result->high = fmin(result->high, 1);
+        result->slope = a->slope;
+    }
 }
 
 static Extent call(const Function *function, const Extent *operands, bool needs_values) {
@@ -241,10 +313,14 @@ static Extent call(const Function *function, const Extent *operands, bool needs_
                                                     : ANYTHING;
     for (int i = 0; i < function->arity; i++)
         result.smooth &= operands[i].smooth;
+    result.slope = slope_of(function, operands);
+    know_sigmoids(&result, function, operands);
     return result;
 }
 
 static Extent leaf(const Reference *reference, const Node *node, Extent x) {
+    if (node_is_integer(node))
+        return ANYTHING;
     if (node->kind == NODE_ARGUMENT)
         return node->index == 0 ? x : ANYTHING;
     double low, high;
@@ -258,6 +334,8 @@ static Extent leaf(const Reference *reference, const Node *node, Extent x) {
 
 static Extent operation(const Node *node, const Extent *operands, bool needs_values) {
     const Extent *a = &operands[0], *b = &operands[1];
+    if (node_is_integer(node) && node->kind != NODE_CAST)
+        return ANYTHING;
     switch (node->kind) {
     case NODE_CALL:
         return call(node->function, operands, needs_values);
@@ -294,6 +372,7 @@ static Extent survey(const Reference *reference, Extent x, bool needs_values) {
         extents[i] = node->operand_count
                          ? operation(node, operands, needs_values || i + 1 < formula->count)
                          : leaf(reference, node, x);
+        extents[i].source = extents[i].source ? extents[i].source : i + 1;
     }
     return extents[formula->count - 1];
 }
@@ -301,5 +380,16 @@ static Extent survey(const Reference *reference, Extent x, bool needs_values) {
 bool survey_is_smooth(Evaluator *evaluator, double low, double high, bool even) {
     Extent x = constant(low, high);
     x.even = even;
+    x.slope = POSITIVE;
     return survey(evaluator_reference(evaluator), x, false).smooth;
+}
+
+Survey survey_values(Evaluator *evaluator, double low, double high) {
+    Extent x = constant(low, high);
+    x.slope = POSITIVE;
+    Extent values = survey(evaluator_reference(evaluator), x, true);
+    return (Survey){values.low, values.high,
+                    values.slope == POSITIVE   ? 1
+                    : values.slope == NEGATIVE ? -1
+                                               : 0};
 }

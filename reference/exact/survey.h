@@ -10,3 +10,11 @@
 //
 // The ends are of one sign, or both NaN. With `even`, only the even integers between them count.
 bool survey_is_smooth(Evaluator *evaluator, double low, double high, bool even);
+
+typedef struct Survey {
+    double low, high; // no value that is a number lies outside these; low > high if there is none
+    int direction;    // 1 if it never falls as x grows, -1 if it never rises, else 0
+} Survey;
+
+// Over x from `low` to `high`, and any other arguments.
+Survey survey_values(Evaluator *evaluator, double low, double high);

@@ -43,11 +43,18 @@ static inline bool sample_has_signalling_nan(const Format *x, const Format *y,
            format_is_signalling_nan(y, sample->arguments[1]);
 }
 
-// The SplitMix64 finaliser.
-static inline uint64_t digest_mix(uint64_t h) {
-    h = (h ^ (h >> 30)) * 0xbf58476d1ce4e5b9;
+// The SplitMix64 finaliser, and its two parts.
+static inline uint64_t digest_mix_start(uint64_t h) {
+    return (h ^ (h >> 30)) * 0xbf58476d1ce4e5b9;
+}
+
+static inline uint64_t digest_mix_finish(uint64_t h) {
     h = (h ^ (h >> 27)) * 0x94d049bb133111eb;
     return h ^ (h >> 31);
+}
+
+static inline uint64_t digest_mix(uint64_t h) {
+    return digest_mix_finish(digest_mix_start(h));
 }
 
 // The sum of these over all inputs is the digest of the inputs.

@@ -29,5 +29,22 @@ typedef enum FaultKind {
     FAULT_WRONG_ZERO_SIGN,
     FAULT_OVERFLOWED,
     FAULT_OVER_LIMIT,
+    FAULT_OUT_OF_RANGE,
+    FAULT_NON_MONOTONIC,
     FAULT_KINDS,
+    // Each wrong NaN is one of these too, so that a range of x is described by what is in it.
+    FAULT_NAN_FOR_NUMBER = FAULT_KINDS,
+    FAULT_NUMBER_FOR_NAN,
+    FAULT_SLOTS,
 } FaultKind;
+
+// The bits of the faults that a wrong NaN is.
+static inline uint32_t faults_of_wrong_nan(bool got_nan) {
+    return 1 << FAULT_WRONG_NAN | 1 << (got_nan ? FAULT_NAN_FOR_NUMBER : FAULT_NUMBER_FOR_NAN);
+}
+
+// A term of the mean error, from got - exact in ULP. It is held to what can be squared and summed.
+static inline double error_away_from_zero(double error, bool want_negative) {
+    error = error < -0x1p480 ? -0x1p480 : error < 0x1p480 ? error : 0x1p480;
+    return want_negative ? -error : error;
+}

@@ -19,15 +19,34 @@ typedef struct Allowance {
 
 #define ALLOWANCE_NONE ((Allowance){.ulp = -1, .steps = -1, .absolute = -1, .relative = -1})
 
+// What the results as a whole must do, besides keeping to an allowance.
+typedef struct Requirements {
+    bool range, monotonic, limits_bias;
+    double max_bias; // of the magnitude of the mean error
+} Requirements;
+
 // One allowance where low <= argument <= high, and another elsewhere.
 typedef struct Limit {
-    bool given;        // false: the case is unbounded
+    bool given;        // false: no allowance applies
     bool of_magnitude; // the range is of the argument's absolute value
     int argument;
     double low, high;
     Allowance inside, outside;
     bool zero_sign; // a wrong sign of zero fails too
+    Requirements required;
 } Limit;
+
+// False if the case is unbounded.
+static inline bool limit_can_fail(const Limit *limit) {
+    const Requirements *required = &limit->required;
+    return limit->given || required->range || required->monotonic || required->limits_bias;
+}
+
+// For results that were picked one by one, which have neither neighbours nor a meaningful mean.
+static inline Limit limit_for_picked(Limit limit) {
+    limit.required = (Requirements){.range = limit.required.range};
+    return limit;
+}
 
 // An argument as a number; 0 for an integer, whose limits have no range.
 static inline double limit_argument(const Format *input, const Sample *sample, int argument) {

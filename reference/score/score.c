@@ -16,7 +16,7 @@ typedef struct EnclosedScore {
     bool signless; // `want` is a zero whose sign is not known
     bool lacked;   // the format has nothing to stand for the exact value, so any result is right
     bool finite;   // the exact value is; the only member that is set where `want` is not found
-    double ulp;
+    double ulp;    // negative if `got` is below it
 } EnclosedScore;
 
 // The error of `got` against one end of an enclosure.
@@ -62,10 +62,10 @@ static bool find_ulp(const Format *format, uint64_t got_bits, const Enclosure *e
         set_past_largest(got, format, mpfr_signbit(got));
     EndError low = end_error(format, got, enclosure->low, side);
     EndError high = side ? end_error(format, got, enclosure->high, -side) : low;
-    *ulp = low.ulp > 0 ? low.ulp : high.ulp < 0 ? -high.ulp : 0;
+    *ulp = low.ulp > 0 ? -low.ulp : high.ulp < 0 ? -high.ulp : 0;
     double doubt =
         low.exponent == high.exponent ? high.ulp - low.ulp : fabs(low.ulp) + fabs(high.ulp);
-    return doubt <= power_of_two(-ULP_BITS) || doubt <= *ulp * DBL_EPSILON;
+    return doubt <= power_of_two(-ULP_BITS) || doubt <= fabs(*ulp) * DBL_EPSILON;
 }
 
 static bool is_below_flush(mpfr_srcptr end, int side) {
@@ -124,11 +124,12 @@ static EnclosedScore find_on_bits(const Reference *reference, const Function *fu
                                   const Sample *sample) {
     const Format *format = reference->output;
     uint64_t want = function->on_bits(reference->input, sample->arguments);
+    double sign = format_rank(format, sample->got) < format_rank(format, want) ? -1 : 1;
     return (EnclosedScore){.want = want,
                            .infinite = format_is_infinite(format, want),
                            .flushes = format_is_zero(format, sample->got) &&
                                       format_is_flushable(format, want),
-                           .ulp = (double)format_steps(format, sample->got, want)};
+                           .ulp = sign * (double)format_steps(format, sample->got, want)};
 }
 
 static bool has_zero_argument(const Reference *reference, const Sample *sample) {
@@ -199,7 +200,8 @@ static Score score_finding(const Format *format, uint64_t got, const EnclosedSco
     if (want_nan || got_nan || score.wrong_inf || finding->lacked)
         return score;
     score.scored = true;
-    score.ulp = finding->ulp;
+    score.ulp = fabs(finding->ulp);
+    score.is_below = finding->ulp < 0;
     score.steps = steps;
     score.wrong_zero_sign = steps == 0 && got != want;
     score.overflowed = format_is_infinite(format, got) && !format_is_infinite(format, want);

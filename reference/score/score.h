@@ -8,8 +8,9 @@ typedef struct Score {
     // and misrounded if `got` is NaN and the reference is certainly a number, as sin(exp(1e30)) is.
     bool settled;
     uint64_t want;
-    bool scored; // it has a `ulp` and `steps`: neither side is NaN, and it is no wrong_inf
-    double ulp;  // right to a double's precision or to 2^-60, whichever is coarser
+    bool scored;   // it has a `ulp` and `steps`: neither side is NaN, and it is no wrong_inf
+    double ulp;    // right to a double's precision or to 2^-60, whichever is coarser
+    bool is_below; // `got` is less than the exact value
     uint64_t steps;
     bool misrounded, wrong_nan, wrong_inf, wrong_zero_sign, overflowed;
     bool flushed;    // the figures are those against the flushed inputs, which were better

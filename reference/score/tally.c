@@ -1,19 +1,38 @@
 #include "reference/score/tally.h"
 
+#include "reference/score/order.h"
+
+#include <math.h>
+
 static const Figures no_figures = {.max_absolute = -1, .max_relative = -1};
 
 Figures figures_empty(void) {
     return no_figures;
 }
 
-Tally *tally_new(const Format *input, const Format *output, int arity, const Limit *limit) {
+// Gives a tally that knows its case its empty figures.
+static Tally *cleared(Tally *tally) {
+    tally->binades = g_new0(Figures *, format_binades(tally->input));
+    tally->spread.sum = tally->spread.squares = 0;
+    for (int i = 0; i < MOST_COLUMNS; i++) {
+        tally->spread.least[i] = INFINITY;
+        tally->spread.greatest[i] = -INFINITY;
+    }
+    return tally;
+}
+
+Tally *tally_new(const Reference *reference, int arity, const Limit *limit) {
     Tally *tally = g_new(Tally, 1);
-    *tally = (Tally){.input = input,
-                     .output = output,
+    *tally = (Tally){.input = reference->input,
+                     .output = format_plain(reference->output),
                      .arity = arity,
                      .limit = *limit,
-                     .binades = g_new0(Figures *, format_binades(input))};
-    return tally;
+                     .course = order_course(reference)};
+    return cleared(tally);
+}
+
+Tally *tally_new_like(const Tally *tally) {
+    return cleared(g_memdup2(tally, sizeof *tally));
 }
 
 void tally_free(Tally *tally) {
@@ -74,7 +93,11 @@ static bool is_over_limit(const Tally *tally, const Sample *sample, const Score 
 
 // A bit for each FaultKind.
 static unsigned faults_of(const Tally *tally, const Sample *sample, const Score *score) {
-    return (unsigned)score->wrong_nan << FAULT_WRONG_NAN | score->wrong_inf << FAULT_WRONG_INF |
+    bool out_of_range =
+        score->misrounded &&
+        course_excludes(&tally->course, format_to_double(tally->output, sample->got));
+    return (score->wrong_nan ? faults_of_wrong_nan(format_is_nan(tally->output, sample->got)) : 0) |
+           out_of_range << FAULT_OUT_OF_RANGE | score->wrong_inf << FAULT_WRONG_INF |
            score->wrong_zero_sign << FAULT_WRONG_ZERO_SIGN | score->overflowed << FAULT_OVERFLOWED |
            is_over_limit(tally, sample, score) << FAULT_OVER_LIMIT;
 }
@@ -90,7 +113,12 @@ static void add_witness(Figures *figures, const Sample *sample, const Score *sco
             keep_lowest(&figures->faults[kind].example, sample, score);
 }
 
-static void merge_fault(Fault *into, const Fault *from) {
+Fault fault_between(const Format *input, uint64_t count, uint64_t first_x, uint64_t last_x) {
+    uint64_t first = format_rank(input, first_x), last = format_rank(input, last_x);
+    return (Fault){.count = count, .low_rank = MIN(first, last), .high_rank = MAX(first, last)};
+}
+
+void fault_merge(Fault *into, const Fault *from) {
     if (from->count) {
         into->low_rank = into->count ? MIN(into->low_rank, from->low_rank) : from->low_rank;
         into->high_rank = into->count ? MAX(into->high_rank, from->high_rank) : from->high_rank;
@@ -105,6 +133,29 @@ void tally_add_witness(Tally *tally, const Sample *sample, const Score *score) {
         add_witness(binade_of(tally, sample), sample, score, faults_of(tally, sample, score));
 }
 
+void tally_add_reversal(Tally *tally, const Sample *sample, const Score *score, bool counted) {
+    uint64_t x = sample->arguments[0];
+    Fault fault = fault_between(tally->input, !counted, x, x);
+    fault.example = (Witness){true, *sample, *score};
+    fault_merge(&binade_of(tally, sample)->faults[FAULT_NON_MONOTONIC], &fault);
+}
+
+void spread_widen(Spread *spread, uint32_t column, double least, double greatest) {
+    spread->least[column] = MIN(spread->least[column], least);
+    spread->greatest[column] = MAX(spread->greatest[column], greatest);
+}
+
+static void add_to_spread(Tally *tally, const Sample *sample, const Score *score) {
+    Spread *spread = &tally->spread;
+    double error = score->is_below ? -score->ulp : score->ulp;
+    double away =
+        error_away_from_zero(error, signbit(format_to_double(tally->output, score->want)));
+    spread->sum += away;
+    spread->squares += away * away;
+    spread_widen(spread, columns_find(&spread->columns, tally->input, sample->arguments[0]), error,
+                 error);
+}
+
 void tally_add_score(Tally *tally, const Sample *sample, const Score *score) {
     Figures *figures = binade_of(tally, sample);
     if (!score_counts(score)) {
@@ -117,12 +168,13 @@ void tally_add_score(Tally *tally, const Sample *sample, const Score *score) {
     uint64_t rank = format_rank(tally->input, sample->arguments[0]);
     for (int kind = 0; faults >> kind; kind++)
         if (faults >> kind & 1)
-            merge_fault(&figures->faults[kind],
+            fault_merge(&figures->faults[kind],
                         &(Fault){.count = 1, .low_rank = rank, .high_rank = rank});
     figures->misrounded += score->misrounded;
     figures->flushed += score->flushed;
     if (!score->scored)
         return;
+    add_to_spread(tally, sample, score);
     figures->scored++;
     figures->histogram[histogram_bin(score->ulp)]++;
     figures->max_steps = MAX(figures->max_steps, score->steps);
@@ -151,8 +203,8 @@ void figures_merge(Figures *into, const Figures *from) {
     into->max_relative = MAX(into->max_relative, from->max_relative);
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
         into->histogram[bin] += from->histogram[bin];
-    for (int kind = 0; kind < FAULT_KINDS; kind++)
-        merge_fault(&into->faults[kind], &from->faults[kind]);
+    for (int kind = 0; kind < FAULT_SLOTS; kind++)
+        fault_merge(&into->faults[kind], &from->faults[kind]);
     if (from->worst.found)
         keep_worst(&into->worst, &from->worst.sample, &from->worst.score);
     if (from->worst_finite.found)
@@ -166,6 +218,10 @@ void tally_merge(Tally *into, const Tally *from) {
     for (uint32_t i = 0; i < format_binades(into->input); i++)
         if (from->binades[i])
             figures_merge(tally_open_binade(into, i), from->binades[i]);
+    into->spread.sum += from->spread.sum;
+    into->spread.squares += from->spread.squares;
+    for (uint32_t i = 0; i < MOST_COLUMNS; i++)
+        spread_widen(&into->spread, i, from->spread.least[i], from->spread.greatest[i]);
 }
 
 Figures tally_total(const Tally *tally) {
@@ -176,17 +232,49 @@ Figures tally_total(const Tally *tally) {
     return total;
 }
 
+static double mean_of(const Tally *tally, double sum) {
+    uint64_t scored = 0;
+    for (uint32_t i = 0; i < format_binades(tally->input); i++)
+        scored += tally_binade(tally, i)->scored;
+    return scored ? sum / (double)scored : NAN;
+}
+
+// A mean such as -31/64 is a tie in decimal. Rounding to the resolution first makes it exact.
+static double to_five_places(double value) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    value = rint(value / ULP_RESOLUTION) * ULP_RESOLUTION;
+    g_ascii_formatd(text, sizeof text, fabs(value) < 1 ? "%.5f" : "%.5g", value);
+    return g_ascii_strtod(text, NULL) + 0.0;
+}
+
+double tally_mean(const Tally *tally) {
+    return to_five_places(mean_of(tally, tally->spread.sum));
+}
+
+double tally_root_mean_square(const Tally *tally) {
+    return to_five_places(sqrt(mean_of(tally, tally->spread.squares)));
+}
+
+static bool misses_requirement(const Tally *tally, const Fault *faults) {
+    const Requirements *required = &tally->limit.required;
+    return (required->range && faults[FAULT_OUT_OF_RANGE].count) ||
+           (required->monotonic && faults[FAULT_NON_MONOTONIC].count) ||
+           (required->limits_bias && fabs(tally_mean(tally)) > required->max_bias);
+}
+
 Verdict tally_verdict(const Tally *tally) {
     Figures total = tally_total(tally);
     const Fault *faults = total.faults;
     bool wrong_kind = faults[FAULT_WRONG_NAN].count || faults[FAULT_WRONG_INF].count ||
                       (tally->limit.zero_sign && faults[FAULT_WRONG_ZERO_SIGN].count);
-    if (tally->limit.given &&
-        (faults[FAULT_OVER_LIMIT].count || (wrong_kind && !limit_is_partial(&tally->limit))))
+    if (limit_can_fail(&tally->limit) &&
+        (faults[FAULT_OVER_LIMIT].count || misses_requirement(tally, faults) ||
+         (wrong_kind && !limit_is_partial(&tally->limit))))
         return VERDICT_FAIL;
-    if (total.unsettled || total.inputs == 0)
+    if (total.unsettled || total.inputs == 0 ||
+        (tally->limit.required.monotonic && !tally->has_all_neighbours))
         return VERDICT_SKIPPED;
-    return tally->limit.given ? VERDICT_PASS : VERDICT_UNBOUNDED;
+    return limit_can_fail(&tally->limit) ? VERDICT_PASS : VERDICT_UNBOUNDED;
 }
 
 const char *verdict_name(Verdict verdict) {
@@ -202,12 +290,13 @@ const char *fault_name(FaultKind kind) {
                                         [FAULT_WRONG_INF] = "wrong_inf",
                                         [FAULT_WRONG_ZERO_SIGN] = "wrong_zero_sign",
                                         [FAULT_OVERFLOWED] = "overflowed",
-                                        [FAULT_OVER_LIMIT] = "over_limit"};
+                                        [FAULT_OVER_LIMIT] = "over_limit",
+                                        [FAULT_OUT_OF_RANGE] = "out_of_range",
+                                        [FAULT_NON_MONOTONIC] = "non_monotonic"};
     return names[kind];
 }
 
-GArray *tally_fault_ranges(const Tally *tally, FaultKind kind) {
-    GArray *ranges = g_array_new(false, false, sizeof(Fault));
+static void append_ranges(GArray *ranges, const Tally *tally, FaultKind kind) {
     const Format *input = tally->input;
     bool joined = false;
     for (uint64_t place = 0; place < format_binades(input); place++) {
@@ -215,11 +304,18 @@ GArray *tally_fault_ranges(const Tally *tally, FaultKind kind) {
         const Figures *figures = tally_binade(tally, format_binade(input, bits));
         const Fault *fault = &figures->faults[kind];
         if (fault->count && joined)
-            merge_fault(&g_array_index(ranges, Fault, ranges->len - 1), fault);
+            fault_merge(&g_array_index(ranges, Fault, ranges->len - 1), fault);
         else if (fault->count)
             g_array_append_vals(ranges, fault, 1);
         // A binade that was not tried does not split a range.
         joined = figures->inputs ? fault->count > 0 : joined;
     }
+}
+
+GArray *tally_fault_ranges(const Tally *tally, FaultKind kind) {
+    GArray *ranges = g_array_new(false, false, sizeof(Fault));
+    append_ranges(ranges, tally, kind == FAULT_WRONG_NAN ? FAULT_NAN_FOR_NUMBER : kind);
+    if (kind == FAULT_WRONG_NAN)
+        append_ranges(ranges, tally, FAULT_NUMBER_FOR_NAN);
     return ranges;
 }

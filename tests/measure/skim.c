@@ -1,6 +1,7 @@
 // Counting a run at a time must give the figures that the screen gives on its own, and must not
 // miss a wrong result.
 #include "kernels/abi/skim.h"
+#include "harness/measure/inputs/batch.h"
 #include "harness/measure/subject/callback.h"
 #include "tests/support/screen.h"
 
@@ -96,7 +97,7 @@ static void one_wrong_result_is_caught(void **state) {
         {exp, "exp(x)", "200:203", 201.234F},   // infinite
     };
     // Also into the next binade, to the other sign, and by a multiple of the counters' period.
-    const int32_t steps[] = {-1, -3, 16, -(1 << 23), INT32_MIN};
+    const int32_t steps[] = {-1, -3, 64, -(1 << 23), INT32_MIN};
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
         Planted planted = {.function = runs[i].function, .x = runs[i].x};
         Case *c = planted_case(*state, &planted, runs[i].reference, runs[i].range);
@@ -105,6 +106,36 @@ static void one_wrong_result_is_caught(void **state) {
             planted.steps = steps[k];
             assert_int_equal(compare(*state, c, 0.7).misrounded, 1);
         }
+    }
+    Planted above = {.function = tanh, .x = 8.81234F, .steps = 2};
+    Figures total = compare(*state, planted_case(*state, &above, "tanh(x)", "8.7:8.9"), 0.7);
+    assert_int_equal(total.faults[FAULT_OUT_OF_RANGE].count, 1);
+}
+
+// Neighbours may be in one run, in two runs, or in two batches. The sine has no known direction.
+static void one_reversal_is_caught_wherever_it_is(void **state) {
+    Lab *lab = *state;
+    Planted planted = {0};
+    Case *cases[] = {planted_case(lab, &planted, "sqrt(x)", "1:1.13"),
+                     planted_case(lab, &planted, "sin(x)", "1:1.13")};
+    uint32_t batch = batch_capacity(lab->device, &cases[0]->subject, UINT32_MAX, 0);
+    const uint32_t places[] = {9 * RUN_LENGTH + 77, 9 * RUN_LENGTH, 9 * RUN_LENGTH - 1, batch};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(places); i++) {
+        planted.function = i % 2 ? sin : sqrt;
+        planted.steps = -3;
+        planted.x = 1 + (float)places[i / 2] * 0x1p-23F;
+        Fault reversals = compare(lab, cases[i % 2], 0.9).faults[FAULT_NON_MONOTONIC];
+        assert_int_equal(reversals.count, 1);
+        assert_int_equal(reversals.example.sample.arguments[0], 0x3f800000 + places[i / 2]);
+    }
+}
+
+static void many_reversals_agree(void **state) {
+    const char *const references[] = {"exp(x)", "cos(x)"};
+    const char *const formulas[] = {"(exp(x) + 9*x) - 9*x", "(cos(x) + 9*x) - 9*x"};
+    for (size_t i = 0; i < G_N_ELEMENTS(formulas); i++) {
+        Case *c = test_stretch(*state, formulas[i], references[i], "-0.55:-0.45");
+        assert_true(compare(*state, c, 0.3).faults[FAULT_NON_MONOTONIC].count > 1000);
     }
 }
 
@@ -159,6 +190,8 @@ int main(void) {
         cmocka_unit_test(large_errors_limits_and_flushing_agree),
         cmocka_unit_test(a_narrower_result_agrees),
         cmocka_unit_test(one_wrong_result_is_caught),
+        cmocka_unit_test(one_reversal_is_caught_wherever_it_is),
+        cmocka_unit_test(many_reversals_agree),
         cmocka_unit_test(a_number_among_nans_is_caught),
         cmocka_unit_test(a_narrow_feature_of_the_reference_is_caught),
         cmocka_unit_test(the_audit_catches_a_wrong_model),

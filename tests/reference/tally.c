@@ -1,5 +1,6 @@
 // Adding scores up: the worst input, the histogram, fault ranges and the verdict.
 #include "reference/score/tally.h"
+#include "tests/support/screen.h"
 #include "tests/support/test.h"
 
 static void add(Tally *tally, double x, Score score) {
@@ -16,7 +17,7 @@ static Score error_of(double ulp) {
 static Tally *limited(double ulp) {
     Limit limit = {.given = ulp >= 0, .inside = ALLOWANCE_NONE, .outside = ALLOWANCE_NONE};
     limit.inside.ulp = limit.outside.ulp = ulp;
-    return tally_new(&format_f32, &format_f32, 1, &limit);
+    return test_tally(&format_f32, &limit);
 }
 
 TEST(the_lowest_bits_win_among_equal_errors) {

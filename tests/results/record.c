@@ -1,5 +1,6 @@
 // From a tally to rows.
 #include "harness/results/record.h"
+#include "tests/support/screen.h"
 
 #include "tests/support/test.h"
 
@@ -41,7 +42,7 @@ static void assert_cells(const ResultSet *results, RecordKind kind, const char *
 }
 
 TEST(only_flawless_neighbours_with_like_maxima_share_a_row) {
-    g_autoptr(Tally) tally = tally_new(&format_f32, &format_f32, 1, &(Limit){0});
+    g_autoptr(Tally) tally = test_tally(&format_f32, &(Limit){0});
     static const double results[][2] = {{-1.5, 0.25},    {1, 0.5},   {2, 0.47}, {4, 0.42},
                                         {8, 1.23456789}, {16, 1.25}, {3e38, 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(results); i++)
@@ -55,7 +56,7 @@ TEST(only_flawless_neighbours_with_like_maxima_share_a_row) {
 }
 
 TEST(far_binades_of_f64_are_grouped) {
-    g_autoptr(Tally) tally = tally_new(&format_f64, &format_f64, 1, &(Limit){0});
+    g_autoptr(Tally) tally = test_tally(&format_f64, &(Limit){0});
     for (int exponent = -1023; exponent <= 1023; exponent++)
         add(tally, exponent < -1022 ? 0 : power_of_two(exponent), exponent == 70 ? 2 : 1);
     g_autoptr(ResultSet) recorded = record(tally, COVERAGE_SAMPLED);
@@ -70,7 +71,7 @@ TEST(far_binades_of_f64_are_grouped) {
 }
 
 TEST(faults_are_ranges_and_have_no_error) {
-    g_autoptr(Tally) tally = tally_new(&format_f32, &format_f32, 1, &(Limit){0});
+    g_autoptr(Tally) tally = test_tally(&format_f32, &(Limit){0});
     add(tally, 48, -1);
     add(tally, 96, -1);
     g_autoptr(ResultSet) recorded = record(tally, COVERAGE_EXHAUSTIVE);
@@ -80,7 +81,7 @@ TEST(faults_are_ranges_and_have_no_error) {
 }
 
 TEST(what_was_not_counted_is_empty_and_what_was_not_settled_is_counted) {
-    g_autoptr(Tally) tally = tally_new(&format_f32, &format_f32, 1, &(Limit){0});
+    g_autoptr(Tally) tally = test_tally(&format_f32, &(Limit){0});
     add(tally, 1, 2);
     g_autoptr(ResultSet) searched = record(tally, COVERAGE_SEARCHED);
     assert_cells(searched, RECORD_ACCURACY, "max_ulp,misrounded,digest,coverage", "2   searched");

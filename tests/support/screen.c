@@ -1,6 +1,13 @@
 #include "tests/support/screen.h"
 
+#include "kernels/ops.h"
+
 #include <math.h>
+
+Tally *test_tally(const Format *format, const Limit *limit) {
+    g_autoptr(Formula) formula = ops_parse("x", NULL, NULL);
+    return tally_new(&(Reference){.formula = formula, .input = format, .output = format}, 1, limit);
+}
 
 Accuracy *test_sweep(Lab *lab, const Case *c, bool screen) {
     g_autoptr(GError) error = NULL;
@@ -34,7 +41,7 @@ static void assert_same_figures(const Figures *a, const Figures *b) {
     assert_true(a->max_absolute == b->max_absolute);
     assert_true(a->max_relative == b->max_relative);
     assert_memory_equal(a->histogram, b->histogram, sizeof a->histogram);
-    for (int kind = 0; kind < FAULT_KINDS; kind++) {
+    for (int kind = 0; kind < FAULT_SLOTS; kind++) {
         assert_int_equal(a->faults[kind].count, b->faults[kind].count);
         assert_int_equal(a->faults[kind].low_rank, b->faults[kind].low_rank);
         assert_int_equal(a->faults[kind].high_rank, b->faults[kind].high_rank);
@@ -44,9 +51,37 @@ static void assert_same_figures(const Figures *a, const Figures *b) {
     assert_same_worst(&a->worst_finite, &b->worst_finite, false);
 }
 
+static void assert_close(double a, double b, const char *what) {
+    require(a == b || fabs(a - b) <= 0x1p-16 * fmax(1, fabs(a)), "%s: %.9g and %.9g", what, a, b);
+}
+
+// Each column of `a` must be made of whole columns of `b`.
+static void assert_same_spread(const Tally *a, const Tally *b) {
+    double scored = (double)MAX(tally_total(a).scored, 1);
+    double rms = sqrt(a->spread.squares / scored);
+    assert_close(rms, sqrt(b->spread.squares / scored), "rms");
+    require(fabs(a->spread.sum - b->spread.sum) / scored <= ULP_RESOLUTION * fmax(1, rms),
+            "the means are %.9g and %.9g", a->spread.sum / scored, b->spread.sum / scored);
+    const Columns *wide = &a->spread.columns, *narrow = &b->spread.columns;
+    g_autoptr(Tally) joined = tally_new_like(a);
+    for (uint32_t i = 0, k = 0; k <= (uint32_t)narrow->last; k++) {
+        while (i < (uint32_t)wide->last &&
+               (memcmp(wide, narrow, sizeof *wide) == 0
+                    ? i < k
+                    : columns_edge(wide, a->input, i + 1) <= columns_edge(narrow, a->input, k)))
+            i++;
+        spread_widen(&joined->spread, i, b->spread.least[k], b->spread.greatest[k]);
+    }
+    for (uint32_t i = 0; i <= (uint32_t)wide->last; i++) {
+        assert_close(a->spread.least[i], joined->spread.least[i], "least");
+        assert_close(a->spread.greatest[i], joined->spread.greatest[i], "greatest");
+    }
+}
+
 void assert_same_tallies(const Tally *a, const Tally *b) {
     for (uint32_t i = 0; i < format_binades(a->input); i++)
         assert_same_figures(tally_binade(a, i), tally_binade(b, i));
+    assert_same_spread(a, b);
 }
 
 Accuracy *screen_compare(Lab *lab, const Case *c) {

@@ -7,6 +7,9 @@
 // Every f32 in a range of x.
 Case *test_stretch(Lab *lab, const char *formula, const char *reference, const char *range);
 
+// An empty tally of one argument, whose function has no bounds.
+Tally *test_tally(const Format *format, const Limit *limit);
+
 Accuracy *test_sweep(Lab *lab, const Case *c, bool screen);
 
 // Compares every figure of every binade.

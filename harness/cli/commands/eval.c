@@ -68,7 +68,7 @@ static bool report(Invocation *call, const GArray *evaluations, GError **error) 
         const Evaluation *evaluation = &g_array_index(evaluations, Evaluation, i);
         set_rows(table_add_row(csv), table_add_row(shown), evaluation);
         settled &= score_counts(&evaluation->score);
-        call->failed |= evaluation->planned->c.limit.given && evaluation->verdict == VERDICT_FAIL;
+        call->failed |= evaluation->verdict == VERDICT_FAIL;
     }
     printer_table(call->printer, shown, g_string_append(columns, ",status,note")->str);
     return hand_over_table(call, csv, "eval.csv", error) &&

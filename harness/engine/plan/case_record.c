@@ -85,6 +85,12 @@ char *planned_case_key(const PlannedCase *planned) {
         &(CaseRecord){.name = c->name, .dtype = c->subject.input, .mode = c->subject.mode});
 }
 
+static const char *required_names(const Requirements *required) {
+    if (required->range)
+        return required->monotonic ? "range monotonic" : "range";
+    return required->monotonic ? "monotonic" : NULL;
+}
+
 CaseRecord planned_case_record(const PlannedCase *planned) {
     const Case *c = &planned->c;
     const Subject *subject = &c->subject;
@@ -126,6 +132,8 @@ CaseRecord planned_case_record(const PlannedCase *planned) {
         .extra_inputs = keep(planned, extra_inputs_text(c)),
         .bound = planned->bound,
         .limit_zero_sign = c->limit.zero_sign,
+        .require = required_names(&c->limit.required),
+        .max_bias = {c->limit.required.limits_bias, c->limit.required.max_bias},
     };
     if (planned->launch)
         record.launch = launch_plan_record(planned->launch, subject->arity, planned->strings);
@@ -347,7 +355,10 @@ static bool read_limit(Reading *reading) {
     if (!bound_parse(words, &bound, reading->error))
         return false;
     planned_case_set_limit(reading->planned, &bound, reading->record->limit_zero_sign);
-    return true;
+    g_auto(GStrv) names = g_strsplit(reading->record->require, " ", 0);
+    reading->column = "require";
+    return planned_case_require(reading->planned, (const char *const *)names,
+                                reading->record->max_bias, reading->error);
 }
 
 static bool read_launch(Reading *reading) {

@@ -44,6 +44,27 @@ static double or_none(Figure figure) {
     return figure.known ? figure.value : -1;
 }
 
+static bool draft_requirements(const CaseDraft *draft, GError **error) {
+    const Spec *spec = draft->spec;
+    PlannedCase *planned = draft->planned;
+    if (!planned_case_require(planned, spec->required.items, spec->max_bias, error)) {
+        g_prefix_error(error, "--require: ");
+        return false;
+    }
+    Measure measure = draft->purpose->measure;
+    if (spec->max_bias.known && measure == MEASURE_SEARCH)
+        return error_set(error, ERROR_INPUT,
+                         "a search has no mean error: use --max-bias with `bench accuracy`");
+    bool is_swept = measure == MEASURE_ACCURACY || measure == MEASURE_BOTH;
+    if (planned->c.limit.required.monotonic && !(is_swept && case_has_all_neighbours(&planned->c)))
+        return error_set(
+            error, ERROR_INPUT,
+            "--require monotonic compares neighbouring inputs, so %s needs one argument "
+            "and `bench accuracy --exhaustive`",
+            planned->c.name);
+    return true;
+}
+
 bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error) {
     const Spec *spec = draft->spec;
     const NamedFormula *named = draft->function->named;
@@ -64,5 +85,5 @@ bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error)
     if (own_limit)
         bound_allow(&bound, or_none(spec->max_ulp), or_none(spec->atol), or_none(spec->rtol));
     planned_case_set_limit(draft->planned, &bound, bound.limit.given && is_plain_op);
-    return true;
+    return draft_requirements(draft, error);
 }

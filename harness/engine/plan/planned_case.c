@@ -185,6 +185,22 @@ void planned_case_set_limit(PlannedCase *planned, const Bound *bound, bool zero_
     planned->bound = planned_case_keep(planned, bound->words);
 }
 
+bool planned_case_require(PlannedCase *planned, const char *const *names, Figure max_bias,
+                          GError **error) {
+    Requirements *required = &planned->c.limit.required;
+    *required = (Requirements){.limits_bias = max_bias.known, .max_bias = max_bias.value};
+    for (; names && *names; names++) {
+        if (g_str_equal(*names, "range"))
+            required->range = true;
+        else if (g_str_equal(*names, "monotonic"))
+            required->monotonic = true;
+        else
+            return error_set(error, ERROR_INPUT, "use range, monotonic or both, not '%.40s'",
+                             *names);
+    }
+    return true;
+}
+
 int planned_case_split_argument(const PlannedCase *planned, const char *text, const char **rest) {
     *rest = text;
     for (int i = 0; i < planned->c.subject.arity; i++) {

@@ -77,6 +77,10 @@ void planned_case_add_input(PlannedCase *planned, const Sample *sample);
 
 void planned_case_set_limit(PlannedCase *planned, const Bound *bound, bool zero_sign);
 
+// Adds to the limit. `names` ends with NULL, and may be NULL.
+bool planned_case_require(PlannedCase *planned, const char *const *names, Figure max_bias,
+                          GError **error);
+
 // Splits "[ARG=]REST". Gives the argument's index, or -1 with the whole text if it names none.
 int planned_case_split_argument(const PlannedCase *planned, const char *text, const char **rest);
 

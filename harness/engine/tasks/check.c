@@ -280,6 +280,7 @@ bool check_score(Context *context, const Plan *plan, CheckSource *source, const 
     CaseResult *result = results->cases->pdata[0];
     results->run.device = results->run.device_description = result_set_keep(results, system);
     record_accuracy(result, checker.c, results->run.device, accuracy);
+    record_envelope(result, checker.c, accuracy->tally);
     result->record.samples = count_of(checker.count);
     result->accuracy->against = checker.against;
     locate_examples(&checker, accuracy->tally, result);

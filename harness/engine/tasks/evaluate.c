@@ -9,8 +9,8 @@ static Score score_against(const Reference *reference, const Sample *sample) {
 }
 
 static Verdict judge(const Case *c, const Sample *sample) {
-    g_autoptr(Tally) tally =
-        tally_new(c->subject.input, c->subject.output, c->subject.arity, &c->limit);
+    Limit limit = limit_for_picked(c->limit);
+    g_autoptr(Tally) tally = tally_new(&c->reference, c->subject.arity, &limit);
     Score score = score_against(&c->reference, sample);
     tally_add_input(tally, sample);
     tally_add_score(tally, sample, &score);

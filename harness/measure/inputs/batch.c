@@ -20,8 +20,8 @@ Batch *batch_new(Device *device, const Subject *subject, uint32_t capacity, GErr
         if (!device_allocate(device, capacity * format_bytes(subject_argument(subject, i)),
                              &batch->arrays.arguments[i], error))
             return NULL;
-    if (!device_allocate(device, capacity * format_bytes(subject->output), &batch->arrays.results,
-                         error))
+    if (!device_allocate(device, (capacity + 1) * format_bytes(subject->output),
+                         &batch->arrays.results, error))
         return NULL;
     return g_steal_pointer(&batch);
 }

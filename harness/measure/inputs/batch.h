@@ -8,7 +8,7 @@ typedef struct Batch {
     Device *device;
     const Subject *subject;
     uint32_t capacity;
-    Arrays arrays;
+    Arrays arrays; // the results have room for one more, which is read and not used
 } Batch;
 
 // How many of `wanted` elements a batch should hold on this device, if each takes `extra_bytes`

@@ -4,9 +4,9 @@
 enum { MOST_FAULTY = 1 << 20 };
 
 Ledger ledger_start(const Case *c) {
-    return (Ledger){
-        .tally = tally_new(c->reference.input, c->reference.output, c->subject.arity, &c->limit),
-        .faulty = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    Limit limit = limit_for_picked(c->limit);
+    return (Ledger){.tally = tally_new(&c->reference, c->subject.arity, &limit),
+                    .faulty = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
 }
 
 void ledger_clear(Ledger *ledger) {
@@ -35,7 +35,7 @@ static void count_once(Ledger *ledger, const Sample *sample, const uint64_t *cou
     uint64_t key = digest_arguments(sample, ledger->tally->arity);
     bool fresh = g_hash_table_size(ledger->faulty) < MOST_FAULTY &&
                  g_hash_table_add(ledger->faulty, g_memdup2(&key, sizeof key));
-    for (int kind = 0; kind < FAULT_KINDS && !fresh; kind++)
+    for (int kind = 0; kind < FAULT_SLOTS && !fresh; kind++)
         if (counts_before[kind] > 0)
             faults[kind].count = counts_before[kind];
 }
@@ -48,12 +48,12 @@ bool ledger_add(Ledger *ledger, const Sample *sample, const Score *score) {
     }
     ledger->confirmed++;
     const Fault *faults = binade_of(ledger, sample)->faults;
-    uint64_t counts[FAULT_KINDS];
-    for (int kind = 0; kind < FAULT_KINDS; kind++)
+    uint64_t counts[FAULT_SLOTS];
+    for (int kind = 0; kind < FAULT_SLOTS; kind++)
         counts[kind] = faults[kind].count;
     tally_add_score(ledger->tally, sample, score);
     bool faulty = false;
-    for (int kind = 0; kind < FAULT_KINDS; kind++)
+    for (int kind = 0; kind < FAULT_SLOTS; kind++)
         faulty |= faults[kind].count != counts[kind];
     if (faulty)
         count_once(ledger, sample, counts);

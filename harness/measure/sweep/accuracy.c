@@ -4,6 +4,7 @@
 #include "harness/measure/sweep/settle.h"
 #include "harness/measure/sweep/skim.h"
 #include "harness/measure/sweep/stand_in.h"
+#include "kernels/abi/skim.h"
 #include "reference/number/value.h"
 #include "support/parallel.h"
 
@@ -31,8 +32,15 @@ void accuracy_free(Accuracy *accuracy) {
     g_free(accuracy);
 }
 
-static Tally *empty_tally(const Case *c) {
-    return tally_new(c->subject.input, c->subject.output, c->subject.arity, &c->limit);
+// Tells the tally what this sweep counts, once it is known how.
+static void plan_figures(const Sweep *sweep) {
+    Tally *tally = sweep->tally;
+    Range range = sweep->c->inputs.ranges[0];
+    tally->spread.columns = columns_over(tally->input, range.given ? range.low_rank : 0,
+                                         range.given ? range.high_rank : format_mask(tally->input),
+                                         sweep->skimmer ? RUN_BITS : 0);
+    tally->has_all_neighbours = sweep->runner && case_has_all_neighbours(sweep->c) &&
+                                (!sweep->screen || screen_compares_neighbours(sweep->screen));
 }
 
 // What a sweep compiles, each on a thread of its own.
@@ -61,8 +69,11 @@ static void prepare(WorkQueue *queue, void *context) {
 
 Sweep *sweep_new(const Lab *lab, const Case *c, Runner *runner, bool screen, GError **error) {
     g_autoptr(Sweep) sweep = g_new(Sweep, 1);
-    *sweep = (Sweep){
-        .lab = lab, .c = c, .runner = runner, .may_screen = screen, .tally = empty_tally(c)};
+    *sweep = (Sweep){.lab = lab,
+                     .c = c,
+                     .runner = runner,
+                     .may_screen = screen,
+                     .tally = tally_new(&c->reference, c->subject.arity, &c->limit)};
     if (runner) {
         sweep->inputs = inputs_count(c, &sweep->count, error) ? inputs_new(c, error) : NULL;
         if (!sweep->inputs)
@@ -71,6 +82,7 @@ Sweep *sweep_new(const Lab *lab, const Case *c, Runner *runner, bool screen, GEr
     SweepPreparation preparation = {.sweep = sweep,
                                     .screened = screen && screen_serves(c, sweep->count)};
     parallel_run(lab->jobs, PREPARATIONS, 1, prepare, &preparation);
+    plan_figures(sweep);
     return error_take_first(preparation.errors, PREPARATIONS, error) ? g_steal_pointer(&sweep)
                                                                      : NULL;
 }
@@ -139,8 +151,26 @@ static bool score_batch(const Sweep *sweep, uint64_t first, uint32_t count, Stag
                         Tally *tally, GError **error) {
     if (sweep->skimmer)
         return skim_batch(sweep, first, count, stage, tally, error);
-    return sweep->screen ? screen_batch(sweep->screen, sweep->batch, count, stage, tally, error)
-                         : settle_batch(sweep, count, stage, tally, error);
+    if (!sweep->screen)
+        return settle_batch(sweep, count, stage, tally, error);
+    if (!screen_batch(sweep->screen, sweep->batch, count, stage, tally, error))
+        return false;
+    if (!tally->has_all_neighbours)
+        return true;
+    Pairs pairs = screen_pairs(sweep->screen, sweep->batch, count);
+    return screen_compare_pairs(sweep->screen, &pairs, tally, error);
+}
+
+// Appends a batch's first and last result, for the pairs of neighbours that two batches share.
+static bool keep_ends(const Sweep *sweep, uint32_t count, GArray *ends, GError **error) {
+    Batch last = *sweep->batch;
+    last.arrays = arrays_from(last.arrays, last.subject, count - 1);
+    Sample samples[2];
+    if (!batch_download(sweep->batch, &samples[0], 1, error) ||
+        !batch_download(&last, &samples[1], 1, error))
+        return false;
+    g_array_append_vals(ends, samples, 2);
+    return true;
 }
 
 static bool score_once(const Sweep *sweep, const Sample *fed, uint64_t total, Tally *tally,
@@ -148,14 +178,19 @@ static bool score_once(const Sweep *sweep, const Sample *fed, uint64_t total, Ta
     if (sweep->skimmer &&
         !skimmer_begin(sweep->skimmer, sweep->screen, sweep->batch->capacity, error))
         return false;
+    g_autoptr(GArray) ends = g_array_new(false, false, sizeof(Sample));
     for (uint64_t first = 0; first < total; first += sweep->batch->capacity) {
         uint32_t count = (uint32_t)MIN(total - first, sweep->batch->capacity);
         Stage stage = {(double)first / (double)total, (double)count / (double)total};
         if (!fill_batch(sweep, fed, first, count, error) ||
-            !score_batch(sweep, first, count, stage, tally, error))
+            !score_batch(sweep, first, count, stage, tally, error) ||
+            (tally->has_all_neighbours && !keep_ends(sweep, count, ends, error)))
             return false;
     }
-    return !sweep->skimmer || skimmer_end(sweep->skimmer, tally, error);
+    return (ends->len == 0 ||
+            settle_pairs(sweep->lab, &sweep->c->reference, &g_array_index(ends, Sample, 1),
+                         ends->len - 2, tally, error)) &&
+           (!sweep->skimmer || skimmer_end(sweep->skimmer, tally, error));
 }
 
 // Scores until no estimate fails its audit. Each failure takes away part of the stand-in, so it
@@ -165,7 +200,7 @@ static bool score(Sweep *sweep, const Sample *fed, uint64_t total, GError **erro
     if (!reserve_batch(sweep, total, error))
         return false;
     for (bool refuted = true; refuted;) {
-        g_autoptr(Tally) tally = empty_tally(sweep->c);
+        g_autoptr(Tally) tally = tally_new_like(sweep->tally);
         refuted = false;
         if (sweep->runner)
             runner_begin_pass(sweep->runner);
@@ -265,6 +300,7 @@ double accuracy_estimate_seconds(const Case *c, bool on_gpu, int jobs, bool scre
         calls += c->reference.formula->nodes[i].kind == NODE_CALL;
     double each = !screen || !screen_serves(c, count) ? 3e-6 * MAX(calls, 1) / jobs
                   : !stand_in_exists(c)               ? (on_gpu ? 2e-10 : 1e-7 / jobs)
+                  : case_has_all_neighbours(c)        ? (on_gpu ? 1.2e-11 : 8e-9 / jobs)
                   : on_gpu                            ? 2.5e-11
                                                       : 1.5e-8 / jobs;
     return 0.3 + (double)count * each;

@@ -96,10 +96,12 @@ static bool reserve(Judge *judge, GError **error) {
                          &job->marked, error);
 }
 
-const Ledger *judge_run(Judge *judge, const Arrays *arrays, uint32_t count, Estimates estimates,
-                        Estimates flushed, bool small, GError **error) {
+const Ledger *judge_run(Judge *judge, const Tally *tally, const Arrays *arrays, uint32_t count,
+                        Estimates estimates, Estimates flushed, bool small, GError **error) {
     Device *device = judge->lab->device;
     JudgeJob *job = &judge->job;
+    job->course = tally->course;
+    job->columns = tally->spread.columns;
     job->arrays = *arrays;
     job->estimates = estimates;
     job->flushed_estimates = flushed;
@@ -160,14 +162,13 @@ static Figures figures_of(const BinadeLedger *record, const Format *input) {
         figures.histogram[bin] = record->histogram[bin];
         figures.scored += record->histogram[bin];
     }
-    for (int kind = 0; kind < FAULT_KINDS; kind++) {
-        if (!record->faults[kind])
-            continue;
-        uint64_t first = format_rank(input, mark_x(record->marks[MARK_FAULT + kind]));
-        uint64_t last = format_rank(input, record->fault_last_x[kind]);
-        figures.faults[kind] = (Fault){.count = record->faults[kind],
-                                       .low_rank = MIN(first, last),
-                                       .high_rank = MAX(first, last)};
+    for (int kind = 0; kind < FAULT_SLOTS; kind++) {
+        uint64_t mark = record->marks[MARK_FAULT + kind];
+        // Where a ledger has only counted a kind of fault, another has its first and last.
+        figures.faults[kind] = mark
+                                   ? fault_between(input, record->faults[kind], mark_x(mark),
+                                                   record->fault_last_x[kind])
+                                   : (Fault){.count = record->faults[kind], .low_rank = UINT64_MAX};
     }
     return figures;
 }
@@ -179,4 +180,24 @@ void judge_add_records(const BinadeLedger *records, Tally *tally) {
         Figures figures = figures_of(&records[i], tally->input);
         figures_merge(tally_open_binade(tally, i), &figures);
     }
+}
+
+static double sum_of(const uint64_t copies[SPREAD_COPIES][LIMBS]) {
+    double sum = 0;
+    for (int limb = LIMBS - 1; limb >= 0; limb--) {
+        uint64_t units = 0;
+        for (int copy = 0; copy < SPREAD_COPIES; copy++)
+            units += copies[copy][limb];
+        sum += ldexp((double)(int64_t)units, LIMB_BITS * limb + LOWEST_LIMB);
+    }
+    return sum;
+}
+
+void judge_add_spread(const SpreadLedger *ledger, Spread *spread) {
+    spread->sum += sum_of(ledger->sum);
+    spread->squares += sum_of(ledger->squares);
+    for (uint32_t i = 0; i < MOST_COLUMNS; i++)
+        if (ledger->columns[i][0])
+            spread_widen(spread, i, -spread_from_key(ledger->columns[i][0]),
+                         spread_from_key(ledger->columns[i][1]));
 }

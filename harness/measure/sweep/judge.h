@@ -21,8 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 // The findings are the judge's, and last until its next run. `flushed` is needed only where the
 // reference flushes. In a `small` batch MPFR ranks every near tie, so that the worst input is
 // exactly the one that MPFR alone would name.
-const Ledger *judge_run(Judge *judge, const Arrays *arrays, uint32_t count, Estimates estimates,
-                        Estimates flushed, bool small, GError **error);
+const Ledger *judge_run(Judge *judge, const Tally *tally, const Arrays *arrays, uint32_t count,
+                        Estimates estimates, Estimates flushed, bool small, GError **error);
 
 // Whether the last run had more candidates than its list holds.
 bool judge_overflowed(const Judge *judge);
@@ -37,3 +37,4 @@ bool judge_download_referrals(Device *device, DeviceAddress list, uint64_t count
 
 // Adds the counts of a ledger to a tally.
 void judge_add_records(const BinadeLedger *records, Tally *tally);
+void judge_add_spread(const SpreadLedger *ledger, Spread *spread);

@@ -1,6 +1,7 @@
 #include "harness/measure/sweep/screen.h"
 
 #include "harness/measure/sweep/judge.h"
+#include "harness/measure/sweep/reversals.h"
 #include "harness/measure/sweep/settle.h"
 #include "harness/measure/sweep/stand_in.h"
 #include "harness/measure/sweep/wide_screen.h"
@@ -9,6 +10,7 @@
 enum {
     LEAST_SCREENED = 4096, // for fewer inputs, the audit alone would cost as much as MPFR on all
     SETTLE_AT = 1 << 14,   // candidates wait until there are enough to keep every core busy
+    SETTLE_IN_WAIT = 128,  // or, while the device is at work, to repay starting the threads
 };
 
 struct Screen {
@@ -17,6 +19,7 @@ struct Screen {
     WideScreen *wide; // for f64; it then does all the work
     StandInKernel *stand_in;
     Judge *judge;
+    Reversals *reversals; // NULL unless neighbours are compared
     DeviceAddress memory; // of the estimates
     uint32_t capacity;
     GArray *pending;             // of Referral
@@ -34,7 +37,7 @@ typedef struct Part {
 
 typedef struct Preparation {
     Screen *screen;
-    GError *errors[2];
+    GError *errors[3];
 } Preparation;
 
 static void prepare(WorkQueue *queue, void *context) {
@@ -43,8 +46,10 @@ static void prepare(WorkQueue *queue, void *context) {
     for (size_t i, end; parallel_take(queue, &i, &end);) {
         if (i == 0)
             screen->stand_in = stand_in_new(screen->lab, screen->c, &preparation->errors[i]);
-        else
+        else if (i == 1)
             screen->judge = judge_new(screen->lab, screen->c, &preparation->errors[i]);
+        else if (case_has_all_neighbours(screen->c))
+            screen->reversals = reversals_new(screen->lab, screen->c, &preparation->errors[i]);
     }
 }
 
@@ -66,8 +71,8 @@ Screen *screen_new(const Lab *lab, const Case *c, uint64_t count, GError **error
         return screen->wide ? g_steal_pointer(&screen) : NULL;
     }
     Preparation preparation = {.screen = screen};
-    parallel_run(lab->jobs, 2, 1, prepare, &preparation);
-    return error_take_first(preparation.errors, 2, error) ? g_steal_pointer(&screen) : NULL;
+    parallel_run(lab->jobs, 3, 1, prepare, &preparation);
+    return error_take_first(preparation.errors, 3, error) ? g_steal_pointer(&screen) : NULL;
 }
 
 void screen_free(Screen *screen) {
@@ -76,6 +81,7 @@ void screen_free(Screen *screen) {
     wide_screen_free(screen->wide);
     stand_in_free(screen->stand_in);
     judge_free(screen->judge);
+    reversals_free(screen->reversals);
     device_release(screen->lab->device, screen->memory);
     g_array_unref(screen->pending);
     g_free(screen->refuted);
@@ -125,7 +131,7 @@ static const Ledger *judge_part(Screen *screen, const Part *part, const Tally *t
                                 GError **error) {
     Arrays arrays = arrays_of(part);
     const Ledger *ledger = judge_run(
-        screen->judge, &arrays, part->count, estimates_of(screen, part, false),
+        screen->judge, tally, &arrays, part->count, estimates_of(screen, part, false),
         estimates_of(screen, part, true), part->batch->capacity <= JUDGE_SMALL_BATCH, error);
     for (uint32_t i = 0; ledger && i < format_binades(tally->input); i++)
         screen->backlog[i] = tally_binade(tally, i)->unsettled >= SETTLE_MOST_FAILURES
@@ -169,6 +175,7 @@ static bool screen_part(Screen *screen, const Part *part, Tally *tally, GError *
             tally_open_binade(tally, i)->unsettled += ledger->records[i].deferred;
     }
     judge_add_records(ledger->records, tally);
+    judge_add_spread(&ledger->spread, &tally->spread);
     return judge_take_candidates(screen->judge, screen->pending, error) &&
            (screen->pending->len < SETTLE_AT || settle_pending(screen, tally, error));
 }
@@ -190,10 +197,30 @@ bool screen_batch(Screen *screen, const Batch *batch, uint32_t count, Stage stag
     return estimate(screen, &whole, error) && screen_part(screen, &whole, tally, error);
 }
 
+bool screen_compares_neighbours(const Screen *screen) {
+    return screen->reversals;
+}
+
+Pairs screen_pairs(const Screen *screen, const Batch *batch, uint32_t count) {
+    return (Pairs){.arrays = batch->arrays,
+                   .estimates = estimates_of(screen, &(Part){0}, false),
+                   .count = count - 1,
+                   .distance = 1};
+}
+
+bool screen_compare_pairs(Screen *screen, const Pairs *pairs, Tally *tally, GError **error) {
+    return reversals_count(screen->reversals, pairs, tally, error);
+}
+
+bool screen_use_wait(Screen *screen, Tally *tally, GError **error) {
+    return screen->pending->len < SETTLE_IN_WAIT || settle_pending(screen, tally, error);
+}
+
 bool screen_settle(Screen *screen, Tally *tally, bool *refuted, GError **error) {
     if (screen->wide)
         return wide_screen_settle(screen->wide, tally, refuted, error);
-    if (!settle_pending(screen, tally, error))
+    if (!settle_pending(screen, tally, error) ||
+        (screen->reversals && !reversals_settle(screen->reversals, tally, error)))
         return false;
     *refuted = false;
     for (uint32_t i = 0; i < format_binades(tally->input); i++) {

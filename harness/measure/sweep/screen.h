@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/measure/inputs/batch.h"
-#include "kernels/abi/stand_in.h"
+#include "kernels/abi/reversals.h"
 #include "reference/score/tally.h"
 
 typedef struct Screen Screen;
@@ -28,6 +28,15 @@ typedef struct Stage {
 // Adds a batch's first `count` results to a tally, which is complete only after screen_settle.
 bool screen_batch(Screen *screen, const Batch *batch, uint32_t count, Stage stage, Tally *tally,
                   GError **error);
+
+// Whether it can count the neighbouring inputs whose results go the wrong way. If so, screen_pairs
+// gives those of the batch that it has just screened.
+bool screen_compares_neighbours(const Screen *screen);
+Pairs screen_pairs(const Screen *screen, const Batch *batch, uint32_t count);
+bool screen_compare_pairs(Screen *screen, const Pairs *pairs, Tally *tally, GError **error);
+
+// Has MPFR get on with what is pending, for a caller that would otherwise wait for the device.
+bool screen_use_wait(Screen *screen, Tally *tally, GError **error);
 
 // Settles what is pending. If an estimate failed its audit since the last call, sets *refuted: the
 // tally must then be dropped and its batches screened again, now without that part of the stand-in.

@@ -1,97 +1,155 @@
 #include "harness/measure/sweep/settle.h"
 
 #include "harness/measure/sweep/audit.h"
+#include "reference/score/order.h"
 #include "support/parallel.h"
 
 #include <pthread.h>
 
-enum { PIECE = 128 };
+// How many results a thread takes at a time. Candidates are few, and some are slow.
+enum { SAMPLE_PIECE = 128, CANDIDATE_PIECE = 16 };
 
-// Either samples or candidates.
+// What MPFR found about one result.
+typedef struct Settled {
+    Score score;
+    bool is_reversed, refutes;
+} Settled;
+
+typedef struct Settler Settler;
+
+// Threads examine results at the same time, and take turns to count what they found.
 typedef struct SettleJob {
     const Lab *lab;
     const Reference *reference;
+    Settled (*examine)(Settler *, size_t index, const Settled *before);
+    void (*count)(const struct SettleJob *, size_t index, const Settled *);
     const Sample *samples;
     const Referral *candidates;
-    Score *scores;        // of the candidates, or NULL
-    pthread_mutex_t lock; // of the two below
+    Score *scores;            // of the candidates, or NULL
+    const uint64_t *failures; // by binade, as they stood before this job
+    pthread_mutex_t lock;     // of the two below
     Tally *tally;
     bool *refuted;
-    const uint64_t *failures; // by binade, as they stood before this job
 } SettleJob;
 
-typedef struct Settler {
-    SettleJob *job;
+struct Settler {
+    const SettleJob *job;
     Evaluator *evaluator;
-    Tally *tally;
-} Settler;
+    uint64_t *failures;
+};
 
 static Score score_unless_given_up(const Settler *settler, const Sample *sample) {
-    uint32_t binade = format_binade(settler->tally->input, sample->arguments[0]);
-    if (settler->job->failures[binade] + tally_binade(settler->tally, binade)->unsettled >=
-        SETTLE_MOST_FAILURES)
+    uint64_t *failures =
+        &settler->failures[format_binade(settler->job->reference->input, sample->arguments[0])];
+    if (*failures >= SETTLE_MOST_FAILURES)
         return (Score){.settled = false};
-    return score_sample(settler->evaluator, sample);
+    Score score = score_sample(settler->evaluator, sample);
+    *failures += !score_counts(&score);
+    return score;
 }
 
-static void settle_candidate(const Settler *settler, const Referral *candidate) {
+static bool is_reversed(const Settler *settler, const Sample *pair) {
+    return order_is_reversed(settler->evaluator, &settler->job->tally->course, pair, pair + 1);
+}
+
+static bool is_rounded(const Settled *settled) {
+    return settled && !settled->score.misrounded && !settled->score.flushed;
+}
+
+// Rounding keeps values in their order, so a reversal takes a misrounded result.
+static Settled examine_sample(Settler *settler, size_t index, const Settled *before) {
+    const Sample *sample = &settler->job->samples[index];
+    Settled settled = {.score = score_unless_given_up(settler, sample)};
+    settled.is_reversed = settler->job->tally->has_all_neighbours && index > 0 &&
+                          settled.score.settled && !(is_rounded(before) && is_rounded(&settled)) &&
+                          is_reversed(settler, sample - 1);
+    return settled;
+}
+
+static void count_sample(const SettleJob *job, size_t index, const Settled *settled) {
+    tally_add_input(job->tally, &job->samples[index]);
+    tally_add_score(job->tally, &job->samples[index], &settled->score);
+    if (settled->is_reversed)
+        tally_add_reversal(job->tally, &job->samples[index], &settled->score, false);
+}
+
+static Settled examine_pair(Settler *settler, size_t index, const Settled *before G_GNUC_UNUSED) {
+    const Sample *pair = &settler->job->samples[2 * index];
+    if (!is_reversed(settler, pair))
+        return (Settled){0};
+    return (Settled){.score = score_sample(settler->evaluator, pair + 1), .is_reversed = true};
+}
+
+static void count_pair(const SettleJob *job, size_t index, const Settled *settled) {
+    if (settled->is_reversed)
+        tally_add_reversal(job->tally, &job->samples[2 * index + 1], &settled->score, false);
+}
+
+static Settled examine_candidate(Settler *settler, size_t index,
+                                 const Settled *before G_GNUC_UNUSED) {
+    const Referral *candidate = &settler->job->candidates[index];
     const Sample *sample = &candidate->sample;
-    const Format *input = settler->tally->input;
+    Settled settled = {0};
     // The marked results are few, and are the witnesses of what the device has counted.
-    Score score = candidate->kind == REFERRAL_MARKED ? score_sample(settler->evaluator, sample)
-                                                     : score_unless_given_up(settler, sample);
-    if (settler->job->scores)
-        settler->job->scores[candidate - settler->job->candidates] = score;
-    if (candidate->kind == REFERRAL_DEFERRED) {
-        tally_add_score(settler->tally, sample, &score);
-        return;
-    }
+    if (candidate->kind == REFERRAL_MARKED || candidate->kind == REFERRAL_REVERSED)
+        settled.score = score_sample(settler->evaluator, sample);
+    else if (candidate->kind != REFERRAL_AUDITED)
+        settled.score = score_unless_given_up(settler, sample);
+    bool is_audited = candidate->kind == REFERRAL_AUDITED ||
+                      (candidate->kind == REFERRAL_MARKED && settled.score.settled);
+    settled.refutes = is_audited && !interval_is_unknown(candidate->estimate) &&
+                      !audit_agrees(candidate->estimate, audit_truth(settler->evaluator, sample));
+    return settled;
+}
+
+static void count_candidate(const SettleJob *job, size_t index, const Settled *settled) {
+    const Referral *candidate = &job->candidates[index];
+    const Sample *sample = &candidate->sample;
+    const Score *score = &settled->score;
+    if (job->scores)
+        job->scores[index] = *score;
+    if (settled->refutes)
+        job->refuted[format_binade(job->tally->input, sample->arguments[0])] = true;
     // A maximum that MPFR cannot confirm is not settled either. A result that is marked for the
     // audit alone may have an estimate that decides nothing, and is then deferred as well.
     uint64_t want = 0;
-    if (score_counts(&score))
-        tally_add_witness(settler->tally, sample, &score);
+    if (candidate->kind == REFERRAL_AUDITED)
+        return;
+    if (candidate->kind == REFERRAL_REVERSED)
+        tally_add_reversal(job->tally, sample, score, true);
+    else if (candidate->kind != REFERRAL_DEFERRED && score_counts(score))
+        tally_add_witness(job->tally, sample, score);
     else if (candidate->kind != REFERRAL_MARKED ||
-             interval_round(candidate->estimate, settler->tally->output, &want))
-        tally_add_score(settler->tally, sample, &score);
-    if (candidate->kind == REFERRAL_MARKED && score.settled &&
-        !interval_is_unknown(candidate->estimate) &&
-        !audit_agrees(candidate->estimate, audit_truth(settler->evaluator, sample))) {
-        pthread_mutex_lock(&settler->job->lock);
-        settler->job->refuted[format_binade(input, sample->arguments[0])] = true;
-        pthread_mutex_unlock(&settler->job->lock);
-    }
+             interval_round(candidate->estimate, job->tally->output, &want))
+        tally_add_score(job->tally, sample, score);
 }
 
 static void settle_pieces(WorkQueue *queue, void *context) {
     SettleJob *job = context;
-    const Tally *total = job->tally;
     g_autoptr(Evaluator) evaluator = evaluator_new(job->reference);
-    g_autoptr(Tally) tally = tally_new(total->input, total->output, total->arity, &total->limit);
-    Settler settler = {job, evaluator, tally};
+    g_autofree uint64_t *failures =
+        g_memdup2(job->failures, format_binades(job->reference->input) * sizeof *failures);
+    Settler settler = {job, evaluator, failures};
+    Settled piece[SAMPLE_PIECE];
     for (size_t begin, end;
          !observer_interrupted(&job->lab->observer) && parallel_take(queue, &begin, &end);) {
-        for (size_t i = begin; i < end && job->candidates; i++)
-            settle_candidate(&settler, &job->candidates[i]);
-        for (size_t i = begin; i < end && job->samples; i++) {
-            Score score = score_unless_given_up(&settler, &job->samples[i]);
-            tally_add_input(tally, &job->samples[i]);
-            tally_add_score(tally, &job->samples[i], &score);
-        }
+        for (size_t i = 0; i < end - begin; i++)
+            piece[i] = job->examine(&settler, begin + i, i ? &piece[i - 1] : NULL);
+        pthread_mutex_lock(&job->lock);
+        for (size_t i = 0; i < end - begin; i++)
+            job->count(job, begin + i, &piece[i]);
+        pthread_mutex_unlock(&job->lock);
     }
-    pthread_mutex_lock(&job->lock);
-    tally_merge(job->tally, tally);
-    pthread_mutex_unlock(&job->lock);
 }
 
-static bool settle(SettleJob *job, size_t count, GError **error) {
+static bool settle(SettleJob *job, size_t count, size_t piece, GError **error) {
     uint32_t binades = format_binades(job->tally->input);
     g_autofree uint64_t *failures = g_new(uint64_t, binades);
     for (uint32_t i = 0; i < binades; i++)
         failures[i] = tally_binade(job->tally, i)->unsettled;
     job->failures = failures;
     pthread_mutex_init(&job->lock, NULL);
-    parallel_run(job->lab->jobs, count, PIECE, settle_pieces, job);
+    parallel_run(job->lab->jobs, count, piece, settle_pieces, job);
     pthread_mutex_destroy(&job->lock);
     return !observer_interrupted(&job->lab->observer) ||
            error_set(error, ERROR_INTERRUPTED, "interrupted");
@@ -99,17 +157,26 @@ static bool settle(SettleJob *job, size_t count, GError **error) {
 
 bool settle_samples(const Lab *lab, const Reference *reference, const Sample *samples, size_t count,
                     Tally *tally, GError **error) {
-    SettleJob job = {.lab = lab, .reference = reference, .samples = samples, .tally = tally};
-    return settle(&job, count, error);
+    SettleJob job = {lab,          reference,          examine_sample,
+                     count_sample, .samples = samples, .tally = tally};
+    return settle(&job, count, SAMPLE_PIECE, error);
+}
+
+bool settle_pairs(const Lab *lab, const Reference *reference, const Sample *samples, size_t count,
+                  Tally *tally, GError **error) {
+    SettleJob job = {lab, reference, examine_pair, count_pair, .samples = samples, .tally = tally};
+    return settle(&job, count / 2, CANDIDATE_PIECE, error);
 }
 
 bool settle_candidates(const Lab *lab, const Reference *reference, const Referral *candidates,
                        size_t count, Tally *tally, bool *refuted, Score *scores, GError **error) {
-    SettleJob job = {.lab = lab,
-                     .reference = reference,
+    SettleJob job = {lab,
+                     reference,
+                     examine_candidate,
+                     count_candidate,
                      .candidates = candidates,
+                     .scores = scores,
                      .tally = tally,
-                     .refuted = refuted,
-                     .scores = scores};
-    return settle(&job, count, error);
+                     .refuted = refuted};
+    return settle(&job, count, CANDIDATE_PIECE, error);
 }

@@ -10,6 +10,7 @@ enum {
     LEAST_SKIMMED = 1 << 24,
     CELL_LENGTH = CELL_RUNS * RUN_LENGTH,
     CELLS = (int)((1ULL << 32) / CELL_LENGTH),
+    BINADE_CELLS = CELLS / SKIM_BINADES,
     // The batch of flagged runs is this many times smaller than the sweep's, since the screen needs
     // three times the memory for a result.
     FLAGGED_SHARE = 4,
@@ -60,10 +61,6 @@ static void survey_cells(Skimmer *skimmer, Evaluator *evaluator, uint32_t first,
     }
 }
 
-static uint32_t cells_in_binade(void) {
-    return CELLS / format_binades(&format_f32);
-}
-
 static void survey_binades(WorkQueue *queue, void *context) {
     Skimmer *skimmer = context;
     const Reference *reference = &skimmer->c->reference;
@@ -72,13 +69,12 @@ static void survey_binades(WorkQueue *queue, void *context) {
         // Under flush-to-zero, subnormal inputs are scored twice.
         uint64_t second = (binade << format_binade_shift(&format_f32)) + 1;
         if (!reference->flush || !format_is_flushable(&format_f32, second))
-            survey_cells(skimmer, evaluator, (uint32_t)binade * cells_in_binade(),
-                         cells_in_binade());
+            survey_cells(skimmer, evaluator, (uint32_t)binade * BINADE_CELLS, BINADE_CELLS);
     }
 }
 
 Skimmer *skimmer_new(const Lab *lab, const Case *c, GError **error) {
-    JudgeShape shape = judge_shape(c);
+    SkimShape shape = {judge_shape(c), lab->device->info.is_cuda ? MOST_SKIM_DEPTH : 1};
     JitRequest request = {.templates = (const char *[]){"skim_model", "skim", "skim_accept", NULL},
                           .kernels = kernels,
                           .specialization = &shape,
@@ -91,7 +87,7 @@ Skimmer *skimmer_new(const Lab *lab, const Case *c, GError **error) {
     *skimmer = (Skimmer){.lab = lab, .c = c, .module = module, .job.limit = c->limit};
     // A single call takes less time to survey than threads do to start.
     int jobs = formula_single_call(c->reference.formula) ? 1 : lab->jobs;
-    parallel_run(jobs, format_binades(&format_f32), 1, survey_binades, skimmer);
+    parallel_run(jobs, SKIM_BINADES, 1, survey_binades, skimmer);
     return skimmer;
 }
 
@@ -102,10 +98,6 @@ void skimmer_free(Skimmer *skimmer) {
     batch_free(skimmer->flagged);
     g_free(skimmer->flags);
     g_free(skimmer);
-}
-
-static size_t ledger_bytes(void) {
-    return sizeof(SkimLedger) + format_binades(&format_f32) * sizeof(BinadeLedger);
 }
 
 static bool reserve(Skimmer *skimmer, uint32_t capacity, GError **error) {
@@ -124,7 +116,7 @@ static bool reserve(Skimmer *skimmer, uint32_t capacity, GError **error) {
         {&job->sums, runs * sizeof(RunSums)},
         {&job->figures, runs * sizeof(RunFigures)},
         {&job->flags, runs},
-        {&job->ledger, ledger_bytes()},
+        {&job->ledger, sizeof(SkimLedger)},
         {&job->audits, (runs / AUDITED_RUNS + 2) * sizeof(Referral)},
         {&skimmer->passages, runs * sizeof(Passage)},
     };
@@ -146,13 +138,13 @@ static bool reserve(Skimmer *skimmer, uint32_t capacity, GError **error) {
 
 bool skimmer_begin(Skimmer *skimmer, Screen *screen, uint32_t capacity, GError **error) {
     skimmer->screen = screen;
-    for (uint32_t binade = 0; binade < format_binades(&format_f32); binade++)
+    for (uint32_t binade = 0; binade < SKIM_BINADES; binade++)
         if (screen_was_refuted(screen, binade))
-            memset(skimmer->smooth + (size_t)binade * cells_in_binade(), false, cells_in_binade());
+            memset(skimmer->smooth + (size_t)binade * BINADE_CELLS, false, BINADE_CELLS);
     Device *device = skimmer->lab->device;
     return (skimmer->memory || reserve(skimmer, capacity, error)) &&
            device_upload(device, skimmer->job.smooth, skimmer->smooth, CELLS, error) &&
-           device_fill(device, skimmer->job.ledger, 0, ledger_bytes(), error);
+           device_fill(device, skimmer->job.ledger, 0, sizeof(SkimLedger), error);
 }
 
 static bool launch(Skimmer *skimmer, const char *name, uint32_t groups, uint32_t block,
@@ -167,7 +159,7 @@ static bool launch(Skimmer *skimmer, const char *name, uint32_t groups, uint32_t
 }
 
 // Counts the job's runs or flags them.
-static bool skim(Skimmer *skimmer, GError **error) {
+static bool skim(Skimmer *skimmer, Tally *tally, GError **error) {
     const SkimJob *job = &skimmer->job;
     uint32_t groups = span_groups((Span){.count = job->runs, .run = 1});
     return launch(skimmer, "place_nodes", groups, BATCH_BLOCK, error) &&
@@ -177,6 +169,7 @@ static bool skim(Skimmer *skimmer, GError **error) {
            launch(skimmer, "skim", job->runs, BATCH_WARP, error) &&
            launch(skimmer, "summarise", groups, BATCH_BLOCK, error) &&
            launch(skimmer, "accept", groups, BATCH_BLOCK, error) &&
+           screen_use_wait(skimmer->screen, tally, error) &&
            device_download(skimmer->lab->device, skimmer->flags, job->flags, job->runs, error);
 }
 
@@ -207,10 +200,14 @@ static bool screen_flagged(Skimmer *skimmer, uint32_t *run, Stage stage, Tally *
     }
     if (count == 0)
         return observer_progress(&skimmer->lab->observer, skimmer->c->name, stage.start, error);
-    return device_upload(skimmer->lab->device, skimmer->passages, passages->data,
-                         passages->len * sizeof(Passage), error) &&
-           launch(skimmer, "gather", passages->len, BATCH_BLOCK, error) &&
-           screen_batch(skimmer->screen, skimmer->flagged, count, stage, tally, error);
+    if (!device_upload(skimmer->lab->device, skimmer->passages, passages->data,
+                       passages->len * sizeof(Passage), error) ||
+        !launch(skimmer, "gather", passages->len, BATCH_BLOCK, error) ||
+        !screen_batch(skimmer->screen, skimmer->flagged, count, stage, tally, error))
+        return false;
+    Pairs within_runs = screen_pairs(skimmer->screen, skimmer->flagged, count);
+    within_runs.skipped = RUN_LENGTH - 1;
+    return screen_compare_pairs(skimmer->screen, &within_runs, tally, error);
 }
 
 bool skimmer_add(Skimmer *skimmer, const Consecutive *results, Tally *tally, GError **error) {
@@ -220,7 +217,14 @@ bool skimmer_add(Skimmer *skimmer, const Consecutive *results, Tally *tally, GEr
     job->first_x = results->x;
     job->last_x = results->x + (results->count - 1);
     job->runs = job->last_x / RUN_LENGTH - job->first_x / RUN_LENGTH + 1;
-    if (!skim(skimmer, error) || !refer_audits(skimmer, error))
+    job->course = tally->course;
+    job->columns = tally->spread.columns;
+    Pairs between_runs = {.arrays = job->nodes,
+                          .estimates = job->node_estimates,
+                          .count = job->runs - 1,
+                          .distance = job->runs + 1};
+    if (!skim(skimmer, tally, error) || !refer_audits(skimmer, error) ||
+        !screen_compare_pairs(skimmer->screen, &between_runs, tally, error))
         return false;
     for (uint32_t run = 0; run < job->runs;)
         if (!screen_flagged(skimmer, &run, results->stage, tally, error))
@@ -229,12 +233,14 @@ bool skimmer_add(Skimmer *skimmer, const Consecutive *results, Tally *tally, GEr
 }
 
 bool skimmer_end(Skimmer *skimmer, Tally *tally, GError **error) {
-    g_autofree SkimLedger *ledger = g_malloc(ledger_bytes());
-    if (!device_download(skimmer->lab->device, ledger, skimmer->job.ledger, ledger_bytes(), error))
+    g_autofree SkimLedger *ledger = g_malloc(sizeof(SkimLedger));
+    if (!device_download(skimmer->lab->device, ledger, skimmer->job.ledger, sizeof(SkimLedger),
+                         error))
         return false;
     judge_add_records(ledger->records, tally);
+    judge_add_spread(&ledger->spread, &tally->spread);
     skimmer->counted = 0;
-    for (uint32_t i = 0; i < format_binades(&format_f32); i++)
+    for (uint32_t i = 0; i < SKIM_BINADES; i++)
         skimmer->counted += ledger->records[i].inputs;
     return true;
 }

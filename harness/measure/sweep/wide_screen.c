@@ -89,8 +89,8 @@ void wide_screen_free(WideScreen *screen) {
     if (!screen)
         return;
     const WideJudgeJob *job = &screen->job;
-    const DeviceAddress addresses[] = {screen->memory, job->records, job->ranking, job->list,
-                                       job->distrusted};
+    const DeviceAddress addresses[] = {screen->memory, job->records,    job->ranking,
+                                       job->list,      job->distrusted, job->spread};
     for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++)
         device_release(screen->lab->device, addresses[i]);
     device_unload(screen->lab->device, screen->stand_in);
@@ -108,18 +108,22 @@ static size_t ranking_bytes(const WideScreen *screen) {
 }
 
 // Makes empty records, before the first batch of a sweep.
-static bool begin(WideScreen *screen, GError **error) {
+static bool begin(WideScreen *screen, const Tally *tally, GError **error) {
     Device *device = screen->lab->device;
     WideJudgeJob *job = &screen->job;
     size_t records = by_binade(screen, sizeof(WideRecord));
     size_t flags = by_binade(screen, sizeof *screen->distrusted);
+    job->course = tally->course;
+    job->columns = tally->spread.columns;
     if (!job->records &&
-        !(device_allocate(device, records, &job->records, error) &&
+        !(device_allocate(device, sizeof(SpreadLedger), &job->spread, error) &&
+          device_allocate(device, records, &job->records, error) &&
           device_allocate(device, ranking_bytes(screen), &job->ranking, error) &&
           device_allocate(device, LIST_CAPACITY * sizeof(WideReferral), &job->list, error) &&
           device_allocate(device, flags, &job->distrusted, error)))
         return false;
-    return device_fill(device, job->records, 0, records, error) &&
+    return device_fill(device, job->spread, 0, sizeof(SpreadLedger), error) &&
+           device_fill(device, job->records, 0, records, error) &&
            device_upload(device, job->distrusted, screen->distrusted, flags, error);
 }
 
@@ -182,7 +186,7 @@ static bool refer_part(WideScreen *screen, const Batch *batch, uint32_t first, u
 bool wide_screen_batch(WideScreen *screen, const Batch *batch, uint32_t count, Stage stage,
                        Tally *tally, GError **error) {
     Device *device = screen->lab->device;
-    if ((screen->job.first == 0 && !begin(screen, error)) ||
+    if ((screen->job.first == 0 && !begin(screen, tally, error)) ||
         !reserve(screen, batch->capacity, error))
         return false;
     WideJudgeJob job = job_for(screen, batch, 0, count);
@@ -195,27 +199,20 @@ bool wide_screen_batch(WideScreen *screen, const Batch *batch, uint32_t count, S
     return done;
 }
 
-static double maximum_of(uint64_t kept) {
-    return kept ? double_from_bits(kept - 1) : -1;
-}
-
 static Figures figures_of(const WideRecord *record, const Format *input) {
     Figures figures = {.inputs = record->counts[WIDE_COUNT_INPUTS],
                        .misrounded = record->counts[WIDE_COUNT_MISROUNDED],
                        .digest = record->digest,
                        .input_digest = record->input_digest,
                        .max_steps = record->max_steps,
-                       .max_absolute = maximum_of(record->max_absolute),
-                       .max_relative = maximum_of(record->max_relative)};
+                       .max_absolute = record_maximum(record->max_absolute),
+                       .max_relative = record_maximum(record->max_relative)};
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
         figures.scored += figures.histogram[bin] = record->counts[bin];
-    for (int kind = 0; kind < FAULT_KINDS; kind++) {
-        uint64_t first = format_rank(input, ~record->fault_first_x[kind]);
-        uint64_t last = format_rank(input, record->fault_last_x[kind]);
-        figures.faults[kind] = (Fault){.count = record->counts[WIDE_COUNT_FAULT + kind],
-                                       .low_rank = MIN(first, last),
-                                       .high_rank = MAX(first, last)};
-    }
+    for (int kind = 0; kind < FAULT_SLOTS; kind++)
+        figures.faults[kind] =
+            fault_between(input, record->counts[WIDE_COUNT_FAULT + kind],
+                          ~record->fault_first_x[kind], record->fault_last_x[kind]);
     return figures;
 }
 
@@ -223,11 +220,14 @@ bool wide_screen_settle(WideScreen *screen, Tally *tally, bool *refuted, GError 
     uint32_t binades = format_binades(tally->input);
     g_autofree WideRecord *records = g_new(WideRecord, binades);
     g_autofree bool *wrong = g_new(bool, binades);
+    g_autofree SpreadLedger *spread = g_new(SpreadLedger, 1);
     screen->job.first = 0;
-    if (!device_download(screen->lab->device, records, screen->job.records,
+    if (!device_download(screen->lab->device, spread, screen->job.spread, sizeof *spread, error) ||
+        !device_download(screen->lab->device, records, screen->job.records,
                          binades * sizeof *records, error) ||
         !wide_witnesses_settle(screen->witnesses, tally, wrong, error))
         return false;
+    judge_add_spread(spread, &tally->spread);
     *refuted = false;
     for (uint32_t i = 0; i < binades; i++) {
         Figures figures = figures_of(&records[i], tally->input);

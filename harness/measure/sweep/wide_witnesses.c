@@ -9,7 +9,7 @@
 enum { SETTLE_AT = 1 << 14, MOST_CONTENDERS = 1 << 17 };
 
 // A binade has a holder for its worst result, for its worst overflowed one, and for each fault.
-enum { HOLDER_FAULT = 2, HOLDERS = HOLDER_FAULT + FAULT_KINDS };
+enum { HOLDER_FAULT = 2, HOLDERS = HOLDER_FAULT + FAULT_SLOTS };
 
 typedef struct JudgedResult {
     Sample sample;
@@ -135,7 +135,7 @@ static void hold(JudgedResult **holder, const JudgedResult *result, bool by_erro
 }
 
 static void consider(WideWitnesses *witnesses, const JudgedResult *result) {
-    for (int kind = 0; kind < FAULT_KINDS; kind++)
+    for (int kind = 0; kind < FAULT_SLOTS; kind++)
         if (result->judgement.faults >> kind & 1)
             hold(&witnesses->holders[binade_of(witnesses, result)][HOLDER_FAULT + kind], result,
                  false);
@@ -149,9 +149,8 @@ static void consider(WideWitnesses *witnesses, const JudgedResult *result) {
 bool wide_witnesses_add(WideWitnesses *witnesses, const WideReferral *referrals, size_t count,
                         Tally *tally, GError **error) {
     for (const WideReferral *referral = referrals; referral < referrals + count; referral++) {
-        JudgedResult result = {referral->sample,
-                               wide_judge(witnesses->shape, &witnesses->job->limit,
-                                          &referral->sample, referral->estimate)};
+        JudgedResult result = {referral->sample, wide_judge(witnesses->shape, witnesses->job,
+                                                            &referral->sample, referral->estimate)};
         if (result.judgement.decided)
             consider(witnesses, &result);
         if ((referral->is_audited || !result.judgement.decided) &&

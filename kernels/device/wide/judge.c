@@ -1,7 +1,7 @@
 // The judge for f64. kernels/abi/wide_judge.h says what its kernels do.
 #include "kernels/abi/wide_judge.h"
 #include "kernels/device/batch.h"
-#include "kernels/device/record.h"
+#include "kernels/device/spread.h"
 
 extern const JudgeShape specialization;
 
@@ -73,7 +73,7 @@ INLINE double relative_error(const Judgement *judgement, double got) {
 INLINE void count_faults(const WideJudgeJob *job, WideThreadTally *tally, uint32_t faults,
                          uint64_t x) {
 #pragma nounroll
-    for (uint32_t kind = 0; kind < FAULT_KINDS; kind++)
+    for (uint32_t kind = 0; kind < FAULT_SLOTS; kind++)
         if (faults >> kind & 1) {
             add_count(tally, WIDE_COUNT_FAULT + kind, WIDE_COUNT_FAULT, WIDE_COUNTS, true);
             atomic_max(&record_of(job, x)->fault_first_x[kind], ~x);
@@ -81,8 +81,8 @@ INLINE void count_faults(const WideJudgeJob *job, WideThreadTally *tally, uint32
         }
 }
 
-INLINE void count_result(const WideJudgeJob *job, WideThreadTally *tally, uint32_t index,
-                         bool distrusted) {
+INLINE void count_result(const WideJudgeJob *job, WideThreadTally *tally, ThreadSpread *spread,
+                         uint32_t index, bool distrusted) {
     Sample sample = load_sample(job, index);
     uint64_t h = digest_arguments(&sample, specialization.arity), x = sample.arguments[0];
     add_count(tally, WIDE_COUNT_INPUTS, 0, WIDE_COUNTS, true);
@@ -90,7 +90,7 @@ INLINE void count_result(const WideJudgeJob *job, WideThreadTally *tally, uint32
     tally->digest += digest_result(h, OUTPUT, sample.got);
 
     Judgement judgement =
-        wide_judge(&specialization, &job->limit, &sample, load_estimate(job, index, distrusted));
+        wide_judge(&specialization, job, &sample, load_estimate(job, index, distrusted));
     GLOBAL(double, job->notes.leasts)[index] = judgement.least;
     GLOBAL(double, job->notes.mosts)[index] = judgement.most;
     GLOBAL(uint32_t, job->notes.marks)
@@ -103,6 +103,9 @@ INLINE void count_result(const WideJudgeJob *job, WideThreadTally *tally, uint32
         count_faults(job, tally, judgement.faults, x);
     if (!judgement.scored)
         return;
+    spread_enter_column(spread, GLOBAL(SpreadLedger, job->spread),
+                        columns_find(&job->columns, INPUT, x));
+    spread_count(spread, judgement.error, judgement.want);
     add_count(tally, (uint32_t)histogram_bin(judgement.most), 0, HISTOGRAM_BINS, true);
     tally->max_absolute = greater_of(judgement.absolute, tally->max_absolute);
     if (judgement.misrounded || tally->max_relative < 0) {
@@ -135,6 +138,7 @@ INLINE void submit(WideRecord *record, const WideThreadTally *tally) {
 
 KERNEL count(WideJudgeJob job) {
     uint32_t index = span_begin(job.span, batch_thread()), end = span_end(job.span, batch_thread());
+    ThreadSpread spread = THREAD_SPREAD_EMPTY;
     // The outer loop runs once, unless the thread's inputs span binades.
 #pragma nounroll
     while (index < end) {
@@ -143,12 +147,13 @@ KERNEL count(WideJudgeJob job) {
         WideThreadTally tally = {.max_absolute = -1, .max_relative = -1, .best = -1};
 #pragma nounroll
         do {
-            count_result(&job, &tally, index, distrusted);
+            count_result(&job, &tally, &spread, index, distrusted);
             index += BATCH_WARP;
         } while (index < end &&
                  format_binade(INPUT, load_x(&job, index)) == format_binade(INPUT, x));
         submit(record_of(&job, x), &tally);
     }
+    spread_submit(&spread, GLOBAL(SpreadLedger, job.spread));
 }
 
 INLINE bool is_overflowed(uint32_t mark) {
