@@ -10,7 +10,7 @@ enum { DEFAULT_TIMEOUT_SECONDS = 60 };
 // Within a stage the bar never goes back, though a step may count from 0 again.
 static void pass_progress(void *data, const char *activity, double fraction) {
     Context *context = data;
-    Stage *stage = &context->stage;
+    TaskStage *stage = &context->stage;
     char text[256];
     pthread_mutex_lock(&stage->lock);
     fraction = stage->from + (fraction > 0 ? MIN(fraction, 1) : 0) * (stage->to - stage->from);
@@ -33,7 +33,7 @@ static bool pass_interrupted(void *data) {
 }
 
 void context_stage(Context *context, const char *label, double from, double to) {
-    Stage *stage = &context->stage;
+    TaskStage *stage = &context->stage;
     pthread_mutex_lock(&stage->lock);
     g_strlcpy(stage->label, label, sizeof stage->label);
     stage->from = stage->done = from;

@@ -8,11 +8,11 @@
 #include <pthread.h>
 
 // The part of a task that progress is being reported for.
-typedef struct Stage {
+typedef struct TaskStage {
     pthread_mutex_t lock;
     char label[64];
     double from, to, done; // of the whole task
-} Stage;
+} TaskStage;
 
 struct Context {
     Lab lab;              // `device` is NULL unless the task needs one
@@ -26,7 +26,7 @@ struct Context {
     Observer watcher;
     ErrorHandler *error_handler; // may be NULL
     void *error_data;
-    Stage stage;
+    TaskStage stage;
     char *llvm, *date, *shard;
 };
 

@@ -6,6 +6,7 @@
 #include "harness/jit/summary.h"
 #include "harness/measure/inputs/inputs.h"
 #include "harness/measure/speed/host_speed.h"
+#include "harness/measure/sweep/screen.h"
 #include "harness/results/record.h"
 #include "support/numbers.h"
 #include "support/parallel.h"
@@ -41,10 +42,24 @@ static bool links_library(const Plan *plan) {
     return false;
 }
 
+// The yardstick is where a screen's own functions come from.
+static bool needs_yardstick(const Plan *plan) {
+    for (guint i = 0; plan->screen && i < plan->cases->len; i++) {
+        const PlannedCase *planned = plan_case(plan, i);
+        if (planned->measure == MEASURE_SEARCH ||
+            (measure_scores(planned->measure) &&
+             screen_serves(&planned->c, run_input_count(planned))))
+            return true;
+    }
+    return false;
+}
+
 ResultSet *run_empty_results(const Context *context, const Plan *plan) {
     RunRecord run = context_run_record(context);
     if (!links_library(plan))
         run.libdevice = run.libdevice_sha256 = NULL;
+    if (!run.libdevice && !needs_yardstick(plan))
+        run.yardstick = run.yardstick_sha256 = NULL;
     ResultSet *results = result_set_new(&run);
     for (guint i = 0; i < plan->cases->len; i++) {
         CaseRecord record = planned_case_record(plan_case(plan, i));

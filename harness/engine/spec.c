@@ -28,9 +28,9 @@ struct Setting {
     KeyGroup group;
     Key key;
     Reader *read;
-    size_t member;
+    bool of_kernel;  // the member is one of KernelKeys, not of Spec
+    uint32_t member; // its offset
     double least, most;
-    bool of_kernel; // the member is one of KernelKeys
 };
 
 static void *keep(Spec *spec, void *memory) {
@@ -379,9 +379,9 @@ static bool refuse_key(const char *name, GError **error) {
 }
 
 static KernelKeys *present_kernel_keys(Spec *spec) {
-    if (spec->keyed >= spec->kernel_key_count) {
+    if (!spec->kernel_keys || spec->keyed >= spec->kernel_key_count) {
         KernelKeys *more = keep(spec, g_new0(KernelKeys, 2 * spec->keyed + KEYS_OF_FIRST));
-        for (size_t i = 0; i < spec->kernel_key_count; i++)
+        for (size_t i = 0; spec->kernel_keys && i < spec->kernel_key_count; i++)
             more[i] = spec->kernel_keys[i];
         spec->kernel_keys = more;
         spec->kernel_key_count = 2 * spec->keyed + KEYS_OF_FIRST;
@@ -403,7 +403,7 @@ void spec_note_rival(Spec *spec) {
 static const void *find_kernel_key(const Spec *spec, const Setting *setting, size_t own) {
     const void *last = NULL, *applying = NULL;
     int times = 0;
-    for (size_t i = 0; i < spec->kernel_key_count; i++) {
+    for (size_t i = 0; spec->kernel_keys && i < spec->kernel_key_count; i++) {
         const void *member = (const char *)&spec->kernel_keys[i] + setting->member;
         if (!is_given(setting, member))
             continue;
@@ -419,7 +419,7 @@ KernelKeys spec_kernel_keys(const Spec *spec, int index) {
     for (const Setting *setting = settings; setting < settings + G_N_ELEMENTS(settings);
          setting++) {
         const void *value = setting->of_kernel
-                                ? find_kernel_key(spec, setting, (size_t)(KEYS_OF_FIRST + index))
+                                ? find_kernel_key(spec, setting, KEYS_OF_FIRST + (size_t)index)
                                 : NULL;
         if (value)
             memcpy((char *)&keys + setting->member, value,

@@ -120,6 +120,16 @@ TEST(a_case_that_cannot_be_checked_against_its_limit_does_not_pass) {
     assert_contains(run->err, "1 of 2 cases could not be checked");
 }
 
+TEST(a_whole_kernel_is_not_said_to_use_a_library) {
+    g_autofree char *folder = scratch_path("whole");
+    g_autoptr(BenchRun) run =
+        bench_shell("dir='%s'; \"$BENCH\" accuracy --impl tests/data/kernels/t_add.ptx --ref x+y "
+                    "--multiple 16 " QUICK " --out \"$dir\" && cat \"$dir/run.csv\"",
+                    folder);
+    assert_status(run, 0);
+    assert_null(strstr(run->out, "libdevice"));
+}
+
 TEST(an_empty_shard_has_nothing_to_do) {
     g_autofree char *folder = scratch_path("empty");
     g_autoptr(BenchRun) run = bench_run("--op sin --shard 2/2 " QUICK " --out '%s'", folder);
@@ -222,6 +232,7 @@ int main(void) {
         cmocka_unit_test(one_f32_argument_is_swept_whole_and_a_long_run_says_so_first),
         cmocka_unit_test(only_a_share_of_all_inputs_is_shown_as_a_share),
         cmocka_unit_test(a_case_that_cannot_be_checked_against_its_limit_does_not_pass),
+        cmocka_unit_test(a_whole_kernel_is_not_said_to_use_a_library),
         cmocka_unit_test(an_empty_shard_has_nothing_to_do),
         cmocka_unit_test(quiet_shows_only_failures),
         cmocka_unit_test(colour_is_for_terminals_that_want_it),

@@ -65,7 +65,7 @@ TEST(a_failure_names_its_place_and_values_in_the_arrays) {
         assert_contains(run->err, "(index 2): got 3.5, want 3");
         assert_null(strstr(run->err, "bench eval"));
         g_autofree char *facts = scratch_path("out/run.csv");
-        g_autoptr(BenchRun) named = bench_shell("grep '^libdevice.*,.' '%s'", facts);
+        g_autoptr(BenchRun) named = bench_shell("grep 'libdevice' '%s'", facts);
         assert_status(named, 1);
     }
     assert_refused("--want want.npy --got roots.npy --y roots_x.npy", "needs --x");

@@ -75,6 +75,16 @@ TEST(default_inputs_follow_the_dtype_and_the_sizes) {
     assert_cell("--op sin --dist uniform --sizes 98432,1K", "samples", "98432");
 }
 
+TEST(every_op_of_one_f32_argument_is_swept_whole) {
+    g_auto(Planned) plan = plan_of("--op all");
+    for (guint i = 0; i < plan.plan->cases->len; i++) {
+        const Case *c = &plan_case(plan.plan, i)->c;
+        bool is_screened = !reference_on_bits(&c->reference);
+        require(c->inputs.exhaustive == (c->subject.arity == 1 && is_screened), "%s", c->name);
+    }
+    assert_cell("--op exp --out-dtype f64", "samples", "exhaustive");
+}
+
 TEST(the_hardest_known_inputs_join_only_default_samples) {
     g_autoptr(GArray) records = records_find("erfc", &format_f64);
     g_auto(Planned) plan = plan_of("--op erfc --dtype f64");
@@ -209,6 +219,7 @@ int main(void) {
         cmocka_unit_test(cuda_bounds_are_assumed_only_for_plain_ops),
         cmocka_unit_test(a_range_holds_for_its_argument_or_for_all),
         cmocka_unit_test(default_inputs_follow_the_dtype_and_the_sizes),
+        cmocka_unit_test(every_op_of_one_f32_argument_is_swept_whole),
         cmocka_unit_test(the_hardest_known_inputs_join_only_default_samples),
         cmocka_unit_test(an_f64_sample_is_large_unless_mpfr_must_score_it),
         cmocka_unit_test(casts_round_only_in_an_explicit_reference),

@@ -221,7 +221,8 @@ static bool parse(const CaseDraft *draft, const Formulas *formulas, const char *
     }
     scope.input = scope.argument_formats[0] ? scope.argument_formats[0] : draft->dtype;
     g_clear_pointer(formula, formula_free);
-    if (!text || (*formula = ops_parse(text, &scope, error)))
+    *formula = text ? ops_parse(text, &scope, error) : NULL;
+    if (!text || *formula)
         return true;
     g_prefix_error(error, "%s: ", key);
     return false;

@@ -3,6 +3,7 @@
 
 #include "harness/measure/inputs/inputs.h"
 #include "harness/measure/inputs/ties.h"
+#include "harness/measure/sweep/screen.h"
 #include "harness/measure/sweep/wide_samples.h"
 #include "kernels/records.h"
 
@@ -82,10 +83,13 @@ static void choose_default_inputs(const CaseDraft *draft) {
         c->inputs.samples = sizes->values[sizes->count - 1];
         return;
     }
-    // All 2^32 inputs are seconds of work for us, but a file of 16 GB for another system.
+    // All 2^32 inputs are seconds of work where a device screens them, but hours for MPFR alone,
+    // and a file of 16 GB for another system.
     bool scored_here = draft->purpose->runs_code && measure_scores(draft->planned->measure);
     c->inputs.samples = scored_here && !draft->purpose->compares ? wide_default_samples(c) : 0;
-    inputs_choose_default(&c->inputs, &c->subject, scored_here);
+    bool can_sweep = scored_here && c->subject.arity == 1 && c->subject.input->width <= 32 &&
+                     screen_serves(c, UINT32_MAX);
+    inputs_choose_default(&c->inputs, &c->subject, can_sweep);
     if (!c->inputs.exhaustive && c->inputs.distribution == DISTRIBUTION_MIXED)
         add_hardest_known(draft);
 }

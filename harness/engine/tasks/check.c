@@ -94,6 +94,7 @@ Plan *check_plan(Context *context, const Spec *spec, const CheckSource *source, 
         !(source->want ? check_want(source, &c->subject, error)
                        : check_arguments_are_used(source, planned, error)))
         return NULL;
+    c->inputs.samples = source->count;
     if (source->want)
         c->reference.flush = c->subject.mode.ftz && c->subject.output != &format_f64;
     Plan *plan = plan_new(spec);

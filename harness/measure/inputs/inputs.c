@@ -9,8 +9,8 @@
 
 #define MOST_INPUTS 0x1p40
 
-// Default sample sizes: where the device screens, and where MPFR sees every input.
-enum { SCREENED_SAMPLES = 1 << 22, UNSCREENED_SAMPLES = 1 << 18 };
+// Default sample sizes: for formats of up to 32 bits, and for wider ones, which cost more to judge.
+enum { NARROW_SAMPLES = 1 << 22, WIDE_SAMPLES = 1 << 18 };
 
 struct Inputs {
     const Case *c;
@@ -33,14 +33,12 @@ static double count_values(const InputPlan *plan, const Subject *subject) {
     return count;
 }
 
-void inputs_choose_default(InputPlan *plan, const Subject *subject, bool on_gpu) {
-    const Format *input = subject->input, *output = subject->output;
-    bool screened = input->width <= 32 && output->width <= 32;
-    uint64_t samples = screened ? SCREENED_SAMPLES : UNSCREENED_SAMPLES;
+void inputs_choose_default(InputPlan *plan, const Subject *subject, bool can_sweep) {
+    bool is_narrow = subject->input->width <= 32 && subject->output->width <= 32;
+    uint64_t samples = is_narrow ? NARROW_SAMPLES : WIDE_SAMPLES;
     samples = MAX(samples, plan->samples);
     plan->exhaustive = plan->distribution == DISTRIBUTION_MIXED &&
-                       (count_values(plan, subject) <= (double)samples ||
-                        (screened && on_gpu && subject->arity == 1));
+                       (can_sweep || count_values(plan, subject) <= (double)samples);
     plan->samples = plan->exhaustive ? 0 : samples;
 }
 

@@ -8,8 +8,8 @@ typedef struct Inputs Inputs;
 
 // The plan for a case whose user chose neither --exhaustive nor --samples: fills in those two from
 // the formats, the arity and the plan's ranges and distribution. A sample is no smaller than the
-// plan's `samples`, which may be 0.
-void inputs_choose_default(InputPlan *plan, const Subject *subject, bool on_gpu);
+// plan's `samples`, which may be 0. With `can_sweep`, every input is taken however many there are.
+void inputs_choose_default(InputPlan *plan, const Subject *subject, bool can_sweep);
 
 // How many inputs the case has. More than 2^40 is refused.
 bool inputs_count(const Case *c, uint64_t *count, GError **error);
