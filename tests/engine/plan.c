@@ -79,7 +79,7 @@ TEST(every_op_of_one_f32_argument_is_swept_whole) {
     g_auto(Planned) plan = plan_of("--op all");
     for (guint i = 0; i < plan.plan->cases->len; i++) {
         const Case *c = &plan_case(plan.plan, i)->c;
-        bool is_screened = !reference_on_bits(&c->reference);
+        bool is_screened = !reference_on_bits(&c->reference) && c->subject.output->width <= 32;
         require(c->inputs.exhaustive == (c->subject.arity == 1 && is_screened), "%s", c->name);
     }
     assert_cell("--op exp --out-dtype f64", "samples", "exhaustive");
