@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-// Elements that a worker takes at a time, and after which the floating-point mode is checked.
+// Elements after which the floating-point mode is checked.
 enum { CHUNK = 2048 };
 
 // What one worker has loaded.
@@ -287,12 +287,14 @@ static bool probe(GError **error) {
            error_set(error, ERROR_INPUT, "the function takes a double: give --dtype f64");
 }
 
-GVariant *host_compute_task(GVariant *number, GError **error G_GNUC_UNUSED) {
-    HostBoard *board = loaded.board;
-    volatile uint64_t *at = &board->at[g_variant_get_uint32(number)].element;
+GVariant *host_compute_task(GVariant *piece, GError **error G_GNUC_UNUSED) {
+    guint32 worker;
+    guint64 first, last_end;
+    g_variant_get(piece, HOST_PIECE, &worker, &first, &last_end);
+    volatile uint64_t *at = &loaded.board->at[worker].element;
     double start = now_microseconds();
-    for (uint64_t first; (first = atomic_fetch_add(&board->next, CHUNK)) < board->count;) {
-        uint64_t end = MIN(first + CHUNK, board->count);
+    for (; first < last_end; first += CHUNK) {
+        uint64_t end = MIN(first + CHUNK, last_end);
         compute(first, end, at);
         if (!is_mode_default())
             abandon_for_mode(first, end, at);

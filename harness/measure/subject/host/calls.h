@@ -6,7 +6,6 @@
 #include "support/error.h"
 
 #include <stdalign.h>
-#include <stdatomic.h>
 
 enum { HOST_MAX_WORKERS = 256 };
 
@@ -15,8 +14,6 @@ typedef struct HostBoard {
     Convention convention;
     uint64_t scalars[MAX_SCALARS];
     size_t arrays[ARRAY_COUNT]; // each one's offset; it has room to end on a whole vector
-    uint64_t count;
-    alignas(64) atomic_uint_fast64_t next; // the first element that no worker has taken
     // The element that each worker is calling the function for. It outlives a crash.
     struct {
         alignas(64) volatile uint64_t element;
@@ -40,5 +37,6 @@ GVariant *host_describe_task(GVariant *function, GError **error);
 // Maps WORKER_SHARED_FILE and loads the function, for the next task.
 GVariant *host_load_task(GVariant *function, GError **error);
 
-// Computes elements until none is left. Takes the worker's number, "u". Gives "d": microseconds.
-GVariant *host_compute_task(GVariant *number, GError **error);
+// Computes (the worker's number, the first element, the end). Gives "d": the microseconds it took.
+#define HOST_PIECE "(utt)"
+GVariant *host_compute_task(GVariant *piece, GError **error);

@@ -14,11 +14,12 @@
 #include <unistd.h>
 
 enum {
-    // A round's elements for each worker: enough to hide the cost of waking it, and few enough to
-    // stay in its cache and to end well within the timeout.
-    ELEMENTS_PER_WORKER = 1 << 17,
-    // Fewer than this are not worth another worker.
-    LEAST_PER_WORKER = 1 << 12,
+    // A round is cut into pieces, which the workers get in turn. While they compute some, others
+    // are
+    // copied from and to the device. A piece is long enough to hide the cost of waking a worker,
+    // and short enough to stay in its cache and to end well within the timeout.
+    PIECE_ELEMENTS = 1 << 16,
+    PIECES_PER_WORKER = 4,
     LOAD_SECONDS = 60,
 };
 
@@ -28,7 +29,8 @@ typedef struct HostRunner {
     int memory; // a file, which `board` maps
     HostBoard *board;
     size_t board_bytes;
-    uint64_t capacity;
+    int jobs;
+    uint64_t capacity;                 // the elements of a round
     Worker *workers[HOST_MAX_WORKERS]; // started when they are first needed
     int worker_count;
 } HostRunner;
@@ -124,7 +126,8 @@ static bool share_board(HostRunner *runner, GError **error) {
 static bool host_open(Runner *base, GError **error) {
     HostRunner *runner = (HostRunner *)base;
     runner->memory = -1;
-    runner->capacity = (uint64_t)CLAMP(base->lab->jobs, 1, HOST_MAX_WORKERS) * ELEMENTS_PER_WORKER;
+    runner->jobs = CLAMP(base->lab->jobs, 1, HOST_MAX_WORKERS);
+    runner->capacity = (uint64_t)runner->jobs * PIECES_PER_WORKER * PIECE_ELEMENTS;
     return convention_of(&base->c->subject, &runner->convention, error) &&
            share_board(runner, error);
 }
@@ -178,70 +181,93 @@ static void name_input(const HostRunner *runner, int worker, GError *error) {
                         runner->convention.lanes > 1 ? "in the vector that starts with" : "at", at);
 }
 
-// Computes the board's elements. `microseconds` gets the first worker's time.
-static bool run_round(HostRunner *runner, int worker_count, double *microseconds, GError **error) {
-    g_autoptr(GError) failure = NULL;
-    runner->board->next = 0;
-    bool started = start_workers(runner, worker_count, &failure);
-    for (int i = 0; started && i < worker_count; i++)
-        worker_send(runner->workers[i], host_compute_task, g_variant_new_uint32(i));
-    for (int i = 0; !failure && i < worker_count; i++) {
-        g_autoptr(GVariant) time =
-            worker_await(runner->workers[i], runner->base.lab->timeout_seconds, &failure);
-        if (failure)
-            name_input(runner, i, failure);
-        else if (i == 0)
-            *microseconds = g_variant_get_double(time);
-    }
-    if (!failure)
+// Elements of the board, and where the round that they are in starts in the device's arrays.
+typedef struct Piece {
+    int worker;
+    uint64_t first, count, round_start;
+} Piece;
+
+static void send_piece(const HostRunner *runner, Piece piece) {
+    worker_send(runner->workers[piece.worker], host_compute_task,
+                g_variant_new(HOST_PIECE, piece.worker, piece.first, piece.first + piece.count));
+}
+
+static bool await_piece(const HostRunner *runner, Piece piece, double *microseconds,
+                        GError **error) {
+    GError *failure = NULL;
+    g_autoptr(GVariant) time =
+        worker_await(runner->workers[piece.worker], runner->base.lab->timeout_seconds, &failure);
+    if (time) {
+        *microseconds = g_variant_get_double(time);
         return true;
-    stop_workers(runner);
-    g_propagate_error(error, g_steal_pointer(&failure));
+    }
+    name_input(runner, piece.worker, failure);
+    g_propagate_error(error, failure);
     return false;
 }
 
 // The last vector is filled with copies of the last element.
-static bool load_inputs(HostRunner *runner, const SubjectArrays *arrays, uint64_t first,
-                        uint64_t count, GError **error) {
+static bool load_inputs(const HostRunner *runner, const SubjectArrays *arrays, Piece piece,
+                        GError **error) {
     const Subject *subject = &runner->base.c->subject;
     for (int i = 0; i < subject->arity; i++) {
         size_t size = format_bytes(subject_argument(subject, i));
-        char *array = host_board_array(runner->board, i);
-        if (!device_download(runner->base.lab->device, array, arrays->at[i] + first * size,
-                             count * size, error))
+        char *start = host_board_array(runner->board, i) + piece.first * size;
+        if (!device_download(runner->base.lab->device, start,
+                             arrays->at[i] + (piece.round_start + piece.first) * size,
+                             piece.count * size, error))
             return false;
-        for (uint64_t pad = count; pad % runner->convention.lanes; pad++)
-            memcpy(array + pad * size, array + (count - 1) * size, size);
+        for (uint64_t pad = piece.count; pad % runner->convention.lanes; pad++)
+            memcpy(start + pad * size, start + (piece.count - 1) * size, size);
     }
-    runner->board->count = count;
     return true;
 }
 
-static bool store_outputs(const HostRunner *runner, const SubjectArrays *arrays, uint64_t first,
-                          uint64_t count, GError **error) {
+static bool store_outputs(const HostRunner *runner, const SubjectArrays *arrays, Piece piece,
+                          GError **error) {
     const Subject *subject = &runner->base.c->subject;
     for (int k = 0; k < subject_output_count(subject); k++) {
         size_t size = format_bytes(subject_output(subject, k));
         uint64_t wanted = arrays->at[ARRAY_OUTPUTS + k];
         if (wanted &&
-            !device_upload(runner->base.lab->device, wanted + first * size,
-                           host_board_array(runner->board, ARRAY_OUTPUTS + k), count * size, error))
+            !device_upload(runner->base.lab->device,
+                           wanted + (piece.round_start + piece.first) * size,
+                           host_board_array(runner->board, ARRAY_OUTPUTS + k) + piece.first * size,
+                           piece.count * size, error))
             return false;
     }
     return true;
 }
 
+static Piece piece_at(const HostRunner *runner, uint64_t round_start, uint64_t count, int index) {
+    uint64_t first = (uint64_t)index * PIECE_ELEMENTS;
+    return (Piece){index % runner->jobs, first, MIN(PIECE_ELEMENTS, count - first), round_start};
+}
+
+static bool run_round(HostRunner *runner, const SubjectArrays *arrays, uint64_t start,
+                      uint64_t count, GError **error) {
+    int pieces = (int)((count - 1) / PIECE_ELEMENTS) + 1;
+    if (!start_workers(runner, MIN(pieces, runner->jobs), error))
+        return false;
+    for (int i = 0; i < pieces; i++) {
+        if (!load_inputs(runner, arrays, piece_at(runner, start, count, i), error))
+            return false;
+        send_piece(runner, piece_at(runner, start, count, i));
+    }
+    for (int i = 0; i < pieces; i++)
+        if (!await_piece(runner, piece_at(runner, start, count, i), &(double){0}, error) ||
+            !store_outputs(runner, arrays, piece_at(runner, start, count, i), error))
+            return false;
+    return true;
+}
+
 static bool host_apply(Runner *base, const SubjectArrays *arrays, uint64_t count, GError **error) {
     HostRunner *runner = (HostRunner *)base;
-    for (uint64_t first = 0; first < count; first += runner->capacity) {
-        uint64_t part = MIN(runner->capacity, count - first);
-        uint64_t workers =
-            CLAMP(part / LEAST_PER_WORKER, 1, runner->capacity / ELEMENTS_PER_WORKER);
-        if (!load_inputs(runner, arrays, first, part, error) ||
-            !run_round(runner, (int)workers, &(double){0}, error) ||
-            !store_outputs(runner, arrays, first, part, error))
+    for (uint64_t start = 0; start < count; start += runner->capacity)
+        if (!run_round(runner, arrays, start, MIN(runner->capacity, count - start), error)) {
+            stop_workers(runner);
             return false;
-    }
+        }
     return true;
 }
 
@@ -250,7 +276,9 @@ int host_lanes(const Runner *runner) {
 }
 
 bool host_time_again(Runner *runner, double *microseconds, GError **error) {
-    return run_round((HostRunner *)runner, 1, microseconds, error);
+    Piece piece = {.count = HOST_TIMED_ELEMENTS};
+    send_piece((HostRunner *)runner, piece);
+    return await_piece((HostRunner *)runner, piece, microseconds, error);
 }
 
 const RunnerMethods host_methods = {

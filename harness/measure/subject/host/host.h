@@ -17,7 +17,7 @@ char *host_processor(void);
 // How many values the function takes at a time.
 int host_lanes(const Runner *runner);
 
-// The time that one core takes for the elements of the last runner_apply, which must be no more
-// than HOST_TIMED_ELEMENTS. They fit in its cache.
+// The time that one core takes for the inputs that the runner was last given. Those must be
+// HOST_TIMED_ELEMENTS, which fit in its cache, and must have been computed without an error.
 bool host_time_again(Runner *runner, double *microseconds, GError **error);
 enum { HOST_TIMED_ELEMENTS = 1 << 14 };
