@@ -3,19 +3,28 @@
 #include "harness/jit/source/toolkit.h"
 #include "tests/support/bench.h"
 
-#define DATA "tests/data/kernels/"
+// The scratch folder gets the files, and the PTX of each CUDA source that holds kernels.
+static int compile_kernels(void **state G_GNUC_UNUSED) {
+    g_autofree char *nvcc = nvcc_find();
+    g_autofree char *script = g_strdup_printf(
+        "cp $ROOT/tests/data/kernels/* . && for file in $(grep -l __global__ *.cu); do\n"
+        "  '%s' -ptx -arch=sm_90 $file || exit; done",
+        nvcc ? nvcc : "true");
+    assert_script(script, 0, "");
+    return 0;
+}
 
 // `kernel` is a file there, with its symbol and flags.
 static BenchRun *measure(const char *command, const char *kernel) {
-    char *compiler = nvcc_find();
-    compiler = compiler ? compiler : nvrtc_find();
-    bool can_compile = compiler;
-    g_free(compiler);
-    if (!can_compile && strstr(kernel, ".cu"))
+    char *nvcc = nvcc_find();
+    bool is_missing = !nvcc && !g_str_has_prefix(kernel, "t_");
+    g_free(nvcc);
+    if (is_missing)
         skip();
-    g_autofree char *out = scratch_path("out");
-    return bench_run("%s --csv --out %s %s --impl " DATA "%s", command, out,
-                     g_str_has_prefix(command, "eval") ? "" : "--replace", kernel);
+    g_autofree char *folder = scratch_path("");
+    return bench_shell(
+        "program=$(realpath \"$BENCH\"); cd '%s' && \"$program\" %s --csv %s --impl %s", folder,
+        command, g_str_has_prefix(command, "eval") ? "" : "--out out --replace", kernel);
 }
 
 #define SAMPLE "accuracy --samples 3000"
@@ -44,19 +53,19 @@ TEST(each_signature_gives_the_bits_of_its_formula) {
         {"t_static.ptx --count 98432", "x*x", "--dtype bf16"},
         {"t_mixed.ptx", "x*y", "--arg x:bf16"},
         {"t_bf16_to_f32.ptx", "3*x", "--dtype bf16 --out-dtype f32"},
-        {"whole_blocks.cu:no_count --args out,x", "exp(x)", ""},
-        {"whole_blocks.cu:unused_count --multiple 256", "exp(x)", ""},
-        {"whole_blocks.cu:fixed_block", "exp(x)", ""},
-        {"whole_blocks.cu:fixed_count --count 300001", "exp(x)", ""},
-        {"whole_blocks.cu:in_place --args y=out,x,n", "y*exp(x)", ""},
-        {"signatures.cu:gs_tanh --args n,x,out", "tanh(x)", ""},
-        {"signatures.cu:f4_exp --args x,out,n/4", "exp(x)", ""},
-        {"signatures.cu:st_exp --args '{x,out,n,a}'", "exp(a*x)", "--scalar a=0.3"},
-        {"signatures.cu:st_exp --args '{x,out,n,-0.5}'", "exp(-0.5*x)", ""},
-        {"signatures.cu:inplace_exp --args x=out,n", "exp(x)", ""},
-        {"signatures.cu:two_out --args x,_,out,n", "sincos_cos(x)", ""},
-        {"'signatures.cu:silu_k<float>' --args out,x,n", "x/(1+exp(-x))", "--fmad"},
-        {"dependent_launch.cu", "2*x", ""},
+        {"whole_blocks.ptx:no_count --args out,x", "exp(x)", ""},
+        {"whole_blocks.ptx:unused_count --multiple 256", "exp(x)", ""},
+        {"whole_blocks.ptx:fixed_block", "exp(x)", ""},
+        {"whole_blocks.ptx:fixed_count --count 300001", "exp(x)", ""},
+        {"whole_blocks.ptx:in_place --args y=out,x,n", "y*exp(x)", ""},
+        {"signatures.ptx:gs_tanh --args n,x,out", "tanh(x)", ""},
+        {"signatures.ptx:f4_exp --args x,out,n/4", "exp(x)", ""},
+        {"signatures.ptx:st_exp --args '{x,out,n,a}'", "exp(a*x)", "--scalar a=0.3"},
+        {"signatures.ptx:st_exp --args '{x,out,n,-0.5}'", "exp(-0.5*x)", ""},
+        {"signatures.ptx:inplace_exp --args x=out,n", "exp(x)", ""},
+        {"signatures.ptx:two_out --args x,_,out,n", "sincos_cos(x)", ""},
+        {"'signatures.ptx:silu_k<float>' --args out,x,n", "x/(1+exp(-x))", "--fmad"},
+        {"dependent_launch.ptx", "2*x", ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++) {
         g_autofree char *flags =
@@ -71,14 +80,14 @@ TEST(each_signature_gives_the_bits_of_its_formula) {
 
 TEST(kernels_of_16_bits_are_measured) {
     const Outcome outcomes[] = {
-        {SAMPLE, "signatures.cu:h2_exp --dtype f16 --args x,out,n/2 --ref exp --max-ulp 0.51", 0,
+        {SAMPLE, "signatures.ptx:h2_exp --dtype f16 --args x,out,n/2 --ref exp --max-ulp 0.51", 0,
          "pass"},
         {SAMPLE,
          "t_swiglu.ptx --dtype bf16 --args x,y,out,1024 --ref 'silu(x)*y' --range -8:8 --max-ulp "
          "0.51",
          0, "pass"},
         {"eval --at 60000",
-         "signatures.cu:half_scale --dtype f16 --args x,out,a,n --scalar a=1e-8 --ref 'a*x'", 0,
+         "signatures.ptx:half_scale --dtype f16 --args x,out,a,n --scalar a=1e-8 --ref 'a*x'", 0,
          "0x10ea"},
     };
     assert_outcomes(outcomes, G_N_ELEMENTS(outcomes));
@@ -90,27 +99,27 @@ TEST(an_overrun_names_the_promise_that_is_missing) {
          "right under --multiple 4, and so under Triton's --multiple 16"},
         {SAMPLE, "t_nomask.ptx --ref 3*x", 1, "right under --multiple 1024"},
         {SAMPLE, "t_static.ptx --dtype bf16 --ref x*x", 1, "right under --count 98432"},
-        {SAMPLE, "whole_blocks.cu:fixed_count --ref exp", 1, "right under --count 300001"},
-        {SAMPLE, "whole_blocks.cu:fixed_count --ref exp --count 400000", 1,
+        {SAMPLE, "whole_blocks.ptx:fixed_count --ref exp", 1, "right under --count 300001"},
+        {SAMPLE, "whole_blocks.ptx:fixed_count --ref exp --count 400000", 1,
          "the first at element 300001"},
-        {SAMPLE, "over_read.cu --ref 2*x", 1, "with 1 element it reads 3 past the end of x"},
+        {SAMPLE, "over_read.ptx --ref 2*x", 1, "with 1 element it reads 3 past the end of x"},
     };
     assert_outcomes(outcomes, G_N_ELEMENTS(outcomes));
 }
 
 TEST(a_faulty_kernel_fails) {
     const Outcome outcomes[] = {
-        {"accuracy --range 256:512", "faulty.cu:unwritten --ref tanh --max-ulp 2", 1,
+        {"accuracy --range 256:512", "faulty.ptx:unwritten --ref tanh --max-ulp 2", 1,
          "32767 outputs unwritten"},
-        {"eval --at 1 --at 500.5", "faulty.cu:unwritten --ref tanh", 1,
+        {"eval --at 1 --at 500.5", "faulty.ptx:unwritten --ref tanh", 1,
          "1 output unwritten, at x=0x1.f48000p+8"},
-        {"speed --sizes 2^23", "faulty.cu:large --ref asin", 1,
+        {"speed --sizes 2^23", "faulty.ptx:large --ref asin", 1,
          cuda_count(NULL) ? "(75%)" : "(50%)"},
-        {"eval --at 0.75", "faulty.cu:scribbles --ref x", 1, "writes to its input x"},
-        {"eval --at 0.75", "faulty.cu:crashes --ref x", 1, "crashes"},
-        {"eval --at 1", "whole_blocks.cu:in_place --args out,x,n --ref exp", 1,
+        {"eval --at 0.75", "faulty.ptx:scribbles --ref x", 1, "writes to its input x"},
+        {"eval --at 0.75", "faulty.ptx:crashes --ref x", 1, "crashes"},
+        {"eval --at 1", "whole_blocks.ptx:in_place --args out,x,n --ref exp", 1,
          "what the array held before"},
-        {SAMPLE, "sincos.cu --ref 's:=sin(x)' --ref 'c:=cos(x)' --max-ulp 3", 1,
+        {SAMPLE, "sincos.ptx --ref 's:=sin(x)' --ref 'c:=cos(x)' --max-ulp 3", 1,
          "2 of 2 cases failed"},
     };
     assert_outcomes(outcomes, G_N_ELEMENTS(outcomes));
@@ -119,7 +128,7 @@ TEST(a_faulty_kernel_fails) {
 TEST(an_index_that_wraps_is_found_on_a_gpu) {
     if (cuda_count(NULL) == 0)
         skip();
-    g_autoptr(BenchRun) run = measure(SAMPLE, "index_wrap.cu --ref x*y");
+    g_autoptr(BenchRun) run = measure(SAMPLE, "index_wrap.ptx --ref x*y");
     if (strstr(run->err, "is not tried with"))
         skip();
     assert_status(run, 1);
@@ -128,12 +137,12 @@ TEST(an_index_that_wraps_is_found_on_a_gpu) {
 
 TEST(a_kernel_that_is_not_elementwise_is_sent_to_python) {
     const Outcome outcomes[] = {
-        {SAMPLE, "faulty.cu:broadcast --ref x+y", 2, "not elementwise"},
+        {SAMPLE, "faulty.ptx:broadcast --ref x+y", 2, "not elementwise"},
         {SAMPLE, "t_bcast.ptx --ref x+y", 2, "Python"},
         {"eval --at 1,2", "t_bias_inplace.ptx --args x=out,y,n --ref x+y", 2, "Python"},
-        {SAMPLE, "whole_blocks.cu:packed_rows --args out,x,n --ref exp", 2, "Python"},
-        {SAMPLE, "signatures.cu:silu_and_mul --args out,x,4096 --ref silu", 2, "Python"},
-        {"eval --at 1,2", "whole_blocks.cu:in_place --args out,x,n --ref 'exp(x)*y'", 2,
+        {SAMPLE, "whole_blocks.ptx:packed_rows --args out,x,n --ref exp", 2, "Python"},
+        {SAMPLE, "signatures.ptx:silu_and_mul --args out,x,4096 --ref silu", 2, "Python"},
+        {"eval --at 1,2", "whole_blocks.ptx:in_place --args out,x,n --ref 'exp(x)*y'", 2,
          "y is not passed"},
     };
     assert_outcomes(outcomes, G_N_ELEMENTS(outcomes));
@@ -142,7 +151,7 @@ TEST(a_kernel_that_is_not_elementwise_is_sent_to_python) {
 // The line that a failure prints and the gate's repeat must both know all of the signature.
 TEST(many_arrays_are_repeated_from_the_record) {
     assert_script(
-        "cp $ROOT/" DATA "t_adam.ptx .\n"
+
         "bench accuracy --impl t_adam.ptx --arg p --arg g --arg m --arg v --scalar lr=1e-3 \\\n"
         "  --args p,g,m,v,q,r,lr,n --ref 'q:=p-lr*(0.9*m+0.1*g)/(sqrt(v)+1e-8)' \\\n"
         "  --ref 'r:=0.9*m+0.1*g' --range 1:2 --samples 3000 --max-ulp 0.6 --out adam >said 2>&1\n"
@@ -154,10 +163,10 @@ TEST(many_arrays_are_repeated_from_the_record) {
 }
 
 TEST(keys_after_a_kernel_are_its_own) {
-    g_autoptr(BenchRun) run =
-        measure("speed --sizes 1001", "signatures.cu:f4_exp --args x,out,n/4 --impl " DATA
-                                      "signatures.cu:inplace_exp --args x=out,n "
-                                      "--impl " DATA "whole_blocks.cu:no_count --args out,x");
+    g_autoptr(BenchRun) run = measure(
+        "speed --sizes 1001",
+        "signatures.ptx:f4_exp --args x,out,n/4 --impl signatures.ptx:inplace_exp --args x=out,n "
+        "--impl whole_blocks.ptx:no_count --args out,x");
     assert_status(run, 0);
     const char *const sizes[] = {"1004", "1001", "1024"};
     for (size_t row = 0; row < G_N_ELEMENTS(sizes); row++) {
@@ -216,5 +225,5 @@ int main(void) {
         cmocka_unit_test(an_op_with_several_results_is_timed_once),
         cmocka_unit_test(mistakes_in_names_are_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, compile_kernels, NULL);
 }
