@@ -189,6 +189,7 @@ TEST(an_op_with_several_results_is_timed_once) {
     assert_status(run, 0);
     assert_script("cut -d, -f1 sincos/accuracy.csv sincos/speed.csv | xargs", 0,
                   "op sincos.sin sincos.cos op sincos.sin\n");
+    assert_script("bench eval --op modf --bounds cuda --at 1.5 --csv | grep -c ',pass'", 0, "2");
     assert_script("bench eval --op frexp,modf,remquo --at 11.5,3 --csv | cut -d, -f1,6 | xargs", 0,
                   "frexp.fraction,0x1.700000p-1 frexp.exponent,4 modf.fraction,0x1.000000p-1 "
                   "modf.integral,0x1.600000p+3 remquo.remainder,-0x1.000000p-1 remquo.quotient,4");

@@ -319,10 +319,16 @@ static bool choose_subject(const CaseDraft *draft, GError **error) {
                                                     &function->kernel, error);
 }
 
+// An op that is defined by a formula leaves no call in a parsed reference, and is known by its
+// text.
 static const Op *op_of_output(const CaseDraft *draft, const Formulas *formulas, int k) {
-    return draft->function->op
-               ? draft->function->op
-               : single_op(formulas->references[k] ? formulas->references[k] : formulas->function);
+    const char *text = formulas->outputs.references[k];
+    if (draft->function->op || !text)
+        return draft->function->op ? draft->function->op : single_op(formulas->function);
+    g_autofree char *name = g_strndup(text, strcspn(text, "("));
+    g_autofree char *call = op_find(name) ? op_formula(op_find(name)) : NULL;
+    bool is_that_call = !g_strcmp0(call, text) && !draft->planned->c.subject.argument_names;
+    return is_that_call ? op_find(name) : single_op(formulas->references[k]);
 }
 
 static const Format *typed_output(const CaseDraft *draft, const Formulas *formulas, int k) {
