@@ -46,9 +46,13 @@ static void check_status(CasePair *pair) {
         pair_find(pair, EFFECT_WORSE, "kernel", "it now fails: %s", after->note);
         return;
     }
-    const FaultRecord *last = faults->len ? faults->pdata[faults->len - 1] : NULL;
+    const FaultRecord *last = NULL;
+    for (guint i = 0; i < faults->len; i++)
+        last =
+            fault_record_may_fail(faults->pdata[i], &pair->after->record) ? faults->pdata[i] : last;
+    g_autofree char *limit = case_limit_words(pair->after);
     pair_find(pair, EFFECT_WORSE, "bound",
-              "its bound (%s) is newly broken: status went from %s to fail", after->bound,
+              "its bound (%s) is newly broken: status went from %s to fail", limit,
               verdict_name(before->status))
         ->example = last ? &last->example : &after->worst;
 }

@@ -15,6 +15,9 @@
 // Two counts over a sample differ by chance, by up to this many standard deviations.
 #define CHANCE 3
 
+// In ULP. Rounding in a new order moves the mean error by about this much.
+#define BIAS_ALLOWED 0.01
+
 // Whether `to` is above `from` by more than the slack and the last of 7 printed digits.
 static bool grew(Figure from, Figure to, double slack) {
     double last_digit = to.value > 0 ? pow(10, floor(log10(fmin(to.value, DBL_MAX))) - 6) : 0;
@@ -262,6 +265,45 @@ static void check_misrounded(CasePair *pair, const Example *example, double excu
                     count_text(after->misrounded));
 }
 
+// Whether results changed where any error is forgiven, which the means cannot leave out.
+static bool has_forgiven_change(const CasePair *pair, const Limit *limit) {
+    for (guint i = 0; i < pair->after->binades->len; i++) {
+        const BinadeRecord *now = pair->after->binades->pdata[i];
+        const BinadeRecord *then = case_find_overlap(pair->before, now);
+        if (then && then->digest.value != now->digest.value &&
+            (count_newly_scored(pair, now) > 0 || is_forgiven(pair, limit, now)))
+            return true;
+    }
+    return false;
+}
+
+static void check_mean(CasePair *pair, const char *check, Figure before, Figure after,
+                       double allowed, double notable, const Example *example) {
+    // They have 5 digits, and at most 5 decimals.
+    double growth = fabs(after.value) - fabs(before.value);
+    double last_digit = fmax(1.1e-5, fmax(fabs(before.value), fabs(after.value)) * 1e-4);
+    if (growth > allowed + last_digit)
+        find_worse(pair, check, figure_text(before), figure_text(after))->example = example;
+    else if (accuracy_record_is_exact(pair->after->accuracy) && -growth > notable + last_digit)
+        find_better(pair, check, figure_text(before), figure_text(after));
+}
+
+static void check_means(CasePair *pair, const Limit *limit, const Example *example) {
+    const AccuracyRecord *before = pair->before->accuracy, *after = pair->after->accuracy;
+    if (!before->rms_ulp.known || !after->rms_ulp.known || !pair->evidence.same_inputs ||
+        has_forgiven_change(pair, limit))
+        return;
+    double rms = before->rms_ulp.value, slack = pair->rule.slack[SLACK_ULP];
+    if (before->coverage != COVERAGE_EXHAUSTIVE && pair->evidence.outputs != OUTPUTS_SAME)
+        slack += CHANCE * rms / sqrt((double)MAX(before->scored.value, 1));
+    double share = pair->rule.slack[SLACK_MISROUNDED] / 100;
+    double usual = slack_names[SLACK_MISROUNDED].usual / 100;
+    double bias = BIAS_ALLOWED * fmax(rms, 1);
+    check_mean(pair, "rms_ulp", before->rms_ulp, after->rms_ulp,
+               slack + (isinf(share) ? share : rms * share), rms * usual, example);
+    check_mean(pair, "mean_ulp", before->mean_ulp, after->mean_ulp, slack + bias, bias, example);
+}
+
 void pair_check_errors(CasePair *pair) {
     const AccuracyRecord *before = pair->before->accuracy, *after = pair->after->accuracy;
     Bound bound = {0};
@@ -280,6 +322,7 @@ void pair_check_errors(CasePair *pair) {
     double excused = 0;
     const Example *changed = find_changed(pair, &excused);
     check_misrounded(pair, changed, excused);
+    check_means(pair, limit, changed);
     if (pair->settings->exact && pair->evidence.outputs == OUTPUTS_DIFFER)
         pair_find(pair, EFFECT_WORSE, "digest", "the digest changed from %s to %s",
                   digest_text(before->digest).text, digest_text(after->digest).text)

@@ -2,6 +2,7 @@
 #include "harness/gate/pair.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static double number(const char *value) {
     return g_ascii_strtod(*value ? value : "nan", NULL);
@@ -82,12 +83,42 @@ static void check_kind(CasePair *pair, FaultKind kind) {
         pair_find(pair, EFFECT_BETTER, check, "%s %" PRIu64 " -> %" PRIu64, check, before, after);
 }
 
+// Any change to a function moves the places where it is not monotonic, so only their number counts.
+static void check_reversals(CasePair *pair) {
+    const FaultKind kind = FAULT_NON_MONOTONIC;
+    const Count *then = pair->before->accuracy->faults, *now = pair->after->accuracy->faults;
+    uint64_t before = then[kind].value, after = now[kind].value;
+    double share = pair->rule.slack[SLACK_MISROUNDED] / 100;
+    // Results that were wrong NaNs were never compared.
+    if (now[FAULT_WRONG_NAN].value < then[FAULT_WRONG_NAN].value)
+        return;
+    const FaultRecord *shown = NULL;
+    for (guint i = 0; i < pair->after->faults->len; i++) {
+        const FaultRecord *fault = pair->after->faults->pdata[i];
+        if (fault->kind == kind && (!shown || !lies_in(pair->before, kind, fault)))
+            shown = fault;
+    }
+    const char *check = fault_name(kind);
+    if (!isinf(share) && (double)after > (double)before * (1 + share))
+        pair_find(pair, EFFECT_WORSE, check, "%s went from %" PRIu64 " to %" PRIu64 " steps", check,
+                  before, after)
+            ->example = shown ? &shown->example : NULL;
+    else if ((double)after < (double)before * (1 - slack_names[SLACK_MISROUNDED].usual / 100))
+        pair_find(pair, EFFECT_BETTER, check, "%s %" PRIu64 " -> %" PRIu64, check, before, after);
+}
+
 void pair_check_faults(CasePair *pair) {
     // The same code has the same faults, however many of them each run met.
     if (pair->evidence.same_code && !pair->evidence.same_inputs)
         return;
-    for (FaultKind kind = 0; kind < FAULT_KINDS; kind++)
-        if (kind != FAULT_OVER_LIMIT && pair->before->accuracy->faults[kind].known &&
-            pair->after->accuracy->faults[kind].known)
+    for (FaultKind kind = 0; kind < FAULT_KINDS; kind++) {
+        // A run of 0.1.0 lacks some kinds, and a sample has no neighbours.
+        if (kind == FAULT_OVER_LIMIT || !pair->before->accuracy->faults[kind].known ||
+            !pair->after->accuracy->faults[kind].known)
+            continue;
+        if (kind == FAULT_NON_MONOTONIC)
+            check_reversals(pair);
+        else
             check_kind(pair, kind);
+    }
 }

@@ -108,16 +108,23 @@ static void explain_fault(const CaseResult *result, guint first, GString *reason
 // The same as explain_change() for a case by itself.
 static const Example *explain_result(const CaseResult *result, GString *reasons) {
     const GPtrArray *faults = result->faults;
+    const FaultRecord *first = NULL;
     for (guint i = 0; i < faults->len; i++)
-        explain_fault(result, i, reasons);
-    if (result->accuracy && *result->accuracy->note && faults->len == 0)
+        if (fault_record_may_fail(faults->pdata[i], &result->record)) {
+            explain_fault(result, i, reasons);
+            first = first ? first : faults->pdata[i];
+        }
+    g_autofree char *bias = case_bias_words(result);
+    if (bias)
+        add_reason(reasons, bias);
+    if (result->accuracy && *result->accuracy->note && !first)
         add_reason(reasons, result->accuracy->note);
     if (case_result_unverified(result)) {
         g_autofree char *where = speed_record_words(case_result_unverified(result));
         g_autofree char *text = g_strconcat("wrong output at ", where, NULL);
         add_reason(reasons, text);
     }
-    return faults->len ? &((const FaultRecord *)faults->pdata[0])->example : NULL;
+    return first ? &first->example : NULL;
 }
 
 static const Example *explain(const PageCase *shown, GString *reasons) {

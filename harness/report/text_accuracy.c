@@ -82,17 +82,6 @@ static void set_cost(Row *row, const CaseResult *result) {
                    timed->ps_per_eval.value < 1000 ? "%.3g" : "%.0f", timed->ps_per_eval.value);
 }
 
-// The limit, with what else is required.
-static void set_bound(Row *row, const CaseResult *result) {
-    const CaseRecord *record = &result->record;
-    g_autoptr(GString) text = g_string_new(record->require);
-    g_string_replace(text, " ", ", ", 0);
-    if (record->max_bias.known)
-        g_string_append_printf(text, "%sbias %g", text->len ? ", " : "", record->max_bias.value);
-    const char *bound = result->accuracy->bound;
-    row_printf(row, "bound", "%s%s%s", bound, *bound && text->len ? "; " : "", text->str);
-}
-
 // The relative error takes the place of the absolute one where the limit is in that.
 static void set_distances(Row *row, const AccuracyRecord *accuracy) {
     Bound bound = {0};
@@ -130,7 +119,8 @@ static void print_table(const Printer *printer, const GPtrArray *scored) {
         set_distances(row, accuracy);
         set_spread(row, accuracy);
         row_set(row, "status", verdict_name(accuracy->status));
-        set_bound(row, result);
+        g_autofree char *limit = case_limit_words(result);
+        row_set(row, "bound", limit);
         if (scored->len > 1)
             set_cost(row, result);
         lower_bounds |= accuracy->max_ulp.known && !accuracy_record_is_exact(accuracy);
@@ -232,15 +222,11 @@ static void add_search(const Account *account) {
 
 // Many good functions are not quite monotonic, so the table's count is all unless it is required.
 static void add_tendencies(const Account *account) {
-    const CaseRecord *record = &account->result->record;
-    const AccuracyRecord *accuracy = account->result->accuracy;
-    if (strstr(record->require, "monotonic"))
+    if (strstr(account->result->record.require, "monotonic"))
         add_faults(account, FAULT_NON_MONOTONIC);
-    double mean = accuracy->mean_ulp.value;
-    if (record->max_bias.known && fabs(mean) > record->max_bias.value)
-        g_string_append_printf(
-            account->text, "\n  results are %g ULP too %s zero on average, and %g is allowed",
-            fabs(mean), mean < 0 ? "close to" : "far from", record->max_bias.value);
+    g_autofree char *bias = case_bias_words(account->result);
+    if (bias)
+        g_string_append_printf(account->text, "\n  %s", bias);
 }
 
 static void print_account(const Printer *printer, const CaseResult *result, const RunRecord *run) {

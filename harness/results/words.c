@@ -3,6 +3,7 @@
 #include "harness/results/typed_names.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 FigureText figure_text(Figure figure) {
@@ -87,6 +88,31 @@ char *fault_record_words(const FaultRecord *fault, const AccuracyRecord *accurac
     default:
         return g_strdup_printf("error above %s", accuracy ? accuracy->bound : "the bound");
     }
+}
+
+bool fault_record_may_fail(const FaultRecord *fault, const CaseRecord *record) {
+    return fault->kind == FAULT_OUT_OF_RANGE    ? strstr(record->require, "range") != NULL
+           : fault->kind == FAULT_NON_MONOTONIC ? strstr(record->require, "monotonic") != NULL
+                                                : true;
+}
+
+char *case_limit_words(const CaseResult *result) {
+    const CaseRecord *record = &result->record;
+    g_autoptr(GString) text = g_string_new(record->require);
+    g_string_replace(text, " ", ", ", 0);
+    if (record->max_bias.known)
+        g_string_append_printf(text, "%sbias %g", text->len ? ", " : "", record->max_bias.value);
+    const char *bound = result->accuracy->bound;
+    return g_strconcat(bound, *bound && text->len ? "; " : "", text->str, NULL);
+}
+
+char *case_bias_words(const CaseResult *result) {
+    Figure allowed = result->record.max_bias;
+    double mean = result->accuracy ? result->accuracy->mean_ulp.value : 0;
+    if (!allowed.known || fabs(mean) <= allowed.value)
+        return NULL;
+    return g_strdup_printf("results are %g ULP too %s zero on average, and %g is allowed",
+                           fabs(mean), mean < 0 ? "close to" : "far from", allowed.value);
 }
 
 char *speed_record_words(const SpeedRecord *speed) {

@@ -39,3 +39,12 @@ char *case_eval_line(const CaseRecord *record, const RunRecord *run, const char 
 // has a quote that is not closed. The caller frees them with g_strfreev.
 char **case_include_folders(const CaseRecord *record);
 char **case_defines(const CaseRecord *record);
+
+// False for a kind of fault that fails only where it is required not to occur, and is not here.
+bool fault_record_may_fail(const FaultRecord *fault, const CaseRecord *record);
+
+// The bound, with what else is required. The caller frees it.
+char *case_limit_words(const CaseResult *result);
+
+// How the mean error breaks its limit, or NULL. The caller frees it.
+char *case_bias_words(const CaseResult *result);

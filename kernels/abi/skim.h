@@ -83,7 +83,9 @@ typedef struct RunFigures {
     // The errors' half octaves, and the one from which results are misrounded.
     uint32_t first_half_octave, last_half_octave, misrounded_from;
     uint64_t counters[4]; // counter i is in word i % 4, and has 16 bits
-    uint32_t reversals;
+    uint32_t misrounded;  // besides those
+    // A bit for each FaultKind. Every result has them, unless there are `reversals`.
+    uint32_t faults, reversals;
     uint32_t sound; // 0: the above mean nothing, and the judge must see the run
 } RunFigures;
 
@@ -92,9 +94,9 @@ typedef struct SkimLedger {
     uint64_t audited; // how many Referrals were written since the host last took them
     SpreadLedger spread;
     BinadeLedger records[SKIM_BINADES];
-    // Where a binade's first and last run with a reversal start, the first as its complement. They
-    // are flagged, so that the screen finds the very inputs.
-    uint64_t reversing[SKIM_BINADES][2];
+    // Where a binade's first and last run with each kind of fault start, the first as its
+    // complement. They are flagged, so that the screen finds the very inputs.
+    uint64_t faulty[SKIM_BINADES][FAULT_SLOTS][2];
 } SkimLedger;
 
 // Consecutive inputs of a batch. The first and the last run may be only partly among them.

@@ -2,9 +2,10 @@
 // functions have a better stand-in of their own where libdevice's f64 one cannot decide f32
 // results.
 #include "kernels/abi/interval.h"
-#include "kernels/device/device.h"
+#include "kernels/device/waves.h"
 
-double __nv_cos(double), __nv_sin(double), __nv_lgamma(double), __nv_cyl_bessel_i1(double);
+double __nv_cos(double), __nv_sin(double), __nv_tan(double), __nv_lgamma(double),
+    __nv_cyl_bessel_i1(double);
 double __nv_j0(double), __nv_j1(double), __nv_y0(double), __nv_y1(double);
 double __nv_exp(double), __nv_log(double), __nv_cospi(double), __nv_sinpi(double);
 double __nv_cyl_bessel_i0(double), __nv_ldexp(double, int);
@@ -61,6 +62,22 @@ INLINE Interval widen(const FunctionFacts *facts, double value, double absolute,
 
 void point_widen(Interval *result, const FunctionFacts *facts, double value, double x, double y) {
     *result = widen(facts, value, facts->absolute, x, y);
+}
+
+void point_sin(Interval *result, const FunctionFacts *facts, double x) {
+    *result = widen(facts, waves_take(x) ? waves_of(x).sine : __nv_sin(x), 0, x, x);
+}
+
+void point_cos(Interval *result, const FunctionFacts *facts, double x) {
+    *result = widen(facts, waves_take(x) ? waves_of(x).cosine : __nv_cos(x), 0, x, x);
+}
+
+INLINE double tangent_of(Waves waves) {
+    return waves.sine / waves.cosine;
+}
+
+void point_tan(Interval *result, const FunctionFacts *facts, double x) {
+    *result = widen(facts, waves_take(x) ? tangent_of(waves_of(x)) : __nv_tan(x), 0, x, x);
 }
 
 void point_ldexp(Interval *result, const FunctionFacts *facts, double x, double y) {
@@ -169,7 +186,8 @@ INLINE Interval hankel(const FunctionFacts *facts, double x, int order, bool sec
     for (int k = HANKEL_TERMS; k >= 0; k--)
         series[k % 2] = __builtin_fma(series[k % 2], -inverse * inverse, factors[k]);
     series[1] *= inverse;
-    double sine = __nv_sin(x), cosine = __nv_cos(x);
+    Waves waves = waves_take(x) ? waves_of(x) : (Waves){__nv_sin(x), __nv_cos(x)};
+    double sine = waves.sine, cosine = waves.cosine;
     // sqrt(2) cos t and sqrt(2) sin t.
     double c = order == 0 ? cosine + sine : sine - cosine;
     double s = order == 0 ? sine - cosine : -(sine + cosine);

@@ -11,13 +11,16 @@ extern const JudgeShape specialization;
 
 typedef enum Reversal { REVERSAL_NONE, REVERSAL_CERTAIN, REVERSAL_IN_DOUBT } Reversal;
 
-// Held to the end of the output's range. A NaN stays.
 INLINE Interval load_truth(const Pairs *pairs, uint32_t index) {
+    return (Interval){GLOBAL(double, pairs->estimates.lows)[index],
+                      GLOBAL(double, pairs->estimates.highs)[index]};
+}
+
+// Held to the end of the output's range. A NaN stays.
+INLINE Interval clamped(Interval truth) {
     double edge = power_of_two(OUTPUT->is_float ? OUTPUT->emax + 1 : OUTPUT->width);
-    double low = GLOBAL(double, pairs->estimates.lows)[index];
-    double high = GLOBAL(double, pairs->estimates.highs)[index];
-    return (Interval){lesser_of(edge, greater_of(-edge, low)),
-                      lesser_of(edge, greater_of(-edge, high))};
+    return (Interval){lesser_of(edge, greater_of(-edge, truth.low)),
+                      lesser_of(edge, greater_of(-edge, truth.high))};
 }
 
 INLINE Reversal compare_truths(Interval from, Interval to, int step, int direction) {
@@ -63,13 +66,19 @@ KERNEL reversals(ReversalJob job) {
         uint64_t x = format_load(INPUT, inputs, i), next_x = format_load(INPUT, inputs, next);
         uint64_t got = format_load(OUTPUT, results, i),
                  next_got = format_load(OUTPUT, results, next);
+        // Loaded whether or not they are needed, so that a GPU waits for its memory only once.
+        Interval from = load_truth(pairs, i), to = load_truth(pairs, next);
         int step = course_step(OUTPUT, got, next_got);
         int direction = course_direction(&job.course, INPUT, x);
-        if (step == 0 || step == direction || !course_are_neighbours(INPUT, x, next_x) ||
+        bool agrees = step > 0 ? from.high <= to.low : to.high <= from.low;
+        agrees &= from.low <= from.high;
+        agrees &= to.low <= to.high;
+        agrees &= direction == 0;
+        agrees |= step == 0 || step == direction;
+        if (agrees || !course_are_neighbours(INPUT, x, next_x) ||
             (pairs->skipped && !(next_x & pairs->skipped)))
             continue;
-        Reversal reversal =
-            compare_truths(load_truth(pairs, i), load_truth(pairs, next), step, direction);
+        Reversal reversal = compare_truths(clamped(from), clamped(to), step, direction);
         if (reversal == REVERSAL_CERTAIN) {
             if (format_binade(INPUT, next_x) != format_binade(INPUT, own.last)) {
                 submit(ledger, &own);

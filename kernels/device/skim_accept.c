@@ -6,8 +6,9 @@ INLINE BinadeLedger *record_of(const SkimJob *job, uint32_t start) {
     return GLOBAL(SkimLedger, job->ledger)->records + format_binade(INPUT, start);
 }
 
-INLINE uint64_t *reversing_of(const SkimJob *job, uint32_t start) {
-    return GLOBAL(SkimLedger, job->ledger)->reversing[format_binade(INPUT, start)];
+INLINE uint64_t *faulty_ends_of(const SkimJob *job, uint32_t start, uint32_t kinds) {
+    return GLOBAL(SkimLedger, job->ledger)
+        ->faulty[format_binade(INPUT, start)][__builtin_ctz(kinds)];
 }
 
 // An error from the middle of a half octave.
@@ -15,30 +16,62 @@ INLINE double error_in(uint32_t half_octave) {
     return float_from_bits(half_octave << HALF_OCTAVE_SHIFT | 1 << (HALF_OCTAVE_SHIFT - 1));
 }
 
-// Whether every result of a run passes the limit, given the largest errors and the least `want`.
-INLINE bool is_within_limit(const SkimJob *job, uint32_t start, const RunFigures *figures,
-                            double want) {
-    const Limit *limit = &job->limit;
-    double x = format_to_double(INPUT, start),
-           last = format_to_double(INPUT, start + RUN_LENGTH - 1);
-    double a = limit->of_magnitude ? __builtin_fabs(x) : x;
-    double b = limit->of_magnitude ? __builtin_fabs(last) : last;
+// Where a run's inputs are against the range of the limit.
+typedef struct Overlap {
+    bool some_inside, some_outside;
+} Overlap;
+
+INLINE Overlap overlap_of(const Limit *limit, uint32_t start) {
+    double a = format_to_double(INPUT, start), b = format_to_double(INPUT, start + RUN_LENGTH - 1);
+    a = limit->of_magnitude ? __builtin_fabs(a) : a;
+    b = limit->of_magnitude ? __builtin_fabs(b) : b;
     double low = lesser_of(a, b), high = greater_of(a, b);
-    bool all_inside = low >= limit->low && high <= limit->high;
-    bool some_inside = high >= limit->low && low <= limit->high;
+    return (Overlap){high >= limit->low && low <= limit->high,
+                     !(low >= limit->low && high <= limit->high)};
+}
+
+// Whether every result of a run passes the limit, given the largest errors and the least `want`.
+INLINE bool is_within_limit(const Limit *limit, uint32_t start, const RunFigures *figures,
+                            double want) {
+    Overlap overlap = overlap_of(limit, start);
+    double x = format_to_double(INPUT, start), most = figures->most, steps = figures->steps;
     return !limit->given ||
-           ((!some_inside || allowance_covers(&limit->inside, x, figures->most, figures->steps,
-                                              figures->absolute, want)) &&
-            (all_inside || allowance_covers(&limit->outside, x, figures->most, figures->steps,
-                                            figures->absolute, want)));
+           ((!overlap.some_inside ||
+             allowance_covers(&limit->inside, x, most, steps, figures->absolute, want)) &&
+            (!overlap.some_outside ||
+             allowance_covers(&limit->outside, x, most, steps, figures->absolute, want)));
+}
+
+// The judgement of a flat run's first result. It is decided only if it holds for all the others.
+INLINE Judgement judge_flat(const SkimJob *job, uint32_t start, const RunModel *model) {
+    const Limit *limit = &job->limit;
+    Judgement judgement = judgement_of(OUTPUT, model->values, model->bits);
+    judgement_apply_course(&judgement, &job->course, format_to_double(OUTPUT, model->bits));
+    if (limit->given) {
+        judgement_apply_limit(&judgement, limit, INPUT, &(Sample){.arguments = {start}},
+                              judgement.steps);
+        Overlap overlap = overlap_of(limit, start);
+        bool grows = limit->inside.steps_per_x > 0 || limit->outside.steps_per_x > 0;
+        judgement.decided &= overlap.some_inside != overlap.some_outside;
+        judgement.decided &= !(grows && judgement.faults >> FAULT_OVER_LIMIT & 1);
+    }
+    // The judge keeps overflows apart, and knows when a NaN or a flushed zero is right after all.
+    bool is_imperfect = judgement.faults || judgement.most > ULP_RESOLUTION;
+    judgement.decided &= !(judgement.faults >> FAULT_OVERFLOWED & 1);
+    judgement.decided &= !(specialization.judge.may_keep_nan && judgement.faults);
+    judgement.decided &=
+        !(FLUSHES && is_imperfect && judgement_may_be_flushed(OUTPUT, model->values, model->bits));
+    return judgement;
 }
 
 // These two also give a lower bound on the run's largest relative error.
 INLINE double summarise_flat(const SkimJob *job, uint32_t start, const RunModel *model,
                              RunFigures *figures) {
-    Judgement judgement = judgement_of(OUTPUT, model->values, model->bits);
-    judgement_apply_course(&judgement, &job->course, format_to_double(OUTPUT, model->bits));
-    figures->sound &= !judgement.faults;
+    Judgement judgement = judge_flat(job, start, model);
+    figures->sound &= judgement.decided;
+    figures->faults = judgement.faults;
+    figures->misrounded = judgement.misrounded ? RUN_LENGTH : 0;
+    figures->misrounded_from = UINT32_MAX;
     if (!judgement.scored)
         return -1;
     double want = __builtin_fabs(judgement.want);
@@ -58,13 +91,8 @@ INLINE double summarise_flat(const SkimJob *job, uint32_t start, const RunModel 
         figures->counters[word] =
             word == counter % 4 ? (uint64_t)RUN_LENGTH << counter / 4 * 16 : 0;
     figures->last_half_octave = figures->first_half_octave;
-    figures->misrounded_from = judgement.misrounded ? 0 : UINT32_MAX;
     int bin = histogram_bin(error_in(figures->first_half_octave));
     figures->sound &= histogram_bin(judgement.least) == bin && histogram_bin(judgement.most) == bin;
-    figures->sound &= is_within_limit(job, start, figures, want);
-    // A flushed score counts only where it is better by more than the resolution.
-    figures->sound &= !FLUSHES || judgement.most <= ULP_RESOLUTION ||
-                      !judgement_may_be_flushed(OUTPUT, model->values, model->bits);
     return figures->relative_most;
 }
 
@@ -118,6 +146,7 @@ INLINE ErrorEnds add_errors(const RunSums *sums, RunFigures *figures) {
 INLINE double summarise_polynomial(const SkimJob *job, uint32_t start, const RunModel *model,
                                    const RunSums *sums, RunFigures *figures) {
     ErrorEnds errors = add_errors(sums, figures);
+    figures->faults = (uint32_t)(figures->reversals > 0) << FAULT_NON_MONOTONIC;
     float low = errors.low, high = errors.high, doubt = (float)model->doubt;
     float largest = (float)greater_of(high, -low);
     float smallest = (float)greater_of(greater_of(low, -high), 0);
@@ -135,13 +164,14 @@ INLINE double summarise_polynomial(const SkimJob *job, uint32_t start, const Run
     figures->sound &= figures->least > steps - 0.5;
 
     // Every result must lie in the model's binade, or be the power of two that ends it. A zero is
-    // scored otherwise under flush-to-zero.
+    // scored otherwise under flush-to-zero, and some formats have a NaN in place of -0.
     double top = power_of_two(OUTPUT->precision);
-    double bottom = model->exponent > OUTPUT->emin ? top / 2 : FLUSHES ? 1 : 0;
+    bool negative = model_is_negative(model);
+    bool odd_zero = FLUSHES || (negative && OUTPUT->specials == SPECIALS_SIGNED_NAN);
+    double bottom = model->exponent > OUTPUT->emin ? top / 2 : odd_zero ? 1 : 0;
     double least_got = __builtin_ceil(model->values.low + low - margin);
     double most_got = __builtin_floor(model->values.high + high + margin);
     figures->sound &= least_got >= bottom && most_got <= top;
-    bool negative = model_is_negative(model);
     figures->sound &= !course_excludes(&job->course, least_got * (negative ? -ulp : ulp)) &&
                       !course_excludes(&job->course, most_got * (negative ? -ulp : ulp));
     figures->low = negative ? -high : low;
@@ -149,7 +179,7 @@ INLINE double summarise_polynomial(const SkimJob *job, uint32_t start, const Run
 
     double least_want = __builtin_ceil(model->values.low - model->doubt - 0.5);
     double most_want = __builtin_floor(model->values.high + model->doubt + 0.5);
-    figures->sound &= is_within_limit(job, start, figures, least_want * ulp);
+    figures->sound &= is_within_limit(&job->limit, start, figures, least_want * ulp);
     figures->sound &= least_want > 0 || most_want == 0;
     figures->relative_most = most_want > 0 ? steps / least_want : -1;
     return most_want > 0 ? steps / most_want : -1;
@@ -171,9 +201,10 @@ KERNEL summarise(SkimJob job) {
             record_raise(&record_of(&job, start)->best[0], figures.least);
             record_raise(&record_of(&job, start)->max_relative, relative);
         }
-        if (figures.sound && figures.reversals) {
-            atomic_max(&reversing_of(&job, start)[0], ~start);
-            atomic_max(&reversing_of(&job, start)[1], start);
+#pragma nounroll
+        for (uint32_t kinds = figures.sound ? figures.faults : 0; kinds; kinds &= kinds - 1) {
+            atomic_max(&faulty_ends_of(&job, start, kinds)[0], ~start);
+            atomic_max(&faulty_ends_of(&job, start, kinds)[1], start);
         }
     }
     GLOBAL(RunFigures, job.figures)[run] = figures;
@@ -205,16 +236,21 @@ KERNEL accept(SkimJob job) {
     BinadeLedger *record = record_of(&job, start);
     bool flagged = !figures->sound || ends_binade(start) ||
                    may_be_worst(&job, run, figures, record_maximum(record->best[0])) ||
-                   figures->relative_most > record_maximum(record->max_relative) ||
-                   (figures->reversals && (reversing_of(&job, start)[0] == ~start ||
-                                           reversing_of(&job, start)[1] == start));
+                   figures->relative_most > record_maximum(record->max_relative);
+#pragma nounroll
+    for (uint32_t kinds = figures->faults; kinds; kinds &= kinds - 1)
+        flagged |= faulty_ends_of(&job, start, kinds)[0] == ~start ||
+                   faulty_ends_of(&job, start, kinds)[1] == start;
     GLOBAL(uint8_t, job.flags)[run] = flagged;
     if (flagged)
         return;
     atomic_add(&record->inputs, RUN_LENGTH);
     atomic_add(&record->digest, figures->digest);
     atomic_add(&record->input_digest, figures->input_digest);
-    record_add(&record->faults[FAULT_NON_MONOTONIC], figures->reversals);
+#pragma nounroll
+    for (uint32_t kinds = figures->faults; kinds; kinds &= kinds - 1)
+        atomic_add(&record->faults[__builtin_ctz(kinds)],
+                   figures->reversals ? figures->reversals : RUN_LENGTH);
     SpreadLedger *spread = &GLOBAL(SkimLedger, job.ledger)->spread;
     spread_add_sums(spread, figures->sum, figures->squares);
     if (figures->most >= 0)
@@ -222,7 +258,7 @@ KERNEL accept(SkimJob job) {
                           figures->high);
     atomic_max(&record->max_steps, figures->steps);
     record_raise(&record->max_absolute, figures->absolute);
-    uint32_t misrounded = 0;
+    uint32_t misrounded = figures->misrounded;
 #pragma nounroll
     for (uint32_t i = figures->first_half_octave; i <= figures->last_half_octave; i++) {
         uint16_t count = (uint16_t)(figures->counters[i % 4] >> i % SKIM_COUNTERS / 4 * 16);

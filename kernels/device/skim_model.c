@@ -91,8 +91,9 @@ INLINE RunModel polynomial_model(const Interval *nodes, int course_direction) {
     RunModel model = {.exponent = exponent < OUTPUT->emin ? OUTPUT->emin : exponent};
     model.bits = (negative ? (uint32_t)format_sign_bit(OUTPUT) : 0) +
                  ((uint32_t)(model.exponent - OUTPUT->emin) << (OUTPUT->precision - 1));
-    // The last binade is left out, since it holds the values that round to infinity.
-    bool known = format_is_ieee(OUTPUT) && exponent < OUTPUT->emax;
+    // The last binade is left out, since it holds the values that overflow or saturate.
+    bool known = OUTPUT->is_float && OUTPUT->is_signed && OUTPUT->rounding == ROUND_NEAREST &&
+                 exponent < OUTPUT->emax;
     double scale = power_of_two(known ? OUTPUT->precision - 2 - model.exponent : 0);
     double values[RUN_NODES], noise = 0, residual = 0, reach = 0;
 #pragma unroll

@@ -235,13 +235,19 @@ static Extent choice(const Extent *condition, Extent if_true, Extent if_false) {
     return (Extent){if_true.low, if_true.high, .has_nan = if_true.has_nan, .slope = EITHER};
 }
 
+// Every way of rounding keeps numbers in their order. What becomes of a NaN, and of a
+// value that a format lacks is another matter.
 static Extent rounded(const Format *format, const Extent *a) {
-    if (!format_is_ieee(format))
+    bool is_plain = format_is_ieee(format);
+    if (!is_plain && (a->has_nan || (!format->is_float && format->width > 32) ||
+                      (format->powers_only && a->low <= 0)))
         return ANYTHING;
     Extent result = *a;
     result.source = result.exceeds = 0;
     result.low = format_to_double(format, format_from_double(format, a->low));
     result.high = format_to_double(format, format_from_double(format, a->high));
+    if (isnan(result.low) || isnan(result.high))
+        return ANYTHING;
     return smooth_if(result, is_point(&result) && keeps_scale(a));
 }
 
@@ -369,7 +375,10 @@ static Extent survey(const Reference *reference, Extent x, bool needs_values) {
         Extent operands[MAX_OPERANDS] = {0};
         for (int k = 0; k < node->operand_count; k++)
             operands[k] = extents[node->operands[k]];
-        extents[i] = node->operand_count
+        bool has_integer =
+            node->operand_count && node_is_integer(&formula->nodes[node->operands[0]]);
+        extents[i] = node->kind == NODE_CAST && node_is_integer(node) && has_integer ? ANYTHING
+                     : node->operand_count
                          ? operation(node, operands, needs_values || i + 1 < formula->count)
                          : leaf(reference, node, x);
         extents[i].source = extents[i].source ? extents[i].source : i + 1;

@@ -66,6 +66,17 @@ TEST(a_formula_has_a_range_too) {
     assert_contains(run->out, "outside the function's range for x in [7.");
 }
 
+// Each change keeps the largest error, which is in the first result.
+TEST(the_gate_fails_when_one_of_them_gets_worse) {
+    assert_script("m() { bench accuracy --expr \"m:=x == 1 ? 0.5 : $2\" --ref tanh --dtype f16 "
+                  "--range 1:9 --no-charts --quiet --out $1; }; m right 'tanh(x)' && "
+                  "m above 'x == 9 ? 1.001 : tanh(x)' && m back 'x == 2 ? 0.9634 : tanh(x)' && "
+                  "m low 'tanh(x) - 0.0005' && g() { bench gate right $1 --allow-binade inf; }; "
+                  "g above | grep 'out_of_range went from 0 to 1' && "
+                  "g back | grep 'non_monotonic went from 0 to 1' && g low",
+                  1, "mean_ulp grew");
+}
+
 TEST(what_cannot_be_checked_is_refused_or_left_empty) {
     g_autoptr(BenchRun) sampled = measure("--op exp --samples 1000 --csv", 0);
     assert_string_equal(bench_cell(sampled, 0, "non_monotonic"), "");
@@ -103,6 +114,7 @@ int main(void) {
         cmocka_unit_test(a_tanh_above_one_is_out_of_range),
         cmocka_unit_test(the_figures_are_those_of_their_definitions_with_and_without_the_screen),
         cmocka_unit_test(a_formula_has_a_range_too),
+        cmocka_unit_test(the_gate_fails_when_one_of_them_gets_worse),
         cmocka_unit_test(what_cannot_be_checked_is_refused_or_left_empty),
         cmocka_unit_test(a_wrong_nan_is_described_by_its_side),
         cmocka_unit_test(the_table_shows_the_error_that_the_limit_is_in),

@@ -23,6 +23,10 @@ static void stretches_of_f32_agree(void **state) {
         screen_compare_quick(*state, test_stretch(*state, "asin(x)", NULL, "0.765:0.775"));
     assert_int_equal(asin.worst.sample.arguments[0], 0x3f451a59);
     assert_true(fabs(asin.worst.score.ulp - 1.357488) < 1e-6);
+    // The stand-in reduces these itself. The second range has the f32 nearest to a multiple of
+    // pi/2.
+    screen_compare_quick(*state, test_stretch(*state, "sin(x)", NULL, "-1.002e9:-1e9"));
+    screen_compare_quick(*state, test_stretch(*state, "tan(x)", NULL, "7.72e28:7.74e28"));
     // Half of these are ties in f64.
     screen_compare_quick(*state, test_stretch(*state, "j1(x)", NULL, "-1e-40:1e-40"));
     screen_compare_quick(*state, test_stretch(*state, "x / (1 + exp(-x))", NULL, "-1e-40:1e-40"));

@@ -80,7 +80,22 @@ static void large_errors_limits_and_flushing_agree(void **state) {
     assert_true(compare(*state, c, 0.2).flushed > 0);
 }
 
+static void whole_runs_of_faults_agree(void **state) {
+    Case *c = test_stretch(*state, "x < 21 ? nan : x < 22 ? 1.0000001 : 1", "tanh(x)", "20.5:22.5");
+    c->limit = (Limit){.given = true, .low = 21.3, .high = 21.6, .inside = ALLOWANCE_NONE};
+    c->limit.outside = c->limit.inside;
+    c->limit.outside.ulp = 3;
+    c->limit.inside.ulp = 1;
+    Figures total = compare(*state, c, 0.85);
+    assert_int_equal(total.faults[FAULT_WRONG_NAN].count, 1 << 18);
+    assert_int_equal(total.faults[FAULT_OUT_OF_RANGE].count, 1 << 19);
+    assert_true(total.faults[FAULT_OVER_LIMIT].count > 0);
+}
+
 static void a_narrower_result_agrees(void **state) {
+    Case *eight = test_stretch(*state, "x", NULL, "-500:-200");
+    eight->subject.output = eight->reference.output = &format_e4m3;
+    compare(*state, eight, 0.3);
     Case *c = test_stretch(*state, "tanh(x)", NULL, "1:1.2");
     c->subject.output = c->reference.output = &format_f16;
     compare(*state, c, 0.9);
@@ -188,6 +203,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_run_agrees),
         cmocka_unit_test(large_errors_limits_and_flushing_agree),
+        cmocka_unit_test(whole_runs_of_faults_agree),
         cmocka_unit_test(a_narrower_result_agrees),
         cmocka_unit_test(one_wrong_result_is_caught),
         cmocka_unit_test(one_reversal_is_caught_wherever_it_is),

@@ -1,6 +1,7 @@
 #include "harness/measure/sweep/skim.h"
 
 #include "harness/measure/sweep/judge.h"
+#include "harness/measure/sweep/stand_in.h"
 #include "kernels/abi/skim.h"
 #include "reference/exact/survey.h"
 #include "support/parallel.h"
@@ -37,9 +38,7 @@ static const char *const kernels[] = {"place_nodes", "fit",    "skim", "summaris
 
 bool skimmer_serves(const Lab *lab, const Case *c, uint64_t count) {
     return c->inputs.exhaustive && c->subject.arity == 1 && c->subject.input == &format_f32 &&
-           c->subject.output->width <= 32 && format_is_ieee(c->reference.output) &&
-           formula_is_real(c->reference.formula) &&
-           count >= (lab->least_skimmed ? lab->least_skimmed : LEAST_SKIMMED);
+           stand_in_exists(c) && count >= (lab->least_skimmed ? lab->least_skimmed : LEAST_SKIMMED);
 }
 
 // Marks `count` cells from `first` as smooth, or else looks at their halves.
