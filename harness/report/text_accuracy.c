@@ -134,20 +134,33 @@ static void print_table(const Printer *printer, const GPtrArray *scored) {
         printer_line(printer, "%s", text_lower_bound_legend);
 }
 
-static char *range_words(const CaseRecord *record, const FaultRecord *fault) {
-    const Format *input = record->dtype;
-    TypedNames arguments;
-    case_record_arguments(record, &arguments);
-    ValueText low = decimal(input, fault->low_x), high = decimal(input, fault->high_x);
-    uint64_t count = fault->count.value;
+static void add_span(GString *text, const char *name, const Format *format, const char *from,
+                     const char *to) {
+    ValueText low = decimal(format, from), high = decimal(format, to);
     // NaNs rank beyond the infinities.
     bool from_nan = g_str_equal(low.text, "nan"), to_nan = g_str_equal(high.text, "nan");
     const char *first = from_nan && !to_nan ? "-inf" : low.text;
     const char *last = to_nan && !from_nan ? "inf" : high.text;
-    g_autofree char *where = g_str_equal(first, last) ? g_strdup_printf("= %s", first)
-                                                      : g_strdup_printf("in [%s, %s]", first, last);
-    return g_strdup_printf("for %s %s%s (%" PRIu64 " input%s)", arguments.names[0], where,
-                           from_nan != to_nan ? " or NaN" : "", count, count == 1 ? "" : "s");
+    if (g_str_equal(first, last))
+        g_string_append_printf(text, "%s = %s", name, first);
+    else
+        g_string_append_printf(text, "%s in [%s, %s]", name, first, last);
+    g_string_append(text, from_nan != to_nan ? " or NaN" : "");
+}
+
+static char *range_words(const CaseRecord *record, const FaultRecord *fault) {
+    TypedNames arguments;
+    case_record_arguments(record, &arguments);
+    GString *text = g_string_new("for ");
+    add_span(text, arguments.names[0], record->dtype, fault->low_x, fault->high_x);
+    // From one NaN to another may be every value, or only the NaNs.
+    bool has_numbers = !g_str_equal(fault->low_y, "nan") || !g_str_equal(fault->high_y, "nan");
+    if (*fault->low_y && has_numbers)
+        add_span(g_string_append(text, " and "), arguments.names[1], arguments.formats[1],
+                 fault->low_y, fault->high_y);
+    uint64_t count = fault->count.value;
+    g_string_append_printf(text, " (%" PRIu64 " input%s)", count, count == 1 ? "" : "s");
+    return g_string_free(text, false);
 }
 
 // The account of one case while it is being written.

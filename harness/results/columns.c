@@ -222,6 +222,8 @@ static const Column fault_columns[] = {
     {"ulp", FAULT(ulp), CELL_AMOUNT},
     {"index", FAULT(example.index), CELL_COUNT},
     {"further", FAULT(example.arguments[MAX_OPERANDS]), CELL_KEYWORD},
+    {"low_y", FAULT(low_y), CELL_VALUE},
+    {"high_y", FAULT(high_y), CELL_VALUE},
     {0},
 };
 

@@ -252,10 +252,17 @@ static void record_faults(const Recorder *recorder, FaultKind kind) {
     g_autoptr(GArray) ranges = tally_fault_ranges(recorder->tally, kind);
     for (guint i = 0; i < ranges->len; i++) {
         const Fault *fault = &g_array_index(ranges, Fault, i);
+        ValueText low_y = {""}, high_y = {""};
+        if (recorder->tally->arity > 1) {
+            low_y = rank_text(recorder->tally->second_input, ~fault->y.not_low);
+            high_y = rank_text(recorder->tally->second_input, fault->y.high);
+        }
         case_result_add_fault(recorder->result,
                               &(FaultRecord){.kind = kind,
                                              .low_x = rank_text(input, fault->low_rank).text,
                                              .high_x = rank_text(input, fault->high_rank).text,
+                                             .low_y = low_y.text,
+                                             .high_y = high_y.text,
                                              .count = count_of(fault->count),
                                              .example = example_of(recorder, &fault->example),
                                              .ulp = figure_of(witness_ulp(&fault->example))});

@@ -166,6 +166,7 @@ typedef struct EnvelopeRecord {
 typedef struct FaultRecord {
     FaultKind kind;
     const char *low_x, *high_x; // values
+    const char *low_y, *high_y; // of the second argument, if there is one
     Count count;
     Example example;
     Figure ulp;

@@ -52,6 +52,7 @@ typedef struct BinadeLedger {
     uint64_t near_ties;  // how many could pass it by less; stops counting soon after the cap
     uint64_t histogram[HISTOGRAM_BINS];
     uint64_t faults[FAULT_SLOTS], fault_last_x[FAULT_SLOTS];
+    RankSpan fault_y[FAULT_SLOTS];
     uint64_t marks[MARKS];
 } BinadeLedger;
 

@@ -27,6 +27,7 @@ typedef struct WideRecord {
     uint64_t max_steps, max_absolute, max_relative;
     uint64_t best[2]; // the largest lower bound on `ulp`: without overflow, and with
     uint64_t fault_first_x[FAULT_SLOTS], fault_last_x[FAULT_SLOTS];
+    RankSpan fault_y[FAULT_SLOTS];
 } WideRecord;
 
 // What `rank` finds in one batch.

@@ -18,6 +18,7 @@ typedef struct ThreadFaults {
     uint32_t kinds, count;
     uint64_t first; // the key of the mark
     uint32_t last_x;
+    RankSpan y;
 } ThreadFaults;
 
 // A thread's figures for consecutive results in one binade.
@@ -114,17 +115,21 @@ INLINE void submit_faults(BinadeLedger *record, const ThreadFaults *faults) {
         atomic_add(&record->faults[kind], faults->count);
         atomic_max(&record->fault_last_x[kind], faults->last_x);
         atomic_max(&record->marks[MARK_FAULT + kind], faults->first);
+        if (specialization.arity > 1)
+            record_widen(&record->fault_y[kind], faults->y);
     }
 }
 
-INLINE void count_faults(const JudgeJob *job, ThreadTally *tally, uint32_t kinds, uint32_t x,
-                         uint32_t index) {
+INLINE void count_faults(const JudgeJob *job, ThreadTally *tally, uint32_t kinds,
+                         const Sample *sample, uint32_t index) {
     ThreadFaults *faults = &tally->faults;
+    uint32_t x = (uint32_t)sample->arguments[0];
     if (kinds != faults->kinds) {
         submit_faults(record_of(job, tally->binade), faults);
         *faults = (ThreadFaults){.kinds = kinds};
     }
     faults->count++;
+    faults->y = rank_span_join(faults->y, rank_span_of(&INPUT[1], sample->arguments[1]));
     faults->first = __builtin_elementwise_max(faults->first, mark_key(~x, index));
     faults->last_x = __builtin_elementwise_max(faults->last_x, x);
 }
@@ -206,7 +211,7 @@ INLINE void count_result(const JudgeJob *job, ThreadTally *tally, ThreadSpread *
         }
         tally->flushed += judgement.flushed;
         if (judgement.faults)
-            count_faults(job, tally, judgement.faults, x, index);
+            count_faults(job, tally, judgement.faults, sample, index);
     }
     tally->misrounded += judgement.misrounded;
     if (judgement.scored) {

@@ -38,6 +38,21 @@ typedef enum FaultKind {
     FAULT_SLOTS,
 } FaultKind;
 
+// The values of the second argument among some faults, by rank. All zeros is empty, so the lowest
+// is kept as its complement.
+typedef struct RankSpan {
+    uint64_t not_low, high;
+} RankSpan;
+
+static inline RankSpan rank_span_of(const Format *format, uint64_t bits) {
+    return (RankSpan){~format_rank(format, bits), format_rank(format, bits)};
+}
+
+static inline RankSpan rank_span_join(RankSpan a, RankSpan b) {
+    return (RankSpan){a.not_low > b.not_low ? a.not_low : b.not_low,
+                      a.high > b.high ? a.high : b.high};
+}
+
 // The bits of the faults that a wrong NaN is.
 static inline uint32_t faults_of_wrong_nan(bool got_nan) {
     return 1 << FAULT_WRONG_NAN | 1 << (got_nan ? FAULT_NAN_FOR_NUMBER : FAULT_NUMBER_FOR_NAN);

@@ -24,6 +24,7 @@ static Tally *cleared(Tally *tally) {
 Tally *tally_new(const Reference *reference, int arity, const Limit *limit) {
     Tally *tally = g_new(Tally, 1);
     *tally = (Tally){.input = reference->input,
+                     .second_input = reference_argument(reference, 1),
                      .output = format_plain(reference->output),
                      .arity = arity,
                      .limit = *limit,
@@ -123,6 +124,7 @@ void fault_merge(Fault *into, const Fault *from) {
         into->low_rank = into->count ? MIN(into->low_rank, from->low_rank) : from->low_rank;
         into->high_rank = into->count ? MAX(into->high_rank, from->high_rank) : from->high_rank;
         into->count += from->count;
+        into->y = rank_span_join(into->y, from->y);
     }
     if (from->example.found)
         keep_lowest(&into->example, &from->example.sample, &from->example.score);
@@ -165,11 +167,12 @@ void tally_add_score(Tally *tally, const Sample *sample, const Score *score) {
     }
     unsigned faults = faults_of(tally, sample, score);
     add_witness(figures, sample, score, faults);
-    uint64_t rank = format_rank(tally->input, sample->arguments[0]);
+    Fault fault = fault_between(tally->input, 1, sample->arguments[0], sample->arguments[0]);
+    if (tally->arity > 1)
+        fault.y = rank_span_of(tally->second_input, sample->arguments[1]);
     for (int kind = 0; faults >> kind; kind++)
         if (faults >> kind & 1)
-            fault_merge(&figures->faults[kind],
-                        &(Fault){.count = 1, .low_rank = rank, .high_rank = rank});
+            fault_merge(&figures->faults[kind], &fault);
     figures->misrounded += score->misrounded;
     figures->flushed += score->flushed;
     if (!score->scored)

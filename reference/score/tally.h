@@ -18,6 +18,7 @@ typedef struct Witness {
 typedef struct Fault {
     uint64_t count;
     uint64_t low_rank, high_rank; // of x, if count is not 0
+    RankSpan y;                   // if there are several arguments
     Witness example;              // the one with the lowest input bits among those MPFR saw
 } Fault;
 
@@ -49,7 +50,7 @@ typedef struct Spread {
 void spread_widen(Spread *spread, uint32_t column, double least, double greatest);
 
 typedef struct Tally {
-    const Format *input, *output;
+    const Format *input, *second_input, *output;
     int arity;
     Limit limit;
     Course course;

@@ -93,6 +93,14 @@ TEST(a_wrong_nan_is_described_by_its_side) {
     assert_contains(run->out, "a number in place of NaN for x = nan");
 }
 
+TEST(a_fault_in_two_arguments_is_described_in_both) {
+    g_autoptr(BenchRun) run =
+        measure("--expr 'x > 2 && y < 1.5 ? nan : x + y' --ref x+y --dtype f16 --range 1:4 "
+                "--exhaustive --max-ulp 1",
+                1);
+    assert_contains(run->out, "NaN for x in [2.002, 4] and y in [1, 1.499] (524288 inputs)");
+}
+
 TEST(the_table_shows_the_error_that_the_limit_is_in) {
     g_autoptr(BenchRun) run = measure("--op exp --samples 1000 --range 0:1 --rtol 1e-6", 0);
     assert_contains(run->out, "max_rel");
@@ -117,6 +125,7 @@ int main(void) {
         cmocka_unit_test(the_gate_fails_when_one_of_them_gets_worse),
         cmocka_unit_test(what_cannot_be_checked_is_refused_or_left_empty),
         cmocka_unit_test(a_wrong_nan_is_described_by_its_side),
+        cmocka_unit_test(a_fault_in_two_arguments_is_described_in_both),
         cmocka_unit_test(the_table_shows_the_error_that_the_limit_is_in),
         cmocka_unit_test(a_narrow_range_has_even_columns_of_signed_errors),
     };

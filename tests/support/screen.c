@@ -45,6 +45,7 @@ static void assert_same_figures(const Figures *a, const Figures *b) {
         assert_int_equal(a->faults[kind].count, b->faults[kind].count);
         assert_int_equal(a->faults[kind].low_rank, b->faults[kind].low_rank);
         assert_int_equal(a->faults[kind].high_rank, b->faults[kind].high_rank);
+        assert_memory_equal(&a->faults[kind].y, &b->faults[kind].y, sizeof(RankSpan));
         assert_int_equal(a->faults[kind].example.found, a->faults[kind].count > 0);
     }
     assert_same_worst(&a->worst, &b->worst, false);

@@ -7,6 +7,8 @@
 enum {
     LIST_CAPACITY = 1 << 18,
     NEAR_TIE_CAP = 16,
+    // A thread ends with some twenty atomic operations, for which it queues with the others.
+    SHORTEST_RUN = 32,
 };
 
 struct Judge {
@@ -105,7 +107,8 @@ const Ledger *judge_run(Judge *judge, const Tally *tally, const Arrays *arrays, 
     job->arrays = *arrays;
     job->estimates = estimates;
     job->flushed_estimates = flushed;
-    job->span = batch_span(device, count, small ? 1 : JUDGE_LONGEST_RUN);
+    job->span = batch_span(device, count, JUDGE_LONGEST_RUN);
+    job->span.run = small ? 1 : MAX(job->span.run, SHORTEST_RUN);
     job->near_tie_cap = small ? JUDGE_SMALL_BATCH : NEAR_TIE_CAP;
     Span binades = {.count = format_binades(judge->input), .run = 1};
     void *arguments[] = {job};
@@ -169,6 +172,7 @@ static Figures figures_of(const BinadeLedger *record, const Format *input) {
                                    ? fault_between(input, record->faults[kind], mark_x(mark),
                                                    record->fault_last_x[kind])
                                    : (Fault){.count = record->faults[kind], .low_rank = UINT64_MAX};
+        figures.faults[kind].y = record->fault_y[kind];
     }
     return figures;
 }

@@ -209,10 +209,12 @@ static Figures figures_of(const WideRecord *record, const Format *input) {
                        .max_relative = record_maximum(record->max_relative)};
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
         figures.scored += figures.histogram[bin] = record->counts[bin];
-    for (int kind = 0; kind < FAULT_SLOTS; kind++)
+    for (int kind = 0; kind < FAULT_SLOTS; kind++) {
         figures.faults[kind] =
             fault_between(input, record->counts[WIDE_COUNT_FAULT + kind],
                           ~record->fault_first_x[kind], record->fault_last_x[kind]);
+        figures.faults[kind].y = record->fault_y[kind];
+    }
     return figures;
 }
 

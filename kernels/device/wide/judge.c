@@ -71,13 +71,17 @@ INLINE double relative_error(const Judgement *judgement, double got) {
 }
 
 INLINE void count_faults(const WideJudgeJob *job, WideThreadTally *tally, uint32_t faults,
-                         uint64_t x) {
+                         const Sample *sample) {
+    uint64_t x = sample->arguments[0];
 #pragma nounroll
     for (uint32_t kind = 0; kind < FAULT_SLOTS; kind++)
         if (faults >> kind & 1) {
             add_count(tally, WIDE_COUNT_FAULT + kind, WIDE_COUNT_FAULT, WIDE_COUNTS, true);
             atomic_max(&record_of(job, x)->fault_first_x[kind], ~x);
             atomic_max(&record_of(job, x)->fault_last_x[kind], x);
+            if (specialization.arity > 1)
+                record_widen(&record_of(job, x)->fault_y[kind],
+                             rank_span_of(&INPUT[1], sample->arguments[1]));
         }
 }
 
@@ -100,7 +104,7 @@ INLINE void count_result(const WideJudgeJob *job, WideThreadTally *tally, Thread
         return;
     add_count(tally, WIDE_COUNT_MISROUNDED, 0, WIDE_COUNTS, judgement.misrounded);
     if (judgement.faults)
-        count_faults(job, tally, judgement.faults, x);
+        count_faults(job, tally, judgement.faults, &sample);
     if (!judgement.scored)
         return;
     spread_enter_column(spread, GLOBAL(SpreadLedger, job->spread),
