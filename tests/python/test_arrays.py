@@ -17,7 +17,7 @@ def test_a_failure_says_how_many_where_and_what():
     got = off_by(off_by(2 * x, (1, 2, 0), 5), (0, 0, 1), 3)
     with pytest.raises(AssertionError) as caught:
         ulpbench.assert_ulp(got, "2*x", x=x, max_ulp=2)
-    for part in ("2 of 24", "(1, 2, 0)", "x = 28", "got 56.00002", "want 56"):
+    for part in ("2 of 24", "(1, 2, 0)", "at 28", "got 56.00002", "want 56"):
         assert part in str(caught.value)
     assert ulpbench.assert_ulp(got, "2*x", x=x, max_ulp=5).worst_index == (1, 2, 0)
 

@@ -1,6 +1,8 @@
 """Runs the Python examples of the README and of docs/python.md."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,10 +17,11 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize(("needs", "code"), EXAMPLES)
-def test_the_example_runs(needs, code, pytester):
+def test_the_example_runs(needs, code, tmp_path):
     for need in needs.split():
         if need != "gpu":
             pytest.importorskip(need)
         elif not pytest.importorskip("torch").cuda.is_available():
             pytest.skip("no GPU")
-    assert pytester.runpython(pytester.makepyfile(example=code)).ret == 0
+    (tmp_path / "example.py").write_text(code, encoding="utf-8")
+    assert subprocess.run([sys.executable, "example.py"], cwd=tmp_path, check=False).returncode == 0
