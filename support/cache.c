@@ -158,7 +158,8 @@ void cache_store(Cache *cache, const char *key, GVariant *answer) {
     // The file is renamed into place. The checksum makes it needless to wait for the disk.
     if (g_file_set_contents_full(path, entry->str, (gssize)entry->len,
                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                                 0600, NULL) &&
-        (cache->untrimmed_bytes += entry->len) > TRIM_EVERY_BYTES)
+                                 0600, NULL))
+        cache->untrimmed_bytes += entry->len;
+    if (cache->untrimmed_bytes > TRIM_EVERY_BYTES)
         trim(cache);
 }

@@ -66,7 +66,7 @@ static char *key_of(const Cache *cache, int question) {
 static char *plant(const char *folder, const char *name, off_t bytes, time_t used_at) {
     char *path = g_build_filename(folder, name, NULL);
     int file = creat(path, 0600);
-    assert_int_equal(ftruncate(file, bytes), 0);
+    require(file >= 0 && ftruncate(file, bytes) == 0, "cannot make %s", path);
     futimens(file, (struct timespec[]){{used_at, 0}, {used_at, 0}});
     close(file);
     return path;

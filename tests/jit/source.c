@@ -131,16 +131,17 @@ static const char scalars[] =
     "__device__ float library_call(float x) { return asinhf(x); }\n"
     "__device__ float difference(float x, float y, float z) { return x * y - z; }\n";
 
-TEST(contraction_is_left_to_the_driver_only_under_fmad) {
+TEST(a_file_is_fused_as_nvcc_fuses_it_only_under_fmad) {
     skip_without(nvrtc_find);
     g_autofree char *path = scratch_file("scalars.cu", scalars);
     assert_got(bench_run(EVAL "--impl %s:difference --ref 'x*y-z' "
                               "--at 1.0002441,1.0002441,1.0004883",
                          path),
                "0x00000000");
-    g_autoptr(BenchRun) run = bench_run("ptx --impl %s:difference --ref x+y+z --fmad", path);
-    assert_status(run, 0);
-    assert_null(strstr(run->out, "mul.rn.f32"));
+    assert_got(bench_run(EVAL "--impl %s:difference --ref 'x*y-z' --fmad "
+                              "--at 1.0002441,1.0002441,1.0004883",
+                         path),
+               "0x33800000");
 }
 
 // A damaged copy shows that nvcc reads it. An older version, where one was fetched, shows its bits.
@@ -238,7 +239,7 @@ int main(void) {
         cmocka_unit_test(a_changed_header_is_changed_code_in_a_copy_of_the_project),
         cmocka_unit_test(nvcc_takes_host_code_templates_and_kernels),
         cmocka_unit_test(further_results_come_through_pointers_and_references),
-        cmocka_unit_test(contraction_is_left_to_the_driver_only_under_fmad),
+        cmocka_unit_test(a_file_is_fused_as_nvcc_fuses_it_only_under_fmad),
         cmocka_unit_test(nvcc_uses_the_library_that_is_named),
         cmocka_unit_test(nvrtc_alone_compiles_plain_files_and_owns_up_to_its_library),
         cmocka_unit_test(a_file_may_leave_out_device_and_its_errors_have_their_line),

@@ -27,8 +27,10 @@ typedef struct Wanted {
 } Wanted;
 
 const char *library_c_name(const Op *op, const NamedFormula *named) {
+    // Each library chooses how many bits of remquo's quotient it gives, so no reference fits all.
     if (!op)
-        return named && !named->scalars[0] ? named->name : NULL;
+        return named && !named->scalars[0] && !g_str_equal(named->name, "remquo") ? named->name
+                                                                                  : NULL;
     const char *name = op->function.name;
     // The other ops with an underscore are NVIDIA's intrinsics, or parts of a function with several
     // results. ldexp takes its exponent as a float here.
@@ -41,7 +43,7 @@ const char *library_c_name(const Op *op, const NamedFormula *named) {
 
 static char *expand(const char *pattern, const Wanted *wanted, const char *suffix) {
     GString *symbol = g_string_new(pattern);
-    int bytes = g_str_has_prefix(pattern, "_ZGV") ? convention_vector_bytes(pattern[4]) : 0;
+    int bytes = strncmp(symbol->str, "_ZGV", 4) == 0 ? convention_vector_bytes(symbol->str[4]) : 0;
     g_autofree char *lanes = g_strdup_printf("%d", bytes / (wanted->format == &format_f64 ? 8 : 4));
     g_autofree char *vectors = g_strnfill((size_t)wanted->arity, 'v');
     g_string_replace(symbol, "{op}", wanted->name, 0);
@@ -199,8 +201,7 @@ bool library_supply(const MathLibrary *library, PlannedCase *planned, bool *lack
     if (!wanted.name || !subject->input->is_float || !subject_is_uniform(subject) ||
         (!subject->outputs.count && format_plain(subject->output) != subject->input))
         return error_set(error, ERROR_INPUT,
-                         "--library takes functions from one float type to the same, and %s in %s "
-                         "is none; --impl FILE:SYMBOL takes any function",
+                         "--library cannot take %s in %s; --impl FILE:SYMBOL takes any function",
                          op, subject->input->name);
     const char *symbol = find_symbol(library, subject, &wanted);
     if (!symbol) {
