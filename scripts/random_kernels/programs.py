@@ -14,7 +14,7 @@ CONSTANTS = [1.0, 2.0, 0.5, 3.0, 4.0, 0.25, 255.0, 0.1, 6.0, -1.0, 1e-5, 0.04471
 
 @dataclass(frozen=True)
 class Operation:
-    """How likely it is, and its text in each language: {f} is C's suffix for the type."""
+    """How likely it is, and its text in each language: {f} is the suffix that names the type."""
 
     weight: float
     cuda: str
@@ -28,13 +28,18 @@ OPERATIONS = [
     Operation(16, "{0} - {1}", "{0} - {1}", "{0} - {1}"),
     Operation(30, "{0} * {1}", "{0} * {1}", "{0} * {1}"),
     Operation(13, "{0} / {1}", "{0} / {1}"),
+    Operation(2, "{0} * {0}", "{0} * {0}", "{0} * {0}"),
     Operation(2, "1 / {0}", "1.0 / {0}"),
     Operation(4, "-{0}", "-{0}", "-{0}"),
-    Operation(3, "fabs{f}({0})", "tl.abs({0})", "__habs({0})"),
-    Operation(2, "fma{f}({0}, {1}, {2})", "tl.fma({0}, {1}, {2})"),
-    Operation(2, "fmin{f}({0}, {1})", "tl.minimum({0}, {1})"),
-    Operation(2, "fmax{f}({0}, {1})", "tl.maximum({0}, {1})"),
+    Operation(3, "fabs{f}({0})", "tl.abs({0})", "__habs{f}({0})"),
+    Operation(2, "fma{f}({0}, {1}, {2})", "tl.fma({0}, {1}, {2})", "__hfma{f}({0}, {1}, {2})"),
+    Operation(2, "fmin{f}({0}, {1})", "tl.minimum({0}, {1})", "__hmin{f}({0}, {1})"),
+    Operation(2, "fmax{f}({0}, {1})", "tl.maximum({0}, {1})", "__hmax{f}({0}, {1})"),
     Operation(3, "{0} < {1} ? {2} : {3}", "tl.where({0} < {1}, {2}, {3})"),
+    Operation(1.5, "{0} > 0 ? {0} : 0", "tl.where({0} > 0, {0}, 0.0)"),
+    Operation(1, "fmax{f}(fmin{f}({0}, 1.0{f}), 0.0{f})", "tl.clamp({0}, 0.0, 1.0)"),
+    Operation(1, "float(__half({0}))", "{0}.to(tl.float16).to(x.dtype)"),
+    Operation(1, "float(__nv_bfloat16({0}))", "{0}.to(tl.bfloat16).to(x.dtype)"),
     Operation(3, "sqrt{f}({0})", "tl.sqrt({0})"),
     Operation(1, "copysign{f}({0}, {1})", "libdevice.copysign({0}, {1})"),
     Operation(1, "floor{f}({0})", "tl.floor({0})"),
@@ -43,6 +48,9 @@ OPERATIONS = [
     Operation(2, "exp{f}({0})", "tl.exp({0})", library=True),
     Operation(1, "__expf({0})", "libdevice.exp({0})", library=True),
     Operation(1, "log{f}({0})", "tl.log({0})", library=True),
+    Operation(1, "exp2{f}({0})", "tl.exp2({0})", library=True),
+    Operation(1, "__log2f({0})", "tl.log2({0})", library=True),
+    Operation(0.5, "__cosf({0})", "libdevice.log1p({0})", library=True),
     Operation(1, "tanh{f}({0})", "libdevice.tanh({0})", library=True),
     Operation(0.5, "erf{f}({0})", "tl.erf({0})", library=True),
     Operation(0.5, "sin{f}({0})", "tl.sin({0})", library=True),
@@ -79,10 +87,9 @@ def random_steps(rng: random.Random, operations: list[Operation]) -> list[Step]:
 
     for _ in range(rng.randint(2, 12)):
         (operation,) = rng.choices(operations, [each.weight for each in operations])
-        operands: list[str | float] = [
-            value() for _ in range(operation.cuda.count("}") - operation.cuda.count("{f}"))
-        ]
-        if len(operands) > 1 and rng.random() < 0.35:
+        arity = sum(f"{{{index}}}" in operation.cuda for index in range(4))
+        operands: list[str | float] = [value() for _ in range(arity)]
+        if rng.random() < (0.35 if len(operands) > 1 else 0.04):
             operands[rng.randrange(len(operands))] = constant()
         append(operation, operands)
     while len(unused) > 1:
@@ -90,12 +97,17 @@ def random_steps(rng: random.Random, operations: list[Operation]) -> list[Step]:
     return steps
 
 
+def cuda_constant(scalar: str, value: float) -> str:
+    text = repr(value) if scalar == "double" else f"{value!r}f"
+    return f"{scalar}({text}, {text})" if scalar in CUDA_PAIRS.values() else f"{scalar}({text})"
+
+
 def cuda_body(rng: random.Random, steps: list[Step], scalar: str, is_half: bool) -> str:
     """The statements of a function. A few stand under a condition or in a loop."""
-    suffix = "" if scalar == "double" else "f"
+    suffix = "2" if scalar in CUDA_PAIRS.values() else "f" if scalar == "float" else ""
     lines = []
     for index, step in enumerate(steps):
-        operands = [o if isinstance(o, str) else f"{scalar}({o!r}{suffix})" for o in step.operands]
+        operands = [o if isinstance(o, str) else cuda_constant(scalar, o) for o in step.operands]
         text = (step.operation.half if is_half else step.operation.cuda).format(*operands, f=suffix)
         name, chance = f"t{index}", rng.random()
         lines.append(f"{scalar} {name} = {text};")
@@ -109,6 +121,7 @@ def cuda_body(rng: random.Random, steps: list[Step], scalar: str, is_half: bool)
 
 
 CUDA_TYPES = {"f32": "float", "f64": "double", "f16": "__half", "bf16": "__nv_bfloat16"}
+CUDA_PAIRS = {"f16": "__half2", "bf16": "__nv_bfloat162"}
 CUDA_HEADER = "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n"
 
 
@@ -118,15 +131,17 @@ def choose_dtype(rng: random.Random) -> str:
 
 def cuda_kernel(rng: random.Random, number: int, operations: list[Operation]) -> str:
     dtype, width = choose_dtype(rng), rng.choice([1, 1, 1, 2, 4])
-    stored = CUDA_TYPES[dtype]
-    is_half = dtype in ("f16", "bf16") and rng.random() < 0.5
+    is_half = dtype in CUDA_PAIRS and rng.random() < 0.6
+    is_pair = is_half and width > 1
+    stored = (CUDA_PAIRS if is_pair else CUDA_TYPES)[dtype]
+    turns = width // 2 if is_pair else width
     scalar = stored if is_half or dtype == "f64" else "float"
     steps = random_steps(rng, [each for each in operations if each.half or not is_half])
-    start = f"int i = blockIdx.x * {BLOCK * width} + threadIdx.x"
+    start = f"int i = blockIdx.x * {BLOCK * turns} + threadIdx.x"
     loop = rng.choice(
         [
-            f"{start}; if (i >= n) return; for (int k = 0; k < {width}; k++, i += {BLOCK})",
-            f"{start}; for (int k = 0; k < {width}; k++, i += {BLOCK}) if (i < n)",
+            f"{start}; if (i >= n) return; for (int k = 0; k < {turns}; k++, i += {BLOCK})",
+            f"{start}; for (int k = 0; k < {turns}; k++, i += {BLOCK}) if (i < n)",
             f"for (int i = blockIdx.x * {BLOCK} + threadIdx.x; i < n; i += gridDim.x * {BLOCK})",
         ]
     )
@@ -136,8 +151,9 @@ static __device__ {scalar} f{number}({scalar} x, {scalar} y, {scalar} z, {scalar
 }}
 extern "C" __global__ void {dtype}_{width}_{number}(const {stored} *x, const {stored} *y,
         const {stored} *z, {stored} *out, float a, int n) {{
+    {"n /= 2;" if is_pair else ""}
     {loop}
-        out[i] = f{number}(x[i], y[i], z[i], a, 3 + n % 2);
+        out[i] = f{number}(x[i], y[i], z[i], {"{a, a}" if is_pair else "a"}, 3 + n % 2);
 }}
 """
 

@@ -89,10 +89,10 @@ static const struct {
 
 // An instruction may have one modifier of each of these groups.
 static const char *const RIVALS[] = {
-    ROUNDING " " INTEGRAL " rna rs approx full",
+    (ROUNDING " " INTEGRAL " rna rs approx full"),
     "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan wide",
     "finite infinite number notanumber normal subnormal",
-    "weak volatile " ORDER,
+    ("weak volatile " ORDER),
     "v2 v4 v8",
     "wrap clamp",
 };

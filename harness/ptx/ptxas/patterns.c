@@ -42,7 +42,9 @@ static Bound bound_of_selection(const Node *node) {
 }
 
 static Bound bound_of(const Node *node) {
-    if (node && ptx_is(node->instruction, "selp") && node->instruction->type_count &&
+    if (!node)
+        return (Bound){0};
+    if (ptx_is(node->instruction, "selp") && node->instruction->type_count &&
         node->instruction->operand_count == 4)
         return bound_of_selection(node);
     if (!node_is(node, "min max", 2) || node_has(node, "abs"))
