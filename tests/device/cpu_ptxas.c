@@ -39,6 +39,13 @@ static void products_are_fused_with_sums(void **state) {
                  "%r0, %r0, %r6",
          {ABOVE_ONE, SQUARE, ONE},
          0},
+        // A flush hands its product on to a sum, even if it has other users.
+        {"mul.ftz.f32 %r4, %r1, %r1; neg.ftz.f32 %r5, %r4; st.global.b32 [%memory + 2024], %r5; "
+         "add.ftz.f32 %r0, %r5, %r2",
+         SQUARING, 0x80000000 | FUSED},
+        {"mul.bf16x2 %r4, %r1, %r1; neg.bf16x2 %r5, %r4; add.bf16x2 %r0, %r5, %r2",
+         {0x3f81, 0x3f82},
+         0},
         // Past a branch, even one inside div.rn, only if a factor is a constant.
         {PRODUCT BRANCH("a") DIFFERENCE, SQUARING, 0},
         {PRODUCT "div.rn.f32 %r2, %r2, %r3; " DIFFERENCE, {ABOVE_ONE, SQUARE, ONE}, 0},
@@ -93,6 +100,7 @@ static void nans_and_subnormals_fare_as_on_a_gpu(void **state) {
         {"cvt.rn.f32.f64 %r0, %d1", {0xfff8000000000000}, 0xffc00000},
         {"cvt.f64.f16 %d4, %h1; copysign.f64 %d0, %d4, %d2", {0xfe00, 1}, 0x8000000000000001},
         {"min.f32 %r4, %r1, 0f3F800000; max.f32 %r0, %r4, 0f00000000", {QUIET_NAN}, 0},
+        {"min.f64 %d4, %d1, 1.0; max.f64 %d0, %d4, 0.0", {0x7ff8000000000000}, 0},
         {"setp.gt.ftz.f32 %p1, %r1, 0f00000000; selp.f32 %r0, %r1, 0f00000000, %p1", {1}, 1},
     };
     ptx_examples_check(*state, examples, G_N_ELEMENTS(examples), false);

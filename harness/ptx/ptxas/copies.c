@@ -36,11 +36,11 @@ static Source packed(const Node *node) {
 static Source passed_on(const Node *node, Source source, bool negates) {
     const PtxType *type = node_type(node);
     if (source.constancy || node_has(node, "sat") || (source.negated && source.negated != type) ||
-        source.flushed)
+        source.flush)
         return (Source){0};
     if (negates)
         source.negated = source.negated ? NULL : type;
-    source.flushed |= node_has(node, "ftz");
+    source.flush = node_has(node, "ftz") ? node : NULL;
     return source;
 }
 
@@ -101,7 +101,7 @@ static Source copied(Graph *graph, const Node *node) {
                        instruction->modifier_count == node_has(node, "ftz")
                    ? passed_on(node, sources[0], false)
                    : (Source){0};
-    if (node_is(node, "neg", 1))
+    if (node_is(node, "neg", 1) && node_type(node) != ptx_type("bf16x2"))
         return passed_on(node, sources[0], true);
     if (node_is(node, "min max", 2) && source_equal(&sources[0], &sources[1]) &&
         !node_has(node, "abs"))

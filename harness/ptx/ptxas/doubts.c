@@ -83,8 +83,7 @@ static const char *doubt_call(const Graph *graph, const Node *node) {
 }
 
 static bool may_be_subnormal(const Source *source) {
-    return !source->constancy && !source->flushed &&
-           !(source->node && node_has(source->node, "ftz"));
+    return !source->constancy && !source->flush && !(source->node && node_has(source->node, "ftz"));
 }
 
 // Whether ptxas may do the work of `user` by putting a guard on an instruction.
@@ -93,7 +92,7 @@ static bool may_become_guard(const Node *user) {
                    node_type(user)->bits < 64;
     for (size_t i = 0; i < 2 && selects; i++) {
         const Source *arm = &user->sources[i];
-        if (arm->node && (arm->negated || arm->flushed || node_only_user(arm->node) == user))
+        if (arm->node && (arm->negated || arm->flush || node_only_user(arm->node) == user))
             return true;
     }
     return user->instruction->guard;

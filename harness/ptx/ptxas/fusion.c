@@ -27,7 +27,7 @@ static Node *product_read(const Node *node, size_t side) {
     bool fits =
         fusion_is_product(source->node) && !source->part && node_type(source->node) == type &&
         (!source->negated || source->negated == type) &&
-        (!source->flushed || (node_has(node, "ftz") && (side == 0 || node_is(node, "add", 2))));
+        (!source->flush || (node_has(node, "ftz") && (side == 0 || node_is(node, "add", 2))));
     return fits ? source->node : NULL;
 }
 
@@ -48,19 +48,30 @@ static bool needs_no_register(const Graph *graph, const Source *source) {
            g_ptr_array_find(function->parameters, load->instruction->operands[1].variable, NULL);
 }
 
-// A product is fused only if that does away with it, so every user must be a sum. They must also be
-// in its stretch, unless keeping the factors takes no more registers than keeping the product.
+// The factors must be kept up to `user`. Beyond the product's stretch that is done only if it takes
+// no more registers than keeping the product.
+static bool reaches(const Graph *graph, const Node *product, const Node *user) {
+    return user->stretch == product->stretch || needs_no_register(graph, &product->sources[0]) ||
+           needs_no_register(graph, &product->sources[1]);
+}
+
+// A product is fused only if that does away with it, so every user must be a sum.
 static bool may_be_fused(const Graph *graph, const Node *product) {
     if (!fusion_is_product(product) || product->merges || !product->users)
         return false;
-    bool travels = needs_no_register(graph, &product->sources[0]) ||
-                   needs_no_register(graph, &product->sources[1]);
-    for (size_t i = 0; i < product->users->len; i++) {
-        const Node *user = product->users->pdata[i];
-        if (!could_take_in(user, product) || (!travels && user->stretch != product->stretch))
+    for (size_t i = 0; i < product->users->len; i++)
+        if (!could_take_in(product->users->pdata[i], product) ||
+            !reaches(graph, product, product->users->pdata[i]))
             return false;
-    }
     return true;
+}
+
+// A flush, such as neg.ftz, is a sum with -0. Once it has taken in a product, any sum that reads it
+// takes that product over, whatever the other users are.
+static bool is_handed_on(const Graph *graph, const Node *sum, size_t side) {
+    const Node *product = product_read(sum, side), *flush = sum->sources[side].flush;
+    return product && flush && product->only_way_out == flush && could_take_in(sum, product) &&
+           reaches(graph, product, flush);
 }
 
 static PtxOperand negated(Editor *editor, const Node *node, PtxOperand operand) {
@@ -108,7 +119,9 @@ static void fuse_sums(Graph *graph, bool *fusable, size_t most_users) {
         size_t users[2];
         for (size_t side = 0; side < 2; side++) {
             const Node *product = sum->sources[side].node;
-            users[side] = product && fusable[product->index] ? product->users->len : SIZE_MAX;
+            users[side] = is_handed_on(graph, sum, side)       ? 1
+                          : product && fusable[product->index] ? product->users->len
+                                                               : SIZE_MAX;
         }
         size_t side = users[1] < users[0];
         if (users[side] > most_users)

@@ -32,7 +32,7 @@ Node *node_only_user(const Node *node) {
 }
 
 Node *source_plain(const Source *source) {
-    bool is_plain = source->node && !source->part && !source->negated && !source->flushed;
+    bool is_plain = source->node && !source->part && !source->negated && !source->flush;
     return is_plain && !source->node->is_guarded ? source->node : NULL;
 }
 
@@ -40,7 +40,7 @@ bool source_equal(const Source *a, const Source *b) {
     if (a->constancy == CONSTANT)
         return b->constancy == CONSTANT && a->bits == b->bits;
     return a->node && a->node == b->node && a->part == b->part && a->negated == b->negated &&
-           a->flushed == b->flushed;
+           a->flush == b->flush;
 }
 
 static bool unpacks(const Node *node) {
@@ -89,7 +89,7 @@ static Source read_operand(Builder *builder, Node *reader, const PtxOperand *ope
                                              : NULL);
     Source source = read_register(builder, reader, operand->index, false);
     if (source.node)
-        g_ptr_array_add(reader->reads, source.node);
+        g_array_append_val(reader->reads, source);
     source.bits ^= operand->negated;
     return operand->is_address || (operand->negated && !source.constancy) ? (Source){0} : source;
 }
@@ -158,12 +158,21 @@ static void follow_values(Builder *builder, Node *node) {
         node->result = (Source){.node = node};
 }
 
+// Gives the source's node.
+static Node *note_use(const Source *source) {
+    Node *node = source->node;
+    bool is_same_way =
+        source->flush && (!node->only_way_out || node->only_way_out == source->flush);
+    node->only_way_out = is_same_way ? source->flush : node;
+    return node;
+}
+
 // Copies have no users, since readers see through them, and so they use nothing themselves.
 static void find_users(Node *node) {
     if (node->result.node != node) {
         Node *original = node->result.node;
         if (original && node->merges)
-            original->merges = true;
+            note_use(&node->result)->merges = true;
         if (original && node->next_round)
             original->next_round = node->next_round;
         return;
@@ -172,7 +181,7 @@ static void find_users(Node *node) {
         !ptx_is(node->instruction, "atom call") && !node_has(node, "cc"))
         return;
     for (size_t i = 0; i < node->reads->len; i++) {
-        Node *read = node->reads->pdata[i];
+        Node *read = note_use(&g_array_index(node->reads, Source, i));
         if (!read->users)
             read->users = g_ptr_array_new();
         g_ptr_array_add(read->users, node);
@@ -183,8 +192,9 @@ bool graph_build(Graph *graph, Editor *editor) {
     const GPtrArray *instructions = editor->function->instructions;
     *graph = (Graph){editor, g_new(Node, instructions->len), instructions->len, false};
     for (size_t i = 0; i < graph->count; i++)
-        graph->nodes[i] =
-            (Node){.instruction = instructions->pdata[i], .index = i, .reads = g_ptr_array_new()};
+        graph->nodes[i] = (Node){.instruction = instructions->pdata[i],
+                                 .index = i,
+                                 .reads = g_array_new(false, false, sizeof(Source))};
     g_autoptr(Reach) reach = reach_new(editor->function);
     Builder builder = {graph, reach, false};
     for (size_t i = 0; i < graph->count; i++) {
@@ -194,6 +204,8 @@ bool graph_build(Graph *graph, Editor *editor) {
             return false;
         }
     }
+    for (size_t i = 0; i < graph->count; i++)
+        graph->nodes[i].only_way_out = graph->nodes[i].merges ? &graph->nodes[i] : NULL;
     for (size_t i = graph->count; i-- > 0;)
         find_users(&graph->nodes[i]);
     return true;
@@ -201,7 +213,7 @@ bool graph_build(Graph *graph, Editor *editor) {
 
 void graph_clear(Graph *graph) {
     for (size_t i = 0; i < graph->count; i++) {
-        g_ptr_array_unref(graph->nodes[i].reads);
+        g_array_unref(graph->nodes[i].reads);
         g_clear_pointer(&graph->nodes[i].users, g_ptr_array_unref);
     }
     g_free(graph->nodes);

@@ -17,7 +17,7 @@ typedef struct Source {
     Node *node;             // the instruction that computes it
     unsigned part;          // 0 for its whole result, or 1 + which of its results or halves
     const PtxType *negated; // the type as which it was negated since, or NULL
-    bool flushed;           // whether it has passed an instruction with .ftz since
+    const Node *flush;      // the instruction with .ftz that it has passed since, or NULL
     Constancy constancy;
     uint64_t bits; // of a constant
 } Source;
@@ -31,9 +31,11 @@ struct Node {
     bool is_guarded;
     Source sources[3]; // its first operands after the result; of a mov, the halves that it packs
     Source result;     // the node itself, unless it copies a value or gives a constant
-    GPtrArray *reads;  // of Node: the `node` of everything that it reads
+    GArray *reads;     // of Source: all that it reads from other nodes
     GPtrArray *users;  // of Node: one for each read by an instruction that is needed; may be NULL
     bool merges;       // whether a reader may get either this result or another
+    const Node
+        *only_way_out; // the flush that all its uses pass through; else itself, or NULL if unused
     Node *next_round;  // an earlier instruction that reads it in the next round of a loop, or NULL
     bool is_fused;     // whether a sum has taken in this product
     bool is_scaled;

@@ -65,7 +65,7 @@ static bool saturate(Graph *graph, const Node *node, const Bound *bound) {
     const PtxType *type = ptx_is(node->instruction, "selp") ? ptx_type("f32") : node_type(node);
     if (!is_end_of_unit_range(bound) || !is_end_of_unit_range(&other) ||
         bound->is_minimum == other.is_minimum || node_type(inner)->bits != type->bits ||
-        (type != ptx_type("f32") && type != ptx_type("f16")))
+        !ptx_is_listed(type->name, "f16 f32 f64"))
         return false;
     PtxOperand value =
         editor_save(graph->editor, inner->index, &inner->instruction->operands[other.operand]);
