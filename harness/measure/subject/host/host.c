@@ -14,12 +14,11 @@
 #include <unistd.h>
 
 enum {
-    // A round is cut into pieces, which the workers get in turn. While they compute some, others
-    // are
-    // copied from and to the device. A piece is long enough to hide the cost of waking a worker,
-    // and short enough to stay in its cache and to end well within the timeout.
+    // A round is a few waves, and a wave has a piece for each worker. While they compute one wave,
+    // others are copied from and to the device. A piece is long enough to hide the cost of waking
+    // a worker, and short enough to stay in its cache and to end well within the timeout.
     PIECE_ELEMENTS = 1 << 16,
-    PIECES_PER_WORKER = 4,
+    WAVES = 4,
     LOAD_SECONDS = 60,
 };
 
@@ -29,7 +28,6 @@ typedef struct HostRunner {
     int memory; // a file, which `board` maps
     HostBoard *board;
     size_t board_bytes;
-    int jobs;
     uint64_t capacity;                 // the elements of a round
     Worker *workers[HOST_MAX_WORKERS]; // started when they are first needed
     int worker_count;
@@ -126,8 +124,8 @@ static bool share_board(HostRunner *runner, GError **error) {
 static bool host_open(Runner *base, GError **error) {
     HostRunner *runner = (HostRunner *)base;
     runner->memory = -1;
-    runner->jobs = CLAMP(base->lab->jobs, 1, HOST_MAX_WORKERS);
-    runner->capacity = (uint64_t)runner->jobs * PIECES_PER_WORKER * PIECE_ELEMENTS;
+    runner->capacity =
+        (uint64_t)CLAMP(base->lab->jobs, 1, HOST_MAX_WORKERS) * WAVES * PIECE_ELEMENTS;
     return convention_of(&base->c->subject, &runner->convention, error) &&
            share_board(runner, error);
 }
@@ -181,83 +179,92 @@ static void name_input(const HostRunner *runner, int worker, GError *error) {
                         runner->convention.lanes > 1 ? "in the vector that starts with" : "at", at);
 }
 
-// Elements of the board, and where the round that they are in starts in the device's arrays.
-typedef struct Piece {
-    int worker;
-    uint64_t first, count, round_start;
-} Piece;
+// Elements of the board: a wave, or a piece of one.
+typedef struct Slice {
+    uint64_t first, count;
+} Slice;
 
-static void send_piece(const HostRunner *runner, Piece piece) {
-    worker_send(runner->workers[piece.worker], host_compute_task,
-                g_variant_new(HOST_PIECE, piece.worker, piece.first, piece.first + piece.count));
+static void send_piece(const HostRunner *runner, int worker, Slice piece) {
+    worker_send(runner->workers[worker], host_compute_task,
+                g_variant_new(HOST_PIECE, worker, piece.first, piece.first + piece.count));
 }
 
-static bool await_piece(const HostRunner *runner, Piece piece, double *microseconds,
+static bool await_piece(const HostRunner *runner, int worker, double *microseconds,
                         GError **error) {
     GError *failure = NULL;
     g_autoptr(GVariant) time =
-        worker_await(runner->workers[piece.worker], runner->base.lab->timeout_seconds, &failure);
+        worker_await(runner->workers[worker], runner->base.lab->timeout_seconds, &failure);
     if (time) {
         *microseconds = g_variant_get_double(time);
         return true;
     }
-    name_input(runner, piece.worker, failure);
+    name_input(runner, worker, failure);
     g_propagate_error(error, failure);
     return false;
 }
 
-// The last vector is filled with copies of the last element.
-static bool load_inputs(const HostRunner *runner, const SubjectArrays *arrays, Piece piece,
-                        GError **error) {
+// `round_start` is where the board starts in the device's arrays. The last vector is filled with
+// copies of the last element.
+static bool load_inputs(const HostRunner *runner, const SubjectArrays *arrays, uint64_t round_start,
+                        Slice wave, GError **error) {
     const Subject *subject = &runner->base.c->subject;
     for (int i = 0; i < subject->arity; i++) {
         size_t size = format_bytes(subject_argument(subject, i));
-        char *start = host_board_array(runner->board, i) + piece.first * size;
+        char *start = host_board_array(runner->board, i) + wave.first * size;
         if (!device_download(runner->base.lab->device, start,
-                             arrays->at[i] + (piece.round_start + piece.first) * size,
-                             piece.count * size, error))
+                             arrays->at[i] + (round_start + wave.first) * size, wave.count * size,
+                             error))
             return false;
-        for (uint64_t pad = piece.count; pad % runner->convention.lanes; pad++)
-            memcpy(start + pad * size, start + (piece.count - 1) * size, size);
+        for (uint64_t pad = wave.count; pad % runner->convention.lanes; pad++)
+            memcpy(start + pad * size, start + (wave.count - 1) * size, size);
     }
     return true;
 }
 
-static bool store_outputs(const HostRunner *runner, const SubjectArrays *arrays, Piece piece,
-                          GError **error) {
+static bool store_outputs(const HostRunner *runner, const SubjectArrays *arrays,
+                          uint64_t round_start, Slice wave, GError **error) {
     const Subject *subject = &runner->base.c->subject;
     for (int k = 0; k < subject_output_count(subject); k++) {
         size_t size = format_bytes(subject_output(subject, k));
         uint64_t wanted = arrays->at[ARRAY_OUTPUTS + k];
         if (wanted &&
-            !device_upload(runner->base.lab->device,
-                           wanted + (piece.round_start + piece.first) * size,
-                           host_board_array(runner->board, ARRAY_OUTPUTS + k) + piece.first * size,
-                           piece.count * size, error))
+            !device_upload(runner->base.lab->device, wanted + (round_start + wave.first) * size,
+                           host_board_array(runner->board, ARRAY_OUTPUTS + k) + wave.first * size,
+                           wave.count * size, error))
             return false;
     }
     return true;
 }
 
-static Piece piece_at(const HostRunner *runner, uint64_t round_start, uint64_t count, int index) {
-    uint64_t first = (uint64_t)index * PIECE_ELEMENTS;
-    return (Piece){index % runner->jobs, first, MIN(PIECE_ELEMENTS, count - first), round_start};
+static int count_slices(uint64_t count, uint64_t length) {
+    return (int)((count - 1) / length) + 1;
+}
+
+static Slice slice_of(Slice whole, uint64_t length, int index) {
+    uint64_t offset = (uint64_t)index * length;
+    return (Slice){whole.first + offset, MIN(length, whole.count - offset)};
 }
 
 static bool run_round(HostRunner *runner, const SubjectArrays *arrays, uint64_t start,
                       uint64_t count, GError **error) {
-    int pieces = (int)((count - 1) / PIECE_ELEMENTS) + 1;
-    if (!start_workers(runner, MIN(pieces, runner->jobs), error))
+    uint64_t wave_length = runner->capacity / WAVES;
+    if (!start_workers(runner, count_slices(MIN(count, wave_length), PIECE_ELEMENTS), error))
         return false;
-    for (int i = 0; i < pieces; i++) {
-        if (!load_inputs(runner, arrays, piece_at(runner, start, count, i), error))
+    for (int w = 0; w < count_slices(count, wave_length); w++) {
+        Slice wave = slice_of((Slice){0, count}, wave_length, w);
+        if (!load_inputs(runner, arrays, start, wave, error))
             return false;
-        send_piece(runner, piece_at(runner, start, count, i));
+        for (int i = 0; i < count_slices(wave.count, PIECE_ELEMENTS); i++)
+            send_piece(runner, i, slice_of(wave, PIECE_ELEMENTS, i));
     }
-    for (int i = 0; i < pieces; i++)
-        if (!await_piece(runner, piece_at(runner, start, count, i), &(double){0}, error) ||
-            !store_outputs(runner, arrays, piece_at(runner, start, count, i), error))
+    for (int w = 0; w < count_slices(count, wave_length); w++) {
+        Slice wave = slice_of((Slice){0, count}, wave_length, w);
+        for (int i = 0; i < count_slices(wave.count, PIECE_ELEMENTS); i++)
+            if (!await_piece(runner, i, &(double){0}, error))
+                return false;
+        if (!store_outputs(runner, arrays, start, wave, error))
             return false;
+    }
     return true;
 }
 
@@ -276,9 +283,8 @@ int host_lanes(const Runner *runner) {
 }
 
 bool host_time_again(Runner *runner, double *microseconds, GError **error) {
-    Piece piece = {.count = HOST_TIMED_ELEMENTS};
-    send_piece((HostRunner *)runner, piece);
-    return await_piece((HostRunner *)runner, piece, microseconds, error);
+    send_piece((HostRunner *)runner, 0, (Slice){0, HOST_TIMED_ELEMENTS});
+    return await_piece((HostRunner *)runner, 0, microseconds, error);
 }
 
 const RunnerMethods host_methods = {
