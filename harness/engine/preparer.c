@@ -24,14 +24,38 @@ struct Preparer {
     bool stopping;
 };
 
-static void prepare(const Preparer *preparer, Prepared *prepared) {
+static bool prepare_scoring(const Lab *lab, Prepared *prepared, bool screen, GError **error) {
     const Case *c = &prepared->planned->c;
-    prepared->runner = runner_new(preparer->lab, c, &prepared->error);
-    if (prepared->runner && prepared->planned->measure == MEASURE_SEARCH)
-        prepared->search = search_new(preparer->lab, c, prepared->runner, &prepared->error);
-    else if (prepared->runner && measure_scores(prepared->planned->measure))
-        prepared->sweep =
-            sweep_new(preparer->lab, c, prepared->runner, preparer->screen, &prepared->error);
+    if (prepared->planned->measure == MEASURE_SEARCH)
+        prepared->search = search_new(lab, c, prepared->runner, error);
+    else
+        prepared->sweep = sweep_new(lab, c, prepared->runner, screen, error);
+    return prepared->search || prepared->sweep;
+}
+
+static void prepare(const Preparer *preparer, Prepared *prepared) {
+    prepared->runner = runner_new(preparer->lab, &prepared->planned->c, &prepared->error);
+    if (prepared->runner && measure_scores(prepared->planned->measure))
+        prepare_scoring(preparer->lab, prepared, preparer->screen, &prepared->error);
+}
+
+bool prepared_learn(const Lab *lab, Prepared *prepared, bool screen, const Tally *found,
+                    bool *changed, GError **error) {
+    Case *c = &prepared->planned->c;
+    *changed = false;
+    if (c->subject.kind == SUBJECT_FORMULA || !convention_is_open(&prepared->convention, c))
+        return true;
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
+    if (found)
+        convention_suspects(found, samples);
+    else if (!convention_probe(c, prepared->runner, samples, error))
+        return false;
+    *changed = convention_learn(&prepared->convention, c, prepared->planned->truth, samples);
+    if (!*changed)
+        return true;
+    g_clear_pointer(&prepared->search, search_free);
+    g_clear_pointer(&prepared->sweep, sweep_free);
+    return prepare_scoring(lab, prepared, screen, error);
 }
 
 static void discard(Prepared *prepared) {
@@ -95,7 +119,7 @@ Preparer *preparer_start(const Lab *lab, Prepared *cases, size_t count, bool scr
     return preparer;
 }
 
-const Prepared *preparer_next(Preparer *preparer) {
+Prepared *preparer_next(Preparer *preparer) {
     size_t index = preparer->handed++;
     if (index > 0)
         discard(&preparer->cases[index - 1]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/engine/plan/planned_case.h"
+#include "harness/measure/sweep/convention.h"
 
 typedef struct Prepared {
     PlannedCase *planned;
@@ -10,7 +11,14 @@ typedef struct Prepared {
     Sweep *sweep;
     Search *search;
     GError *error;
+    Convention convention; // what prepared_learn has found
 } Prepared;
+
+// Learns how code from elsewhere converts to narrow formats: from a few inputs, or if `found` is
+// not NULL from the faults of a sweep. Where that sets *changed, the sweep or search has been made
+// anew.
+bool prepared_learn(const Lab *lab, Prepared *prepared, bool screen, const Tally *found,
+                    bool *changed, GError **error);
 
 typedef struct Preparer Preparer;
 
@@ -18,7 +26,7 @@ typedef struct Preparer Preparer;
 Preparer *preparer_start(const Lab *lab, Prepared *cases, size_t count, bool screen);
 
 // Frees the case before this one, and waits for this one.
-const Prepared *preparer_next(Preparer *preparer);
+Prepared *preparer_next(Preparer *preparer);
 
 // Waits until no thread is compiling. None then does until preparer_next, so timings are
 // undisturbed.

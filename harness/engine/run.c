@@ -149,9 +149,14 @@ static const char *device_name(const Run *run) {
     return run->context->lab.device->info.name;
 }
 
-static bool sweep_case(const Run *run, const Prepared *prepared, CaseResult *result,
-                       GError **error) {
+static bool sweep_case(const Run *run, Prepared *prepared, CaseResult *result, GError **error) {
     g_autoptr(Accuracy) accuracy = sweep_run(prepared->sweep, error);
+    bool changed = false;
+    if (accuracy && !prepared_learn(&run->context->lab, prepared, run->plan->screen,
+                                    accuracy->tally, &changed, error))
+        return false;
+    if (changed)
+        return sweep_case(run, prepared, result, error);
     if (accuracy)
         record_accuracy(result, &prepared->planned->c, device_name(run), accuracy);
     if (accuracy && run->count <= MOST_ENVELOPES)
@@ -161,8 +166,7 @@ static bool sweep_case(const Run *run, const Prepared *prepared, CaseResult *res
 
 // What a search had found is recorded even when it fails or is interrupted. Its worst input joins
 // the case, so that a repeat starts from there.
-static bool search_case(const Run *run, const Prepared *prepared, CaseResult *result,
-                        GError **error) {
+static bool search_case(const Run *run, Prepared *prepared, CaseResult *result, GError **error) {
     PlannedCase *planned = prepared->planned;
     g_autoptr(Accuracy) found = NULL;
     bool finished = search_run(prepared->search, &planned->search, &found, error);
@@ -201,16 +205,8 @@ static bool time_case(const Run *run, const Prepared *prepared, CaseResult *resu
     return true;
 }
 
-static void add_note(CaseResult *result, const char *note) {
-    if (!note || !result->accuracy)
-        return;
-    const char *known = result->accuracy->note;
-    g_autofree char *both = known && *known ? g_strconcat(known, "; ", note, NULL) : g_strdup(note);
-    result->accuracy->note = case_result_keep(result, both);
-}
-
 static bool measure_case(Run *run, Preparer *preparer, CaseResult *result, GError **error) {
-    const Prepared *prepared = preparer_next(preparer);
+    Prepared *prepared = preparer_next(preparer);
     const PlannedCase *planned = prepared->planned;
     if (prepared->error) {
         g_propagate_error(error, g_error_copy(prepared->error));
@@ -219,11 +215,15 @@ static bool measure_case(Run *run, Preparer *preparer, CaseResult *result, GErro
     record_code(result, prepared->runner);
     if (!runner_check(prepared->runner, error))
         return false;
+    bool changed = false;
     if (measure_scores(planned->measure) &&
-        !(begin_stage(run, result, accuracy_seconds(run->context, run->plan, planned), error) &&
+        !(prepared_learn(&run->context->lab, prepared, run->plan->screen, NULL, &changed, error) &&
+          begin_stage(run, result, accuracy_seconds(run->context, run->plan, planned), error) &&
           (prepared->search ? search_case : sweep_case)(run, prepared, result, error)))
         return false;
-    add_note(result, runner_note(prepared->runner));
+    g_autofree char *convention = convention_note(&prepared->convention);
+    case_result_add_note(result, convention);
+    case_result_add_note(result, runner_note(prepared->runner));
     if (!measure_times(planned->measure))
         return true;
     preparer_rest(preparer);

@@ -319,3 +319,11 @@ void record_accuracy(CaseResult *result, const Case *c, const char *device,
     for (FaultKind kind = 0; kind < FAULT_KINDS; kind++)
         record_faults(&recorder, kind);
 }
+
+void case_result_add_note(CaseResult *result, const char *note) {
+    if (!note || !result->accuracy)
+        return;
+    const char *known = result->accuracy->note;
+    g_autofree char *both = known && *known ? g_strconcat(known, "; ", note, NULL) : g_strdup(note);
+    result->accuracy->note = case_result_keep(result, both);
+}

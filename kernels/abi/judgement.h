@@ -112,9 +112,30 @@ static inline Judgement judgement_of(const Format *format, Interval exact, uint6
     return judgement;
 }
 
+// What judgement_of gives where the true value is one of an integer format's own. Elsewhere it
+// decides nothing.
+static inline Judgement judgement_of_integer(const Format *format, Interval exact, uint32_t got) {
+    double error =
+        (format->is_signed ? (double)(int32_t)format_extend(format, got) : got) - exact.low;
+    double size = __builtin_fabs(error);
+    bool decided = exact.low == exact.high && exact.low == __builtin_rint(exact.low);
+    decided &= exact.low >= format_lowest(format) && exact.low <= format_highest(format);
+    return (Judgement){.decided = decided,
+                       .scored = true,
+                       .misrounded = error != 0,
+                       .steps = decided ? (uint32_t)size : 0,
+                       .least = size,
+                       .most = size,
+                       .error = error,
+                       .want = exact.low + 0,
+                       .absolute = size};
+}
+
 // What judgement_of gives, with no branch, where the enclosure lies within one binade of normal
 // numbers and `got` is a finite number of its sign. Elsewhere it decides nothing.
 static inline Judgement judgement_of_ordinary(const Format *format, Interval exact, uint32_t got) {
+    if (!format->is_float)
+        return judgement_of_integer(format, exact, got);
     uint32_t binade = (uint32_t)(double_bits(exact.low) >> 52);
     int exponent = (int)(binade & 0x7ff) - 1023;
     uint32_t want = (uint32_t)format_from_double(format, exact.low);
@@ -128,7 +149,7 @@ static inline Judgement judgement_of_ordinary(const Format *format, Interval exa
     decided &= want == (uint32_t)format_from_double(format, exact.high);
     decided &= (got ^ sign) <= (uint32_t)format_largest(format);
     if (!format_has_infinity(format))
-        decided &= format->is_float && format->is_signed && !format_is_nan(format, got);
+        decided &= format->is_signed && !format_is_nan(format, got);
     return (Judgement){.decided = decided,
                        .scored = true,
                        .misrounded = got != want,

@@ -102,6 +102,14 @@ char *formula_text_over_reals(const Formula *formula) {
     return g_string_free(out, false);
 }
 
+void formula_set_overflow(Formula *formula, Overflow overflow) {
+    formula->scope.overflow = overflow;
+    for (Node *node = formula->nodes; node < formula->nodes + formula->count; node++)
+        if (node->kind == NODE_CAST)
+            node->format = format_with_overflow(
+                format_with_rounding(format_plain(node->format), node->format->rounding), overflow);
+}
+
 bool formula_is_real(const Formula *formula) {
     for (const Node *node = formula->nodes; node < formula->nodes + formula->count; node++)
         if (node_is_integer(node) || node->kind == NODE_FROM_BITS ||

@@ -112,6 +112,9 @@ void formula_drop_casts(Formula *formula);
 // A text that means the same as that. The caller frees it.
 char *formula_text_over_reals(const Formula *formula);
 
+// Makes it what it would be had its scope had this rule.
+void formula_set_overflow(Formula *formula, Overflow overflow);
+
 // Whether it is made of real functions and of roundings as IEEE's default. Otherwise it may jump
 // between any two neighbouring inputs, so nothing can be interpolated.
 bool formula_is_real(const Formula *formula);

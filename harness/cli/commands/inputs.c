@@ -95,10 +95,10 @@ const Command command_inputs = {
             {"out", KEY_VALUE, "FILE", "a .npy file for x, or a .csv file for every argument"},
             {"y", KEY_VALUE, "FILE.npy", "the file for y (default: that of --out, with _y)"},
             {"z", KEY_VALUE, "FILE.npy", "the file for z (default: that of --out, with _z)"},
-            {"dtype", KEY_VALUE, "DTYPE", "f32 (default), f64, f16, bf16, i32, u32, i64 or u64"},
+            {"dtype", KEY_VALUE, "DTYPE", "f32 (default), f64, f16, bf16, e4m3, i32 and so on"},
             {"quiet", KEY_SWITCH, NULL, "print only errors"},
             {0},
         },
-    .without = "out-dtype,ftz",
+    .without = "ftz",
     .run = run_inputs,
 };

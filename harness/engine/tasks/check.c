@@ -1,6 +1,7 @@
 #include "harness/engine/tasks/check.h"
 
 #include "harness/engine/context_parts.h"
+#include "harness/measure/sweep/convention.h"
 #include "harness/results/record.h"
 #include "kernels/abi/diff.h"
 
@@ -107,6 +108,7 @@ typedef struct Checker {
     const Plan *plan;
     const Case *c;
     CheckSource *source;
+    Convention convention;
     Sweep *sweep;
     GArray *batch; // the last one stays
     uint64_t count;
@@ -129,6 +131,10 @@ static bool feed_batch(Checker *checker, GError **error) {
     if (!observer_progress(&lab->observer, checker->c->name, 0, error))
         return false;
     bool screen = lab->device && checker->count >= LEAST_SCREENED && checker->plan->screen;
+    PlannedCase *planned = plan_case(checker->plan, 0);
+    if (convention_learn(&checker->convention, &planned->c, planned->truth, checker->batch) &&
+        checker->sweep)
+        sweep_forget_reference(checker->sweep);
     if (!checker->sweep)
         checker->sweep = sweep_new(lab, checker->c, NULL, screen, error);
     return checker->sweep && sweep_feed(checker->sweep, &g_array_index(checker->batch, Sample, 0),
@@ -282,6 +288,8 @@ bool check_score(Context *context, const Plan *plan, CheckSource *source, const 
     results->run.device = results->run.device_description = result_set_keep(results, system);
     record_accuracy(result, checker.c, results->run.device, accuracy);
     record_envelope(result, checker.c, accuracy->tally);
+    g_autofree char *convention = convention_note(&checker.convention);
+    case_result_add_note(result, convention);
     result->record.samples = count_of(checker.count);
     result->accuracy->against = checker.against;
     locate_examples(&checker, accuracy->tally, result);

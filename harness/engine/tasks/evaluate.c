@@ -1,6 +1,7 @@
 #include "harness/engine/tasks/evaluate.h"
 
 #include "harness/engine/context_parts.h"
+#include "harness/measure/sweep/convention.h"
 #include "harness/results/record.h"
 
 static Score score_against(const Reference *reference, const Sample *sample) {
@@ -48,14 +49,30 @@ static GArray *read_samples(const Subject *subject, const Subject *widest,
     return g_steal_pointer(&samples);
 }
 
-static bool evaluate_case(const Lab *lab, const PlannedCase *planned, GArray *samples,
+// Judges code from elsewhere by the rule of conversion that a sweep of it would.
+static bool learn_convention(PlannedCase *planned, Runner *runner, const GArray *given,
+                             GError **error) {
+    Case *c = &planned->c;
+    Convention convention = {0};
+    if (c->subject.kind == SUBJECT_FORMULA || !convention_is_open(&convention, c))
+        return true;
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
+    if (!convention_probe(c, runner, samples, error))
+        return false;
+    convention_learn(&convention, c, planned->truth, samples);
+    convention_learn(&convention, c, planned->truth, given);
+    return true;
+}
+
+static bool evaluate_case(const Lab *lab, PlannedCase *planned, GArray *samples,
                           GArray *evaluations, GError **error) {
     const Case *c = &planned->c;
     if (!observer_progress(&lab->observer, c->name, 0, error))
         return false;
     g_autoptr(Runner) runner = runner_new(lab, c, error);
     if (!runner ||
-        !runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error))
+        !runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error) ||
+        !learn_convention(planned, runner, samples, error))
         return false;
     Reference plain = c->reference;
     plain.flush = false;
@@ -75,7 +92,7 @@ GArray *evaluate_plan(const Context *context, const Plan *plan, const char *cons
         if (!widest || plan_case(plan, i)->c.subject.arity > widest->arity)
             widest = &plan_case(plan, i)->c.subject;
     for (guint i = 0; i < plan->cases->len; i++) {
-        const PlannedCase *planned = plan_case(plan, i);
+        PlannedCase *planned = plan_case(plan, i);
         g_autoptr(GArray) samples = read_samples(&planned->c.subject, widest, inputs, error);
         if (!samples || !evaluate_case(&context->lab, planned, samples, evaluations, error))
             return NULL;

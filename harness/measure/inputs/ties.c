@@ -1,5 +1,7 @@
 #include "harness/measure/inputs/ties.h"
 
+#include "kernels/ops.h"
+
 #include <math.h>
 
 // Up to this width the values themselves are tried too, which is where directed roundings jump.
@@ -17,7 +19,10 @@ static int digits(const Format *format) {
 // The coarsest format that x passes through, or NULL if it is no conversion.
 static const Format *target_of(const Case *c) {
     const Format *input = c->subject.input, *target = c->subject.output;
-    const Formula *formula = c->reference.formula;
+    // A formula that is its own reference has lost its casts there.
+    Scope scope = c->reference.formula->scope;
+    scope.over_reals = false;
+    g_autoptr(Formula) formula = ops_parse(c->reference.formula->text, &scope, NULL);
     for (const Node *node = formula->nodes; node < formula->nodes + formula->count; node++) {
         if (node->kind == NODE_CALL && !only_limits(node))
             return NULL;

@@ -283,6 +283,10 @@ bool sweep_feed(Sweep *sweep, const Sample *samples, size_t count, GError **erro
     return score(sweep, sorted, count, error);
 }
 
+void sweep_forget_reference(Sweep *sweep) {
+    g_clear_pointer(&sweep->screen, screen_free);
+}
+
 Accuracy *sweep_finish(Sweep *sweep, GError **error) {
     if (tally_total(sweep->tally).inputs > 0)
         return conclude(sweep, COVERAGE_SAMPLED);

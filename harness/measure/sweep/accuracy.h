@@ -39,6 +39,9 @@ Accuracy *sweep_run(Sweep *sweep, GError **error);
 bool sweep_feed(Sweep *sweep, const Sample *samples, size_t count, GError **error);
 Accuracy *sweep_finish(Sweep *sweep, GError **error);
 
+// To be called between two batches if the case's reference has changed for the later results.
+void sweep_forget_reference(Sweep *sweep);
+
 // Only the digest of the outputs over the case's inputs: no reference is involved.
 bool accuracy_digest(const Lab *lab, const Case *c, Runner *runner, uint64_t *digest,
                      GError **error);

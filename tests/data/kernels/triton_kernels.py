@@ -80,6 +80,13 @@ def quotient(x, y, out, n, BLOCK: tl.constexpr):
     tl.store(out + i, tl.load(x + i, i < n) / tl.load(y + i, i < n) - 1.0, i < n)
 
 
+@triton.jit
+def quant(x, out, scale, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    value = tl.clamp(tl.load(x + i, i < n) * scale, -448.0, 448.0)
+    tl.store(out + i, value.to(tl.float8e4nv).to(tl.float32), i < n)
+
+
 def write(kernel, types, count_is_aligned=False):
     """Compiles as Triton's JIT does for aligned tensors, and for a count that 16 divides or not."""
     signature = dict(zip(kernel.arg_names, [*types.split(), "constexpr"], strict=True))
@@ -105,3 +112,4 @@ write(mixed, "*bf16 *fp32 *fp32 i32")
 write(bf16_to_f32, "*bf16 *fp32 i32")
 write(by_255, "*fp32 *fp32 i32")
 write(quotient, "*fp32 *fp32 *fp32 i32")
+write(quant, "*fp32 *fp32 fp32 i32")
