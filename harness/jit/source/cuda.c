@@ -23,6 +23,7 @@ typedef struct CudaAttempt {
     const char *source;
     PtxOutline *plain; // the file with no appendix, once that was needed
     GError *error;     // the first that was the file's fault, and not a wrong guess of ours
+    bool is_rejected;  // that error is the compiler's own
 } CudaAttempt;
 
 static const char *truth(bool value) {
@@ -51,10 +52,12 @@ static char *compile(CudaAttempt *attempt, const char *appendix, bool keeps_func
     g_autoptr(GError) failure = NULL;
     char *ptx =
         attempt->error ? NULL : attempt->compiler->compile(attempt->compiler_path, &unit, &failure);
-    if (failure && (!*appendix || !g_str_has_prefix(failure->message, CUDA_APPENDIX)))
+    if (failure && (!*appendix || !g_str_has_prefix(failure->message, CUDA_APPENDIX))) {
+        attempt->is_rejected = failure->code == ERROR_INPUT;
         error_format(&attempt->error, (ErrorKind)failure->code,
                      "%s cannot compile %s for sm_%d: %s", attempt->compiler->name,
                      attempt->subject->path, attempt->arch, failure->message);
+    }
     return ptx;
 }
 
@@ -200,18 +203,13 @@ static bool find_code(CudaAttempt *attempt, CudaCode *code) {
 
 static bool try_compiler(CudaAttempt *attempt, CudaCode *code) {
     const Subject *subject = attempt->subject;
-    g_autofree char *version = attempt->compiler->own_library(attempt->compiler_path, subject);
-    if (version && subject->library_is_named)
-        return error_set(&attempt->error, ERROR_INPUT,
-                         "--libdevice cannot apply to %s: there is no nvcc that compiles it, and "
-                         "NVRTC has a libdevice built in; set CUDA_HOME to a toolkit with nvcc",
-                         subject->path);
     if (!find_code(attempt, code))
         return false;
     // With contraction, nvcc leaves it to the driver to fuse the rest. Without, it forbids that by
     // an option, which PTX has no place for.
     if (!subject->mode.fmad)
         code->ptx = arithmetic_pin_rounding(code->ptx);
+    g_autofree char *version = attempt->compiler->own_library(attempt->compiler_path, subject);
     code->own_library = version ? g_strjoin(" ", attempt->compiler->name, version, NULL) : NULL;
     return true;
 }
@@ -223,9 +221,16 @@ bool cuda_compile(const Subject *subject, int arch, CudaCode *code, GError **err
     g_autoptr(GError) first = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++) {
         g_autofree char *path = compilers[i]->find();
-        CudaAttempt attempt = {compilers[i], path, subject, arch, source, NULL, NULL};
+        CudaAttempt attempt = {compilers[i], path, subject, arch, source, NULL, NULL, false};
         bool done = path && try_compiler(&attempt, code);
         g_clear_pointer(&attempt.plain, ptx_outline_free);
+        if (done && code->own_library && subject->library_is_named)
+            return error_set(
+                error, ERROR_INPUT,
+                "--libdevice cannot apply to %s: only NVRTC compiles it, which has a "
+                "libdevice built in; nvcc takes another, but needs `__device__` on the "
+                "function, and CUDA_HOME or the PATH to find it",
+                subject->path);
         if (done)
             return true;
         // An nvcc that cannot run at all says nothing about the file.
@@ -234,6 +239,9 @@ bool cuda_compile(const Subject *subject, int arch, CudaCode *code, GError **err
             first = g_steal_pointer(&attempt.error);
         }
         g_clear_error(&attempt.error);
+        // The library itself may be what nvcc has rejected.
+        if (attempt.is_rejected && subject->library_is_named)
+            break;
     }
     if (!first)
         return error_set(error, ERROR_ENVIRONMENT,
