@@ -4,11 +4,13 @@
 #include "kernels/abi/interval.h"
 #include "kernels/device/waves.h"
 
+// NOLINTBEGIN(bugprone-reserved-identifier): libdevice's names
 double __nv_cos(double), __nv_sin(double), __nv_tan(double), __nv_lgamma(double),
     __nv_cyl_bessel_i1(double);
 double __nv_j0(double), __nv_j1(double), __nv_y0(double), __nv_y1(double);
 double __nv_exp(double), __nv_log(double), __nv_cospi(double), __nv_sinpi(double);
 double __nv_cyl_bessel_i0(double), __nv_ldexp(double, int);
+// NOLINTEND(bugprone-reserved-identifier)
 
 // f64 results lose their relative accuracy near the ends of its range.
 #define TINY 0x1p-1000

@@ -260,6 +260,7 @@ static bool emit_formula(const Emitter *emitter, const Subject *subject, const B
     }
     for (int k = 0; k < subject_output_count(subject); k++) {
         results[k] = numbers[formula_result(formula, k)];
+        g_assert(results[k].format);
         if (results[k].format == subject_output(subject, k))
             results[k] = convert_anew(emitter, results[k], results[k].format);
     }

@@ -36,11 +36,11 @@ static NodeTraits inherited(const Builder *builder, const Node *node) {
     NodeTraits traits = {.wide =
                              node->format && node->format->is_float && node->format->width == 64};
     bool chooses = node->kind == NODE_SELECT;
+    int integer_width = node->format && !node->format->is_float ? node->format->width : 0;
     for (int k = node->operand_count - 1; k >= chooses; k--) {
         const NodeTraits *operand = &builder->traits[node->operands[k]];
         traits.wide |= operand->wide && !node->format && (chooses || node->kind == NODE_CALL);
-        if (node_is_integer(node) && operand->origin &&
-            operand->origin->width <= node->format->width)
+        if (operand->origin && operand->origin->width <= integer_width)
             traits.origin = operand->origin;
     }
     if (node->kind == NODE_BITS)

@@ -188,8 +188,9 @@ static int parse_operands(Parser *parser, int *operands) {
 static int parse_call(Parser *parser, const char *name, const char *where) {
     Cast cast = names_cast(name);
     Definition definition = find_definition(parser, name);
-    const Function *function = NULL;
-    if (!cast.kind && !definition.text && !(function = find_function(parser, name, where)))
+    bool is_function = !cast.kind && !definition.text;
+    const Function *function = is_function ? find_function(parser, name, where) : NULL;
+    if (is_function && !function)
         return FAILED;
     if (function && function->on_bits && function->arity == 1)
         parser->on_bits = where;

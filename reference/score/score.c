@@ -167,9 +167,6 @@ static bool find(Evaluator *evaluator, const Sample *sample, EnclosedScore *find
             found = true;
         }
     }
-    // The screen leaves zero arguments to MPFR, so this holds with and without it.
-    finding->signless |= found && format_is_zero(format, finding->want) &&
-                         evaluator_chose_a_zero(evaluator) && has_zero_argument(reference, sample);
     return found;
 }
 
@@ -228,6 +225,9 @@ Score score_sample(Evaluator *evaluator, const Sample *sample) {
                          !(reference->flush && has_flushable_argument(reference, sample));
         return (Score){.settled = false, .wrong_nan = wrong_nan, .misrounded = wrong_nan};
     }
+    // The screen leaves zero arguments to MPFR, so this holds with and without it.
+    finding.signless |= format_is_zero(reference->output, finding.want) &&
+                        evaluator_chose_a_zero(evaluator) && has_zero_argument(reference, sample);
     Score plain = score_finding(reference->output, sample->got, &finding);
     if (!reference->flush || (!has_fault(&plain) && plain.ulp <= ULP_RESOLUTION))
         return plain;
