@@ -62,9 +62,11 @@ bool choose_save_mode(const Options *options, SaveMode *mode, GError **error) {
 }
 
 bool check_destination(const Invocation *call, const ResultSet *planned, GError **error) {
+    const char *folder = output_folder(call->options);
     SaveMode mode;
     return choose_save_mode(call->options, &mode, error) &&
-           result_folder_check(output_folder(call->options), planned, mode, error);
+           result_folder_check(folder, planned, mode, error) &&
+           result_folder_check_alike(folder, planned, mode, error);
 }
 
 static bool save_results(const Invocation *call, const ResultSet *results, GError **error) {

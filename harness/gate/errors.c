@@ -258,7 +258,7 @@ static void check_misrounded(CasePair *pair, const Example *example, double excu
     if (now - then > allowed + excused + pair->evidence.new_extras)
         find_worse(pair, "misrounded", count_text(before->misrounded),
                    count_text(after->misrounded))
-            ->example = example;
+            ->example = g_str_equal(example->got, example->want) ? NULL : example;
     else if (accuracy_record_is_exact(after) &&
              then - now > then * slack_names[SLACK_MISROUNDED].usual / 100)
         find_better(pair, "misrounded", count_text(before->misrounded),

@@ -63,12 +63,28 @@ static void hint_at_cost(CasePair *pair) {
                   count_text(after).text);
 }
 
+// Whether the case passes only because its thresholds were loosened.
+static bool is_let_off(const CasePair *pair) {
+    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(finding_free);
+    CaseChange change = {.findings = findings};
+    CasePair strict = {.comparison = pair->comparison,
+                       .settings = pair->settings,
+                       .change = &change,
+                       .before = pair->before,
+                       .after = pair->after};
+    for (Slack slack = 0; slack < SLACKS; slack++)
+        strict.rule.slack[slack] = slack_names[slack].usual;
+    pair_check_speed(&strict);
+    return (!pair->before->accuracy || pair_check_accuracy(&strict, NULL)) &&
+           has_effect(&change, EFFECT_WORSE);
+}
+
 static Change conclude(const CasePair *pair) {
     const Evidence *evidence = &pair->evidence;
     if (has_effect(pair->change, EFFECT_WORSE))
         return CHANGE_WORSE;
     if (has_effect(pair->change, EFFECT_BETTER))
-        return CHANGE_IMPROVED;
+        return is_let_off(pair) ? CHANGE_TOLERATED : CHANGE_IMPROVED;
     if (!pair->before->accuracy && !pair->timings_compared)
         return pair->after && pair->after->accuracy ? CHANGE_NEW : CHANGE_NOT_COMPARED;
     if (!pair->before->accuracy)

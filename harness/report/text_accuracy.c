@@ -196,30 +196,60 @@ static bool is_worst_over_limit(const AccuracyRecord *accuracy) {
     return accuracy->bound_ulp.known && accuracy->max_ulp.value > accuracy->bound_ulp.value;
 }
 
-// The first few ranges of one kind, and the worst of their examples.
-static void add_faults(const Account *account, FaultKind kind) {
-    const CaseResult *result = account->result;
-    const FaultRecord *worst = NULL;
-    size_t ranges = 0;
+static bool is_only_nans(const FaultRecord *fault) {
+    return g_str_equal(fault->low_x, "nan") && g_str_equal(fault->high_x, "nan") && !*fault->low_y;
+}
+
+// The faults that go by these words. The NaNs of both signs are one range.
+static GArray *gather_faults(const CaseResult *result, const char *what) {
+    GArray *faults = g_array_new(false, false, sizeof(FaultRecord));
     for (guint i = 0; i < result->faults->len; i++) {
         const FaultRecord *fault = result->faults->pdata[i];
-        if (fault->kind != kind)
+        g_autofree char *words = fault_record_words(fault, result->accuracy);
+        if (!g_str_equal(words, what))
             continue;
+        FaultRecord *first = faults->len ? &g_array_index(faults, FaultRecord, 0) : NULL;
+        if (first && is_only_nans(first) && is_only_nans(fault))
+            first->count.value += fault->count.value;
+        else
+            g_array_append_val(faults, *fault);
+    }
+    return faults;
+}
+
+// The first few ranges that go by these words, and the worst of their examples.
+static void add_ranges(const Account *account, FaultKind kind, const char *what) {
+    const CaseResult *result = account->result;
+    g_autoptr(GArray) faults = gather_faults(result, what);
+    const FaultRecord *worst = NULL;
+    size_t ranges = faults->len;
+    for (guint i = 0; i < ranges; i++) {
+        const FaultRecord *fault = &g_array_index(faults, FaultRecord, i);
         if (*fault->example.arguments[0] && (!worst || fault->ulp.value > worst->ulp.value))
             worst = fault;
-        if (++ranges > RANGES_SHOWN)
+        if (i >= RANGES_SHOWN)
             continue;
-        g_autofree char *what = fault_record_words(fault, result->accuracy);
         g_autofree char *where = range_words(&result->record, fault);
         g_string_append_printf(account->text, "\n  %s %s", what, where);
     }
     if (ranges > RANGES_SHOWN)
         g_string_append_printf(account->text, "\n  and in %zu more of the ranges in faults.csv",
                                ranges - RANGES_SHOWN);
-    if (ranges > 0 && kind == FAULT_OVER_LIMIT && is_worst_over_limit(result->accuracy))
+    if (kind == FAULT_OVER_LIMIT && is_worst_over_limit(result->accuracy))
         add_example(account, &result->accuracy->worst, result->accuracy->max_ulp);
     else if (worst)
         add_example(account, &worst->example, worst->ulp);
+}
+
+static void add_faults(const Account *account, FaultKind kind) {
+    const CaseResult *result = account->result;
+    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < result->faults->len; i++) {
+        const FaultRecord *fault = result->faults->pdata[i];
+        char *what = fault->kind == kind ? fault_record_words(fault, result->accuracy) : NULL;
+        if (what && g_hash_table_add(said, what))
+            add_ranges(account, kind, what);
+    }
 }
 
 // A search's worst input is its finding, so it comes with the line that proves it.

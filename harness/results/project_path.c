@@ -1,5 +1,7 @@
 #include "harness/results/project_path.h"
 
+#include "harness/results/result_folder.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -46,17 +48,29 @@ char *project_path_store(const char *path, const char *folder) {
     return stored ? stored : g_strdup(path);
 }
 
-char *project_path_find(const char *stored, const char *folder) {
-    g_autofree char *top = g_path_is_absolute(stored) ? NULL : find_upwards(folder, stored);
-    if (!top)
-        return g_strdup(stored);
-    g_autofree char *path = g_build_filename(top, stored, NULL), *here = real_folder(".");
-    char *shorter = path_within(here, path);
-    return shorter ? shorter : g_steal_pointer(&path);
-}
-
 static bool is_under(const char *top, const char *folder) {
     return top && g_str_has_prefix(folder, top) && strchr("/", folder[strlen(top)]);
+}
+
+// Whether `top` is another copy of the checkout: it has a result folder of its own in that place.
+static bool is_twin(const char *top, const char *checkout, const char *folder) {
+    g_autofree char *real = real_folder(folder);
+    g_autofree char *within = real ? path_within(checkout, real) : NULL;
+    g_autofree char *twin = top && within ? g_build_filename(top, within, NULL) : NULL;
+    return twin && !is_under(checkout, top) && result_folder_exists(twin);
+}
+
+char *project_path_find(const char *stored, const char *folder) {
+    if (g_path_is_absolute(stored))
+        return g_strdup(stored);
+    g_autofree char *found = find_upwards(folder, stored), *here = real_folder(".");
+    g_autofree char *checkout = find_upwards(folder, ".git");
+    const char *top = is_twin(found ? found : here, checkout, folder) ? checkout : found;
+    if (!top)
+        return g_strdup(stored);
+    g_autofree char *path = g_build_filename(top, stored, NULL);
+    char *shorter = path_within(here, path);
+    return shorter ? shorter : g_steal_pointer(&path);
 }
 
 char *project_path_beside(const char *file, const char *folder) {

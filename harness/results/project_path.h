@@ -3,7 +3,8 @@
 // A file inside the project is stored by its path from the project's top, which is the Git checkout
 // that holds the folder, or else the current directory. It is looked for from the result folder,
 // from each folder above that, and last from the current directory. So the project may be moved or
-// copied, and the result folder may be moved within it.
+// copied, and the result folder may be moved within it. A file that one copy lacks is never taken
+// from another.
 #pragma once
 
 // The caller frees both.

@@ -30,6 +30,11 @@ typedef enum SaveMode {
 bool result_folder_check(const char *folder, const ResultSet *planned, SaveMode mode,
                          GError **error);
 
+// Fails if one of those cases would take the place of a different measurement with the same key,
+// such as one over another range. It follows result_folder_check.
+bool result_folder_check_alike(const char *folder, const ResultSet *planned, SaveMode mode,
+                               GError **error);
+
 // Where results that are meant for `folder` go: into it, or into its subfolder `incomplete` if
 // their run stopped early and it holds a whole one. The caller frees it.
 char *result_folder_destination(const char *folder, const ResultSet *results, SaveMode mode);

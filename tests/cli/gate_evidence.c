@@ -77,6 +77,14 @@ TEST(numbers_in_place_of_nans_are_an_improvement) {
                   "bench gate cut full",
                   0, "1 improved");
     assert_script("bench gate full cut", 1, "wrong_nan went from 0 to");
+    assert_script("bench gate full cut 2>&1 | grep -E 'got (.*), want \\1$'", 1, "");
+}
+
+TEST(a_loss_that_a_threshold_lets_off_is_no_improvement) {
+    assert_script(MEASURE "--expr 'm:=x>100 ? nan : x' --ref x --dtype f16 --out gap && " MEASURE
+                          "--expr 'm:=x==1 ? 1.002 : x' --ref x --dtype f16 --out bump && "
+                          "bench gate gap bump --allow-ulp 3 --allow-binade 3",
+                  0, "1 changed");
 }
 
 TEST(a_copy_of_a_checkout_gates_its_own_code) {
@@ -89,6 +97,17 @@ TEST(a_copy_of_a_checkout_gates_its_own_code) {
                   1, "bench eval --impl f.ll");
     assert_script("cd one && bench gate ../two/ci/base --device cpu", 1, "two/f.ll");
     assert_script("cd two && bench gate ../one/ci/base --device cpu", 0, "1 identical");
+}
+
+TEST(a_file_that_a_copy_lacks_is_not_taken_from_the_original) {
+    assert_script(PLANT
+                  "mkdir -p whole/.git && cd whole && "
+                  "plant float __nv_sinf 9.0 9.0 'fneg float %y' && mv f.ll own.ll && " MEASURE
+                  "--impl own.ll --ref 'sin(x)' --range 1:1.001 --out ci/base && "
+                  "cp -r ../whole ../beside && rm ../beside/own.ll && cp -r ../beside inside && "
+                  "bench gate ../beside/ci/base --device cpu",
+                  2, "beside/own.ll");
+    assert_script("cd whole/inside && bench gate ci/base --device cpu", 2, "inside/own.ll");
 }
 
 TEST(folders_of_the_first_release_are_gated_and_drawn) {
@@ -112,6 +131,8 @@ int main(void) {
         cmocka_unit_test(another_reference_is_refused_though_nobody_named_it),
         cmocka_unit_test(numbers_in_place_of_nans_are_an_improvement),
         cmocka_unit_test(a_copy_of_a_checkout_gates_its_own_code),
+        cmocka_unit_test(a_loss_that_a_threshold_lets_off_is_no_improvement),
+        cmocka_unit_test(a_file_that_a_copy_lacks_is_not_taken_from_the_original),
         cmocka_unit_test(folders_of_the_first_release_are_gated_and_drawn),
     };
     return cmocka_run_group_tests(tests, find_libraries, NULL);

@@ -46,6 +46,39 @@ TEST(timings_do_not_displace_accuracy_nor_a_shard_another) {
                   0, "2 identical");
 }
 
+TEST(another_measurement_under_the_same_name_displaces_nothing) {
+    static const char *const cases[][3] = {
+        {"accuracy --op exp", "accuracy --op exp --samples 50", "at every input"},
+        {"accuracy --op exp", "search --op exp --samples 50", "at every input"},
+        {"search --op exp --samples 50", "accuracy --op exp --samples 50", "from a search"},
+        {"accuracy --op exp", "accuracy --op exp --range x=1:3", "over another range"},
+        {"accuracy --op exp", "accuracy --op exp --out-dtype f32", "with other types"},
+        {"accuracy --expr a+x --scalar a=2", "accuracy --expr a+x --scalar a=3", "other scalars"},
+        {"accuracy --expr m:=x --ref x", "accuracy --expr m:=x --ref x+1", "another reference"},
+        {"accuracy --expr m:=x", "speed --expr m:=x+1 --sizes 64 --blocks 64 --widths 1",
+         "of another formula"},
+        {"accuracy --impl v1/f.ll --ref x", "accuracy --impl v2/f.ll --ref x", "of another file"},
+    };
+    assert_script("mkdir v1 v2 && echo 'define float @f(float %x) { ret float %x }' | "
+                  "tee v1/f.ll >v2/f.ll",
+                  0, "");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *script = g_strdup_printf(
+            "rm -rf one copy; first() { bench %s" QUICK "--out one; }; "
+            "second() { bench %s" QUICK "--out one \"$@\" 2>&1; }; "
+            "first && first && cp -r one copy && ! second && ! second --add && diff -r one copy && "
+            "second --replace",
+            cases[i][0], cases[i][1]);
+        assert_script(script, 0, cases[i][2]);
+    }
+}
+
+TEST(a_sweep_follows_a_sample_and_an_edit_its_formula) {
+    assert_script("bench accuracy" QUICK "--expr m:=x --samples 50 --out again && "
+                  "bench accuracy" QUICK "--expr m:=x+1 --out again && cat again/accuracy.csv",
+                  0, "exhaustive");
+}
+
 TEST(the_default_folder_is_scratch) {
     assert_script("bench accuracy" QUICK "--op exp && bench accuracy" QUICK "--op log && "
                   "cut -d , -f 1 results/latest/accuracy.csv | xargs",
@@ -72,6 +105,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_command_that_saves_results_keeps_the_others_or_is_told_not_to),
         cmocka_unit_test(timings_do_not_displace_accuracy_nor_a_shard_another),
+        cmocka_unit_test(another_measurement_under_the_same_name_displaces_nothing),
+        cmocka_unit_test(a_sweep_follows_a_sample_and_an_edit_its_formula),
         cmocka_unit_test(the_default_folder_is_scratch),
         cmocka_unit_test(a_file_that_the_user_did_not_name_is_replaced_only_if_it_is_ours),
     };

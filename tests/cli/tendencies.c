@@ -89,8 +89,9 @@ TEST(what_cannot_be_checked_is_refused_or_left_empty) {
 TEST(a_wrong_nan_is_described_by_its_side) {
     g_autoptr(BenchRun) run =
         measure("--expr 't=fmax(x,-9); t>4 ? nan : t' --ref x --dtype f16 --atol 1e9", 1);
-    assert_contains(run->out, "NaN for x in [4.004, inf] (14336 inputs)");
-    assert_contains(run->out, "a number in place of NaN for x = nan");
+    assert_contains(run->out, "NaN for x in [4.004, inf] (14336 inputs)\n    at 4.004: got nan");
+    assert_contains(run->out,
+                    "a number in place of NaN for x = nan (2046 inputs)\n    at nan: got -9");
 }
 
 TEST(a_fault_in_two_arguments_is_described_in_both) {

@@ -126,8 +126,11 @@ static bool check_outputs(const Gate *gate, const ResultSet *planned, GError **e
     if (out && is_among(out, gate->baseline_folders))
         return error_set(error, ERROR_INPUT,
                          "--out %s is the baseline; only --update may change it", out);
+    // A hunt decides how each case is measured, so an earlier report need not be alike.
+    SaveMode mode;
     if (out && !is_among(out, gate->current_folders) &&
-        !check_destination(gate->call, planned, error))
+        !(choose_save_mode(gate->options, &mode, error) &&
+          result_folder_check(out, planned, mode, error)))
         return false;
     if (!options_has(gate->options, "update"))
         return true;
