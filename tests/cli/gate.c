@@ -162,7 +162,7 @@ TEST(an_update_touches_only_what_changed) {
                   0, "is updated");
     assert_script(
         "bench gate still --device cpu --libdevice patched.bc --update && ls still | xargs", 0,
-        "accuracy.csv binades.csv cases.csv histogram.csv report.html run.csv\n");
+        "accuracy.csv binades.csv cases.csv envelope.csv histogram.csv report.html run.csv\n");
 }
 
 TEST(only_update_changes_the_baseline) {
