@@ -188,13 +188,13 @@ INLINE void count_result(const JudgeJob *job, ThreadTally *tally, ThreadSpread *
 
     uint32_t x = (uint32_t)sample->arguments[0];
     track_extremes(tally, exact, index);
-    spread_enter_column(spread, spread_of(job), columns_find(&job->columns, INPUT, x));
+    spread_enter_column(spread, spread_of(job), &job->columns, INPUT, x);
     if (exact.low != exact.low && format_is_nan(OUTPUT, sample->got))
         return;
     if (kind_of((uint32_t)sample->got) == tally->exact_result_kind && x > tally->top.x &&
         judgement_is_faultless(OUTPUT, exact, sample->got)) {
         tally->histogram[0]++;
-        spread_count(spread, 0, 0);
+        spread_count(spread, OUTPUT, 0, 0);
         return;
     }
     Judgement judgement = judgement_of_ordinary(OUTPUT, exact, (uint32_t)sample->got);
@@ -216,7 +216,7 @@ INLINE void count_result(const JudgeJob *job, ThreadTally *tally, ThreadSpread *
     tally->misrounded += judgement.misrounded;
     if (judgement.scored) {
         count_error(tally, &judgement, x, index);
-        spread_count(spread, judgement.error, judgement.want);
+        spread_count(spread, OUTPUT, judgement.error, judgement.want);
     }
     tally->exact_result_kind = NO_EXACT_KIND;
     if (tally->top.least <= ULP_RESOLUTION && judgement.scored && !judgement.misrounded &&

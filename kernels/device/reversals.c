@@ -63,19 +63,18 @@ KERNEL reversals(ReversalJob job) {
 #pragma nounroll
     for (uint32_t i = span_begin(job.span, batch_thread()); i < end; i += BATCH_WARP) {
         uint32_t next = i + pairs->distance;
-        uint64_t x = format_load(INPUT, inputs, i), next_x = format_load(INPUT, inputs, next);
         uint64_t got = format_load(OUTPUT, results, i),
                  next_got = format_load(OUTPUT, results, next);
-        // Loaded whether or not they are needed, so that a GPU waits for its memory only once.
+        // Nearly all pairs end here, having waited for memory only once.
         Interval from = load_truth(pairs, i), to = load_truth(pairs, next);
+        double rise = format_to_double(OUTPUT, next_got) - format_to_double(OUTPUT, got);
+        double gap = rise > 0 ? to.low - from.high : from.low - to.high;
+        if (rise == 0 || (gap > 0 && from.low <= from.high && to.low <= to.high))
+            continue;
+        uint64_t x = format_load(INPUT, inputs, i), next_x = format_load(INPUT, inputs, next);
         int step = course_step(OUTPUT, got, next_got);
         int direction = course_direction(&job.course, INPUT, x);
-        bool agrees = step > 0 ? from.high <= to.low : to.high <= from.low;
-        agrees &= from.low <= from.high;
-        agrees &= to.low <= to.high;
-        agrees &= direction == 0;
-        agrees |= step == 0 || step == direction;
-        if (agrees || !course_are_neighbours(INPUT, x, next_x) ||
+        if (step == 0 || step == direction || !course_are_neighbours(INPUT, x, next_x) ||
             (pairs->skipped && !(next_x & pairs->skipped)))
             continue;
         Reversal reversal = compare_truths(clamped(from), clamped(to), step, direction);

@@ -81,8 +81,7 @@ INLINE double summarise_flat(const SkimJob *job, uint32_t start, const RunModel 
     figures->relative_most = judgement.absolute >= 0 && want > 0 ? judgement.absolute / want : -1;
     figures->steps = judgement.steps;
     figures->low = figures->high = judgement.error;
-    figures->sum =
-        RUN_LENGTH * error_away_from_zero(judgement.error, double_bits(judgement.want) >> 63);
+    figures->sum = RUN_LENGTH * error_away_from_zero(OUTPUT, judgement.error, judgement.want);
     figures->squares = RUN_LENGTH * judgement.error * judgement.error;
     figures->first_half_octave = binned_error((float)judgement.most, 0) >> HALF_OCTAVE_SHIFT;
     uint32_t counter = figures->first_half_octave % SKIM_COUNTERS;

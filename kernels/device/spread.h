@@ -32,11 +32,17 @@ typedef struct ThreadSpread {
     double sum, squares;
     double low, high; // in one column
     uint32_t column;
+    uint64_t group; // 1 more than the last x, without the bits that cannot change its column
 } ThreadSpread;
 
 #define THREAD_SPREAD_EMPTY ((ThreadSpread){.low = __builtin_inf(), .high = -__builtin_inf()})
 
-INLINE void spread_enter_column(ThreadSpread *own, SpreadLedger *ledger, uint32_t column) {
+INLINE void spread_enter_column(ThreadSpread *own, SpreadLedger *ledger, const Columns *columns,
+                                const Format *input, uint64_t x) {
+    if ((x >> columns->shift) + 1 == own->group)
+        return;
+    own->group = (x >> columns->shift) + 1;
+    uint32_t column = columns_find(columns, input, x);
     if (column == own->column)
         return;
     spread_add_column(ledger, own->column, own->low, own->high);
@@ -45,8 +51,8 @@ INLINE void spread_enter_column(ThreadSpread *own, SpreadLedger *ledger, uint32_
     own->column = column;
 }
 
-INLINE void spread_count(ThreadSpread *own, double error, double want) {
-    double away = error_away_from_zero(error, double_bits(want) >> 63);
+INLINE void spread_count(ThreadSpread *own, const Format *output, double error, double want) {
+    double away = error_away_from_zero(output, error, want);
     own->sum += away;
     own->squares = __builtin_fma(away, away, own->squares);
     own->low = lesser_of(error, own->low);

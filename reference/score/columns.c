@@ -26,7 +26,8 @@ Columns columns_over(const Format *input, uint64_t low_rank, uint64_t high_rank,
         int coarsest = (int)fmax(logb(most), input->emin) - input->precision + 1 + whole_bits;
         double scale = ldexp(1, (int)fmin(logb((MOST_COLUMNS - 3) / (high - low)), -coarsest));
         if (isnormal(scale) && most * scale < 0x1p30)
-            return spanning((Columns){.scale = scale}, input, low_rank, high_rank);
+            return spanning((Columns){.scale = scale, .shift = whole_bits}, input, low_rank,
+                            high_rank);
     }
     Columns columns = {.shift = whole_bits};
     while ((high_rank >> columns.shift) - (low_rank >> columns.shift) >= MOST_COLUMNS)

@@ -11,7 +11,7 @@ enum { MOST_COLUMNS = 1536 };
 typedef struct Columns {
     double scale;  // how many columns make 1; 0 if they are even in rank instead
     int64_t first; // the place of the first column
-    int32_t shift; // without a scale, each has 2^shift values
+    int32_t shift; // each is made of aligned groups of 2^shift values; of one, without a scale
     int32_t last;  // the number of the last column
 } Columns;
 

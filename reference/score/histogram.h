@@ -58,8 +58,10 @@ static inline uint32_t faults_of_wrong_nan(bool got_nan) {
     return 1 << FAULT_WRONG_NAN | 1 << (got_nan ? FAULT_NAN_FOR_NUMBER : FAULT_NUMBER_FOR_NAN);
 }
 
-// A term of the mean error, from got - exact in ULP. It is held to what can be squared and summed.
-static inline double error_away_from_zero(double error, bool want_negative) {
-    error = error < -0x1p480 ? -0x1p480 : error < 0x1p480 ? error : 0x1p480;
-    return want_negative ? -error : error;
+// A term of the mean error, from got - exact in ULP. Only f64 has errors that must be held to what
+// can be squared and summed.
+static inline double error_away_from_zero(const Format *output, double error, double want) {
+    if (output->width > 32)
+        error = error < -0x1p480 ? -0x1p480 : error < 0x1p480 ? error : 0x1p480;
+    return double_from_bits(double_bits(error) ^ (double_bits(want) >> 63 << 63));
 }

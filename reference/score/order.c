@@ -49,16 +49,13 @@ Course order_course(const Reference *reference) {
 static bool find_truth(Evaluator *evaluator, const Sample *sample, mpfr_ptr truth) {
     const Reference *reference = evaluator_reference(evaluator);
     const Format *output = reference->output;
-    MPFR_DECL_INIT(x, 64);
-    real_from_bits(x, reference->input, sample->arguments[0]);
-    mpfr_srcptr arguments[MAX_ARGUMENTS] = {x};
     Enclosure enclosure;
     if (reference_on_bits(reference))
         real_from_bits(truth, output,
                        reference_on_bits(reference)->on_bits(reference->input, sample->arguments));
-    else if (evaluator_enclose(evaluator, arguments,
-                               (output->is_float ? output->precision : 64) + 40,
-                               output->emin - output->precision - 60, &enclosure))
+    else if (evaluator_enclose_sample(evaluator, sample,
+                                      (output->is_float ? output->precision : 64) + 40,
+                                      output->emin - output->precision - 60, &enclosure))
         mpfr_set(truth, mpfr_sgn(enclosure.high) > 0 ? enclosure.low : enclosure.high, MPFR_RNDN);
     else
         return false;

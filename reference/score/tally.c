@@ -151,7 +151,7 @@ static void add_to_spread(Tally *tally, const Sample *sample, const Score *score
     Spread *spread = &tally->spread;
     double error = score->is_below ? -score->ulp : score->ulp;
     double away =
-        error_away_from_zero(error, signbit(format_to_double(tally->output, score->want)));
+        error_away_from_zero(tally->output, error, format_to_double(tally->output, score->want));
     spread->sum += away;
     spread->squares += away * away;
     spread_widen(spread, columns_find(&spread->columns, tally->input, sample->arguments[0]), error,

@@ -107,9 +107,8 @@ INLINE void count_result(const WideJudgeJob *job, WideThreadTally *tally, Thread
         count_faults(job, tally, judgement.faults, &sample);
     if (!judgement.scored)
         return;
-    spread_enter_column(spread, GLOBAL(SpreadLedger, job->spread),
-                        columns_find(&job->columns, INPUT, x));
-    spread_count(spread, judgement.error, judgement.want);
+    spread_enter_column(spread, GLOBAL(SpreadLedger, job->spread), &job->columns, INPUT, x);
+    spread_count(spread, OUTPUT, judgement.error, judgement.want);
     add_count(tally, (uint32_t)histogram_bin(judgement.most), 0, HISTOGRAM_BINS, true);
     tally->max_absolute = greater_of(judgement.absolute, tally->max_absolute);
     if (judgement.misrounded || tally->max_relative < 0) {
