@@ -11,6 +11,12 @@ static void polynomials_serve_a_reference_that_cancels(void **state) {
                          test_stretch(*state, "0.5*x*(1 + erf(x / sqrt(2)))", NULL, "-6.04:-6"));
 }
 
+static void an_integer_argument_gets_no_polynomials(void **state) {
+    Case *c = test_case(*state, "abs(x)", NULL, &format_i32);
+    c->inputs = (InputPlan){.samples = 1 << 16, .seed = 1};
+    accuracy_free(screen_compare(*state, c));
+}
+
 // The device gets the formula's text and MPFR its tree, so this makes the stand-in wrong.
 static void corrupt_stand_in(Case *c, const char *text) {
     Formula *formula = (Formula *)c->reference.formula;
@@ -36,6 +42,7 @@ static void the_audit_catches_a_wrong_stand_in(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(polynomials_serve_a_reference_that_cancels),
+        cmocka_unit_test(an_integer_argument_gets_no_polynomials),
         cmocka_unit_test(the_audit_catches_a_wrong_stand_in),
     };
     return cmocka_run_group_tests(tests, test_lab_open, test_lab_close);

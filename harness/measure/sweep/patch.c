@@ -150,7 +150,9 @@ bool patches_refine(Patches *patches, const uint64_t *backlog, int finest, bool 
                     GError **error) {
     const Format *input = patches->reference->input;
     g_autoptr(GArray) binades = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t i = 0; patches->arity == 1 && i < format_binades(input); i++) {
+    // Pieces and their cells are laid out by a float's fraction.
+    bool is_fittable = patches->arity == 1 && input->is_float;
+    for (uint32_t i = 0; is_fittable && i < format_binades(input); i++) {
         if (backlog[i] < LEAST_BACKLOG ||
             format_is_infinite(input, (uint64_t)i << format_binade_shift(input)))
             continue;
