@@ -8,7 +8,11 @@
 #include "reference/number/value.h"
 #include "support/parallel.h"
 
-enum { UNSCREENED_BATCH = 1 << 18 };
+enum {
+    UNSCREENED_BATCH = 1 << 18,
+    // With its flagged runs this takes 250 MB of the host's memory, however many cores there are.
+    MOST_SKIMMED_ON_HOST = 1 << 24,
+};
 
 struct Sweep {
     const Lab *lab;
@@ -105,6 +109,8 @@ static bool reserve_batch(Sweep *sweep, uint64_t count, GError **error) {
                         : sweep->screen ? batch_capacity(device, subject, count,
                                                          screen_element_bytes(sweep->screen))
                                         : (uint32_t)MIN(count, UNSCREENED_BATCH);
+    if (sweep->skimmer && !device->info.is_cuda)
+        capacity = MIN(capacity, MOST_SKIMMED_ON_HOST);
     if (sweep->batch && sweep->batch->capacity >= capacity)
         return true;
     batch_free(sweep->batch);
