@@ -55,7 +55,7 @@ HOST_SOURCES := $(filter-out $(DEVICE_SOURCES) $(RUNTIME_SOURCES) %/main.c, \
 	$(shell find support reference kernels harness -name '*.c'))
 BITCODE := $(patsubst %.c,$(BUILD)/%.bc,$(DEVICE_SOURCES) $(RUNTIME_SOURCES))
 EMBEDDED := $(BITCODE) $(LAUNCHER) \
-	$(wildcard scripts/charts/* kernels/*.csv harness/cli/*.roff harness/cli/*.bash)
+	$(wildcard scripts/charts/* kernels/*.csv kernels/device/*.cl harness/cli/*.roff harness/cli/*.bash)
 OBJECTS := $(HOST_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded_files.o
 LIBRARY_OBJECTS := $(filter-out $(BUILD)/harness/cli/%,$(OBJECTS))
 EXPORTS := harness/engine/library/exports.map

@@ -228,7 +228,7 @@ const Op ops[] = {
 
     // The approximate instructions on f16 and bf16 themselves.
     {{"native_exp2", 1, .unary = mpfr_exp2, .shape = SHAPE_RISING},
-     OP_HALVES, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}},
+     OP_HALVES | OP_OPENCL, .lowering = LOWER_BUILT_IN, .typical = {{-10, 10}},
      .stand_in = {.symbol = "exp2", .relative = CLOSE, .overflows = true, .underflows = true}},
     {{"native_tanh", 1, .unary = mpfr_tanh, .shape = SHAPE_RISING},
      OP_HALVES, .lowering = LOWER_BUILT_IN, .typical = {{-5, 5}},
@@ -277,6 +277,30 @@ const Op ops[] = {
     CASTS("f32", OP_F64 | OP_INTEGERS), CASTS("f64", OP_INTEGERS),
 };
 
+// OpenCL's quick functions, each with its true function and its arguments' everyday ranges.
+#define QUICK(name, count, truth, ...) \
+    {{name, .arity = (count)}, OP_OPENCL, LOWER_BUILT_IN, .typical = {__VA_ARGS__}, .definition = (truth)}
+#define NATIVE_AND_HALF(stem, ...) QUICK("native_" stem, __VA_ARGS__), QUICK("half_" stem, __VA_ARGS__)
+// Unlike pow, it is exp(y log x) to the letter: NaN for a negative x, 0^0, inf^0 and 1^inf.
+#define POWR "x < 0 || isnan(x) || isnan(y) || isnan(y*log(x)) ? nan : pow(abs(x), y)"
+
+const Op opencl_ops[] = {
+    NATIVE_AND_HALF("cos", 1, "cos(x)", {-3.14, 3.14}),
+    NATIVE_AND_HALF("divide", 2, "x/y", {-10, 10}, {0.5, 10}),
+    NATIVE_AND_HALF("exp", 1, "exp(x)", {-10, 10}),
+    NATIVE_AND_HALF("exp10", 1, "exp10(x)", {-4, 4}),
+    QUICK("half_exp2", 1, "exp2(x)", {-10, 10}), // native_exp2 is among the ops above
+    NATIVE_AND_HALF("log", 1, "log(x)", {0.01, 100}),
+    NATIVE_AND_HALF("log10", 1, "log10(x)", {0.01, 100}),
+    NATIVE_AND_HALF("log2", 1, "log2(x)", {0.01, 100}),
+    NATIVE_AND_HALF("powr", 2, POWR, {0.1, 10}, {-4, 4}),
+    NATIVE_AND_HALF("recip", 1, "rcp(x)", {0.01, 100}),
+    NATIVE_AND_HALF("rsqrt", 1, "rsqrt(x)", {0.01, 100}),
+    NATIVE_AND_HALF("sin", 1, "sin(x)", {-3.14, 3.14}),
+    NATIVE_AND_HALF("sqrt", 1, "sqrt(x)", {0.01, 100}),
+    NATIVE_AND_HALF("tan", 1, "tan(x)", {-1.5, 1.5}),
+};
+
 // True functions that libdevice lacks. The named formula of the same name is what runs.
 static const Op truths[] = {
     {{"digamma", 1, .unary = mpfr_digamma},
@@ -289,11 +313,15 @@ static const Op truths[] = {
 // clang-format on
 
 const size_t op_count = G_N_ELEMENTS(ops);
+const size_t opencl_op_count = G_N_ELEMENTS(opencl_ops);
 
 const Op *op_find(const char *name) {
     for (size_t i = 0; i < op_count; i++)
         if (g_str_equal(ops[i].function.name, name))
             return &ops[i];
+    for (size_t i = 0; i < opencl_op_count; i++)
+        if (g_str_equal(opencl_ops[i].function.name, name))
+            return &opencl_ops[i];
     return NULL;
 }
 
@@ -321,6 +349,22 @@ const Format *op_output(const Op *op, const Format *input) {
 char *op_formula(const Op *op) {
     static const char *const arguments[] = {"", "x", "x, y", "x, y, z"};
     return g_strdup_printf("%s(%s)", op->function.name, arguments[op->function.arity]);
+}
+
+bool op_node_widens(const Node *node) {
+    return node->format && format_plain(node->format) == &format_f64;
+}
+
+bool op_formula_widens(const Formula *formula) {
+    for (int i = 0; i < formula->count; i++)
+        if (op_node_widens(&formula->nodes[i]))
+            return scope_float(&formula->scope) != &format_f64;
+    return false;
+}
+
+bool op_node_can_be_wide(const Node *node) {
+    return node->kind != NODE_CALL ||
+           (op_takes(op_of(node->function), &format_f64) && !node->function->on_bits);
 }
 
 static const Op *find_truth(const char *name) {

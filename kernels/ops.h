@@ -10,6 +10,7 @@ typedef enum OpTypes {
     OP_F64 = 1 << 2,
     OP_INTEGERS = 1 << 3, // of 32 and 64 bits
     OP_NARROW = 1 << 4,   // tf32, and the floats of 8 bits or fewer
+    OP_OPENCL = 1 << 5,   // f32, on an OpenCL device alone: its native_ and half_ functions
     OP_WIDE = OP_F32 | OP_F64,
     OP_FLOATS = OP_NARROW | OP_HALVES | OP_WIDE,
 } OpTypes;
@@ -53,6 +54,10 @@ typedef struct Op {
 extern const Op ops[];
 extern const size_t op_count;
 
+// The further ops that only an OpenCL device has.
+extern const Op opencl_ops[];
+extern const size_t opencl_op_count;
+
 // NULL for an unknown name.
 const Op *op_find(const char *name);
 
@@ -69,6 +74,13 @@ const Format *op_output(const Op *op, const Format *input);
 
 // The op as a formula, such as "pow(x, y)". The caller frees it.
 char *op_formula(const Op *op);
+
+// As in C, an operation on the result of f64() is done in f64, if its op takes f64. These say
+// whether a node gives an f64 of itself, whether a formula in another dtype has such a node, and
+// whether a node can follow it into f64.
+bool op_node_widens(const Node *node);
+bool op_formula_widens(const Formula *formula);
+bool op_node_can_be_wide(const Node *node);
 
 // Parses a formula over the catalog's functions. A NULL scope is x, y and z in f32. A call of a
 // named formula, such as gelu(x), stands for its true function.

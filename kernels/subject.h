@@ -11,6 +11,7 @@ typedef enum SubjectKind {
     SUBJECT_CUDA,     // a scalar function in CUDA source
     SUBJECT_PTX,      // a whole elementwise kernel, in PTX or in CUDA source
     SUBJECT_HOST,     // the function `symbol` in the shared library at `path`
+    SUBJECT_OPENCL,   // `formula`, or a function in the OpenCL C at `path`, on the device `opencl`
     SUBJECT_CALLBACK, // a function of the program that called the library
 } SubjectKind;
 
@@ -29,19 +30,21 @@ typedef struct SubjectOutputs {
     const Format *formats[MAX_OUTPUTS];
 } SubjectOutputs;
 
-typedef struct Callback Callback; // in harness/measure/subject/callback.h
+typedef struct Callback Callback;         // in harness/measure/subject/callback.h
+typedef struct OpenclDevice OpenclDevice; // in harness/device/opencl/devices.h
 
 // Borrows its strings.
 typedef struct Subject {
     SubjectKind kind;
     const char *formula;
     const char *path;
-    const char *symbol;       // NULL: the file's only candidate
-    const char *parameters;   // SUBJECT_PTX: --args, or NULL
-    uint32_t per_block;       // SUBJECT_PTX: --per-block, or 0
-    uint64_t multiple;        // SUBJECT_PTX: --multiple, or 0
-    uint64_t count;           // SUBJECT_PTX: --count, or 0
-    const Callback *callback; // SUBJECT_CALLBACK
+    const char *symbol;         // NULL: the file's only candidate
+    const char *parameters;     // SUBJECT_PTX: --args, or NULL
+    uint32_t per_block;         // SUBJECT_PTX: --per-block, or 0
+    uint64_t multiple;          // SUBJECT_PTX: --multiple, or 0
+    uint64_t count;             // SUBJECT_PTX: --count, or 0
+    const Callback *callback;   // SUBJECT_CALLBACK
+    const OpenclDevice *opencl; // SUBJECT_OPENCL; else NULL
     int arity;
     const Format *input, *output;
     OwnFormats own;

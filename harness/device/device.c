@@ -10,7 +10,8 @@ static Device *open_best(const DeviceOptions *options, GError **error) {
     Device *gpu = cuda_open(0, options, &reason);
     if (gpu)
         return gpu;
-    observer_notice(&options->observer, "using the CPU device: %s", reason->message);
+    if (!options->only_judges)
+        observer_notice(&options->observer, "using the CPU device: %s", reason->message);
     return cpu_open(options, error);
 }
 
@@ -24,7 +25,8 @@ Device *device_open(const char *choice, const DeviceOptions *options, GError **e
         (g_str_has_prefix(choice, "cuda:") &&
          g_ascii_string_to_unsigned(choice + strlen("cuda:"), 10, 0, G_MAXINT, &ordinal, NULL)))
         return cuda_open((int)ordinal, options, error);
-    error_format(error, ERROR_INPUT, "unknown device '%s': use auto, cpu, cuda or cuda:N", choice);
+    error_format(error, ERROR_INPUT, "unknown device '%s': use auto, cpu, cuda[:N] or opencl[:N]",
+                 choice);
     return NULL;
 }
 

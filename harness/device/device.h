@@ -70,6 +70,7 @@ struct Device {
 typedef struct DeviceOptions {
     int jobs;               // host threads it may use
     double timeout_seconds; // a launch that runs longer is an error
+    bool only_judges;       // of results from elsewhere, so falling back needs no notice
     Observer observer;      // for notices, and to stop waiting on Ctrl-C
 } DeviceOptions;
 

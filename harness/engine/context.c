@@ -46,6 +46,7 @@ Context *context_new(const Observer *observer) {
     pthread_mutex_init(&context->stage.lock, NULL);
     context_stage(context, "", 0, 1);
     context->watcher = *observer;
+    context->opencl_by_choice = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     context->llvm = jit_llvm_version();
     context->lab.observer = (Observer){pass_progress, pass_notice, pass_interrupted, context};
     context->lab.jit = jit_new(&context->lab.observer);
@@ -67,6 +68,7 @@ static void forget_task(Context *context) {
     g_clear_pointer(&context->date, g_free);
     g_clear_pointer(&context->shard, g_free);
     context->lab.yardstick = NULL;
+    context->opencl = NULL;
     context->lab.device = NULL;
 }
 
@@ -77,6 +79,7 @@ void context_free(Context *context) {
     forget_task(context);
     jit_free(context->lab.jit);
     pthread_mutex_destroy(&context->stage.lock);
+    g_hash_table_unref(context->opencl_by_choice);
     g_free(context->device_choice);
     g_free(context->llvm);
     g_free(context);
@@ -111,9 +114,26 @@ static bool open_device(Context *context, const char *choice, GError **error) {
     return context->device != NULL;
 }
 
+const OpenclDevice *context_find_opencl(const Context *context, const char *choice,
+                                        GError **error) {
+    OpenclDevice *device = g_hash_table_lookup(context->opencl_by_choice, choice);
+    if (device)
+        return device;
+    device = opencl_choose(jit_workers(context->lab.jit), choice, error);
+    if (device)
+        g_hash_table_insert(context->opencl_by_choice, device->choice, device);
+    return device;
+}
+
 static bool choose_device(Context *context, const Spec *spec, GError **error) {
-    const char *choice = spec->device ? spec->device : "auto";
+    if (opencl_is_choice(spec->device)) {
+        context->opencl = context_find_opencl(context, spec->device, error);
+        if (!context->opencl)
+            return false;
+    }
+    const char *choice = spec->device && !context->opencl ? spec->device : "auto";
     DeviceOptions options = {
+        .only_judges = context->opencl,
         .jobs = context->lab.jobs,
         .timeout_seconds = context->lab.timeout_seconds,
         .observer = context->lab.observer,
@@ -170,13 +190,25 @@ bool context_on_gpu(const Context *context) {
     return context->lab.device && context->lab.device->info.times_a_gpu;
 }
 
+const char *context_device_name(const Context *context, const Subject *subject) {
+    return subject->opencl ? subject->opencl->name : context->lab.device->info.name;
+}
+
+bool context_runs_on_gpu(const Context *context, const Subject *subject) {
+    return subject->opencl ? !subject->opencl->is_cpu : context_on_gpu(context);
+}
+
 RunRecord context_run_record(const Context *context) {
     RunRecord run = {.version = ULPBENCH_VERSION,
                      .date = context->date,
                      .llvm = context->llvm,
                      .mpfr = mpfr_get_version(),
                      .shard = context->shard};
-    if (context->lab.device) {
+    if (context->opencl) {
+        run.device = context->opencl->name;
+        run.device_description = context->opencl->description;
+        run.driver = context->opencl->driver;
+    } else if (context->lab.device) {
         const DeviceInfo *info = &context->lab.device->info;
         run.device = info->name;
         run.device_description = info->description;

@@ -1,6 +1,7 @@
 // The inside of a context, for the engine alone.
 #pragma once
 
+#include "harness/device/opencl/devices.h"
 #include "harness/engine/context.h"
 #include "harness/jit/libdevice.h"
 #include "harness/measure/lab.h"
@@ -23,12 +24,23 @@ struct Context {
     char *device_choice;
     DeviceOptions device_options;
 
+    // With --device opencl: where the functions under test run. `device` then judges their results.
+    const OpenclDevice *opencl;
+    GHashTable *opencl_by_choice; // every such device that was asked for
+
     Observer watcher;
     ErrorHandler *error_handler; // may be NULL
     void *error_data;
     TaskStage stage;
     char *llvm, *date, *shard;
 };
+
+// The device of opencl, opencl:N or opencl:VENDOR. It lives as long as the context.
+const OpenclDevice *context_find_opencl(const Context *context, const char *choice, GError **error);
+
+// The device that runs a subject: its name, and whether it is a GPU.
+const char *context_device_name(const Context *context, const Subject *subject);
+bool context_runs_on_gpu(const Context *context, const Subject *subject);
 
 // Closes a device that has failed and opens it anew. Nothing may still be loaded on it.
 bool context_reopen_device(Context *context, GError **error);

@@ -124,10 +124,10 @@ static uint64_t stand_in_samples(const Spec *spec, const AccuracyRecord *accurac
     return is_larger ? spec->samples.value : 0;
 }
 
-static bool can_time(const Context *context, const CaseResult *earlier) {
-    return context_on_gpu(context) && earlier->speed->len > 0 &&
+static bool can_time(const Context *context, const Subject *subject, const CaseResult *earlier) {
+    return context_runs_on_gpu(context, subject) && earlier->speed->len > 0 &&
            g_ascii_strcasecmp(((const SpeedRecord *)earlier->speed->pdata[0])->device,
-                              context->lab.device->info.name) == 0;
+                              context_device_name(context, subject)) == 0;
 }
 
 // False if nothing of the case has to be measured.
@@ -137,7 +137,7 @@ static bool choose_work(const Repeat *repeat, guint index, GHashTable *remarks) 
     PlannedCase *planned = plan_case(repeat->plan, index);
     bool kept = earlier->accuracy && repeat->probes[index].same_code;
     bool swept = measure_scores(planned->measure) && !kept;
-    bool timed = measure_times(planned->measure) && can_time(context, earlier);
+    bool timed = measure_times(planned->measure) && can_time(context, &planned->c.subject, earlier);
     uint64_t samples = stand_in_samples(repeat->spec, earlier->accuracy);
     if (kept)
         g_hash_table_insert(remarks, g_strdup(earlier->key),

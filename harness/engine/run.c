@@ -86,7 +86,8 @@ static double accuracy_seconds(const Context *context, const Plan *plan,
 
 static double speed_seconds(const Context *context, const PlannedCase *planned) {
     return measure_times(planned->measure)
-               ? launch_plan_seconds(planned->launch, context_on_gpu(context))
+               ? launch_plan_seconds(planned->launch,
+                                     context_runs_on_gpu(context, &planned->c.subject))
                : 0;
 }
 
@@ -145,8 +146,8 @@ static void record_code(CaseResult *result, const Runner *runner) {
         result->record.ptx_instructions = count_of(summary->instructions);
 }
 
-static const char *device_name(const Run *run) {
-    return run->context->lab.device->info.name;
+static const char *device_name(const Run *run, const PlannedCase *planned) {
+    return context_device_name(run->context, &planned->c.subject);
 }
 
 static bool sweep_case(const Run *run, Prepared *prepared, CaseResult *result, GError **error) {
@@ -158,7 +159,8 @@ static bool sweep_case(const Run *run, Prepared *prepared, CaseResult *result, G
     if (changed)
         return sweep_case(run, prepared, result, error);
     if (accuracy)
-        record_accuracy(result, &prepared->planned->c, device_name(run), accuracy);
+        record_accuracy(result, &prepared->planned->c, device_name(run, prepared->planned),
+                        accuracy);
     if (accuracy && run->count <= MOST_ENVELOPES)
         record_envelope(result, &prepared->planned->c, accuracy->tally);
     return accuracy != NULL;
@@ -172,7 +174,7 @@ static bool search_case(const Run *run, Prepared *prepared, CaseResult *result, 
     bool finished = search_run(prepared->search, &planned->search, &found, error);
     if (!found)
         return finished;
-    record_accuracy(result, &planned->c, device_name(run), found);
+    record_accuracy(result, &planned->c, device_name(run, planned), found);
     Witness worst = tally_total(found->tally).worst;
     if (worst.found)
         planned_case_add_input(planned, &worst.sample);
@@ -190,7 +192,7 @@ static bool time_case(const Run *run, const Prepared *prepared, CaseResult *resu
     SpeedPlan plan = {.sizes = launch->axes[AXIS_SIZES].values,
                       .size_count = launch->axes[AXIS_SIZES].count,
                       .layout = launch->layout,
-                      .budget = speed_budget(context_on_gpu(run->context))};
+                      .budget = speed_budget(context_runs_on_gpu(run->context, &c->subject))};
     g_autofree LaunchShape *shapes = launch_plan_shapes(launch, &plan.shape_count);
     plan.shapes = shapes;
     g_autoptr(Speed) speed = c->subject.kind == SUBJECT_HOST
@@ -201,7 +203,9 @@ static bool time_case(const Run *run, const Prepared *prepared, CaseResult *resu
     if (c->subject.kind == SUBJECT_PTX && launch->shapes_chosen)
         observer_notice(&lab->observer, "%s is a whole kernel, so it keeps its own launch shape",
                         c->name);
-    record_speed(result, c, c->subject.kind == SUBJECT_HOST ? "cpu" : device_name(run), speed);
+    record_speed(result, c,
+                 c->subject.kind == SUBJECT_HOST ? "cpu" : device_name(run, prepared->planned),
+                 speed);
     return true;
 }
 
@@ -256,10 +260,11 @@ static void note_error(Run *run, const PlannedCase *planned, GError *error) {
 }
 
 // Code that crashes or misuses its arrays fails its case. Figures that it had earned stay.
-static void record_fault(const Run *run, CaseResult *result, const char *fault) {
+static void record_fault(const Run *run, const PlannedCase *planned, const char *fault) {
+    CaseResult *result = result_of(run, planned);
     if (!result->accuracy)
-        case_result_set_accuracy(
-            result, &(AccuracyRecord){.device = device_name(run), .bound = result->record.bound});
+        case_result_set_accuracy(result, &(AccuracyRecord){.device = device_name(run, planned),
+                                                           .bound = result->record.bound});
     result->accuracy->status = VERDICT_FAIL;
     result->accuracy->note = case_result_keep(result, fault);
 }
@@ -277,7 +282,7 @@ static bool measure_cases(Run *run) {
             continue;
         }
         if (error->code == ERROR_FAULT) {
-            record_fault(run, result_of(run, planned), error->message);
+            record_fault(run, planned, error->message);
             g_error_free(error);
             run->finished++;
         } else {

@@ -238,7 +238,7 @@ static const Setting settings[] = {
      "take the ops from this shared library or bitcode; PATTERN is like Sleef_{op}{f}_u10"},
      INTO(read_texts, libraries)},
 
-    {KEYS_WHERE, {"device", KEY_VALUE, "auto|cpu|cuda[:N]",
+    {KEYS_WHERE, {"device", KEY_VALUE, "auto|cpu|cuda[:N]|opencl[:N]",
      "default auto: a GPU if one works, else the CPU"}, INTO(read_text, device)},
     {KEYS_WHERE, {"jobs", KEY_VALUE, "N",
      "host threads (default: all cores)"}, INTO(read_count, jobs), 1, MOST_JOBS},

@@ -140,6 +140,16 @@ static void note_processor(const CasePair *pair) {
                         before, after);
 }
 
+static void note_platform(const CasePair *pair) {
+    const char *before = pair->before->record.platform, *after = pair->after->record.platform;
+    if (!g_str_equal(before, after))
+        comparison_note(pair->comparison,
+                        "the baseline ran %s%s, and this one %s%s; the functions are another "
+                        "platform's or version's",
+                        *before ? "on " : "without OpenCL", before,
+                        *after ? "on " : "without OpenCL", after);
+}
+
 static bool judge(CasePair *pair, GHashTable *used_rules, GError **error) {
     CaseChange *change = pair->change;
     bool missing = is_missing(pair);
@@ -161,6 +171,7 @@ static bool judge(CasePair *pair, GHashTable *used_rules, GError **error) {
             return false;
         pair_check_speed(pair);
         note_processor(pair);
+        note_platform(pair);
         hint_at_cost(pair);
         change->change = conclude(pair);
     }

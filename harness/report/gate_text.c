@@ -69,8 +69,10 @@ char *comparison_side(const ResultSet *side) {
     g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < side->cases->len; i++) {
         const CaseRecord *record = &((const CaseResult *)side->cases->pdata[i])->record;
-        if (*record->library && g_hash_table_add(said, (char *)record->implementation))
-            g_string_append_printf(text, "%s%s", text->len ? ", " : "", record->implementation);
+        const char *source =
+            *record->library && !*record->platform ? record->implementation : record->platform;
+        if (*source && g_hash_table_add(said, (char *)source))
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "", source);
     }
     return g_string_free(text, false);
 }

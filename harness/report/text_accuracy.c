@@ -302,8 +302,11 @@ static void print_libraries(const Printer *printer, const ResultSet *results) {
     g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < results->cases->len; i++) {
         const CaseRecord *record = &((const CaseResult *)results->cases->pdata[i])->record;
-        if ((*record->library || *record->processor) &&
-            g_hash_table_add(said, (char *)record->implementation))
+        if (*record->library && *record->platform &&
+            g_hash_table_add(said, (char *)record->library))
+            printer_line(printer, "library    %s is %s", record->library, record->platform);
+        else if ((*record->library || *record->processor) && !*record->platform &&
+                 g_hash_table_add(said, (char *)record->implementation))
             printer_line(printer, "library    %s%s%s", record->implementation,
                          *record->processor ? ", run on " : "", record->processor);
     }

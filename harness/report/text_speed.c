@@ -170,6 +170,9 @@ void text_speed(const Printer *printer, const ResultSet *results, bool every_sha
     if (speed_record_on_gpu(all->record))
         printer_line(printer, "\nSpeed on %s (shape: threads x elements a thread)",
                      all->record->device);
+    else if (*all->result->record.opencl)
+        printer_line(printer, "\nSpeed on %s, which is no GPU (shape: threads x elements a thread)",
+                     all->record->device);
     else
         printer_line(printer, "\nSpeed of the CPU device, which says nothing about any GPU (shape: "
                               "threads x elements a thread)");

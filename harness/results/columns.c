@@ -133,6 +133,8 @@ static const Column case_columns[] = {
     {"processor", CASE(processor), CELL_TEXT},
     {"require", CASE(require), CELL_KEYWORD},
     {"max_bias", CASE(max_bias), CELL_AMOUNT, .digits = "%.15g"},
+    {"opencl", CASE(opencl), CELL_TEXT},
+    {"platform", CASE(platform), CELL_TEXT},
     {0},
 };
 

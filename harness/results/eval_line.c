@@ -55,7 +55,7 @@ static const char *add_function(GString *line, const CaseRecord *record) {
     const NamedFormula *named = named_find(record->catalog);
     g_autofree char *implementation =
         g_strconcat(record->implementation, *record->symbol ? ":" : "", record->symbol, NULL);
-    if (*record->library) {
+    if (*record->library && !*record->opencl) {
         add_flag(line, "op", record->catalog, "");
         add_flag(line, "library", implementation, "");
         g_autofree char *call =
@@ -115,6 +115,7 @@ char *case_eval_line(const CaseRecord *record, const RunRecord *run, const char 
              record->dtype->name);
     g_autofree char *flags = mode_flags(record->mode);
     g_string_append(line, flags);
+    add_flag(line, "device", record->opencl, "");
     add_flag(line, "arch", record->arch, "sm_90");
     if (g_strcmp0(run->libdevice, run->yardstick) != 0)
         add_flag(line, "libdevice", run->libdevice, "");

@@ -83,7 +83,7 @@ void record_speed(CaseResult *result, const Case *c, const char *device, const S
             mismatches->wrong,
             100.0 * (double)mismatches->wrong / (double)timed->size /
                 subject_output_count(&c->subject),
-            subject_is_generated(&c->subject) ? "the scalar kernel's" : "those of small launches",
+            c->subject.kind != SUBJECT_PTX ? "the scalar kernel's" : "those of small launches",
             mismatches->strays);
         SpeedRecord record = {.device = device,
                               .stride = launch->stride,

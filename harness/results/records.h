@@ -95,6 +95,8 @@ typedef struct CaseRecord {
     const char *own_library; // the compiler whose libdevice it calls, in place of the run's
     const char *library;     // the label of the --library whose file `implementation` is
     const char *processor;   // that a shared library ran on
+    const char *opencl;      // the --device or --library that chose an OpenCL device
+    const char *platform;    // that device, its platform and their versions
 
     Count samples;       // missing: every input
     const char *ranges;  // x=LO:HI y=LO:HI, for the arguments that have one

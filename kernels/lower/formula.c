@@ -216,20 +216,11 @@ static bool lower_node(const Walk *walk, const Node *node, Number *result, GErro
     return true;
 }
 
-static bool widens(const Node *node) {
-    return node->format && format_plain(node->format) == &format_f64;
-}
-
-static bool can_be_wide(const Node *node) {
-    return node->kind != NODE_CALL ||
-           (op_takes(op_of(node->function), &format_f64) && !node->function->on_bits);
-}
-
 static bool is_wide(const Walk *walk, const Node *node) {
-    bool wide = widens(node);
+    bool wide = op_node_widens(node);
     for (int k = node->kind == NODE_SELECT; k < node->operand_count; k++)
         wide |= walk->numbers[node->operands[k]].format == &format_f64;
-    return walk->wide_constants && wide && can_be_wide(node);
+    return walk->wide_constants && wide && op_node_can_be_wide(node);
 }
 
 static bool can_be_wide_constant(const Walk *walk, const Node *node) {
@@ -237,17 +228,15 @@ static bool can_be_wide_constant(const Walk *walk, const Node *node) {
         walk->wide_constants && node->kind != NODE_ARGUMENT && node->kind != NODE_SCALAR;
     for (int k = 0; constant && k < node->operand_count; k++)
         constant = walk->wide_constants[node->operands[k]].value != NULL;
-    return constant && can_be_wide(node);
+    return constant && op_node_can_be_wide(node);
 }
 
 static bool emit_formula(const Emitter *emitter, const Subject *subject, const BodyInputs *inputs,
                          const void *context, Number *results, GError **error) {
     const Formula *formula = context;
     g_autofree Number *numbers = g_new0(Number, formula->count);
-    g_autofree Number *constants = NULL;
-    for (int i = 0; i < formula->count && !constants; i++)
-        if (widens(&formula->nodes[i]) && scope_float(&formula->scope) != &format_f64)
-            constants = g_new0(Number, formula->count);
+    g_autofree Number *constants =
+        op_formula_widens(formula) ? g_new0(Number, formula->count) : NULL;
     Walk walk = {emitter, subject, inputs, formula, numbers, constants, false};
     for (int i = 0; i < formula->count; i++) {
         const Node *node = &formula->nodes[i];

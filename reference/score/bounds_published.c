@@ -149,11 +149,20 @@ static const char *opencl_words(const Published *row, const Format *format) {
     return NULL;
 }
 
+// OpenCL's half_ functions take and give f32.
+static const char *half_words(const BoundQuery *query) {
+    if (is_op(query, "half_sin") || is_op(query, "half_cos") || is_op(query, "half_tan"))
+        return "8192 ulp for |x| in [0, 65536]; else any";
+    return is_op(query, "half_powr") ? "8192 ulp for x in [0, inf]; else any" : "8192 ulp";
+}
+
 static const char *published_words(BoundSet set, const BoundQuery *query) {
     if (!query->format->is_float || is_op(query, "bitcast"))
         return EXACT;
     if (g_regex_match_simple("_r[nzud]$", query->op, 0, 0))
         return set == BOUNDS_CUDA ? EXACT : NULL;
+    if (g_str_has_prefix(query->op, "half_"))
+        return set == BOUNDS_OPENCL ? half_words(query) : NULL;
     if (is_op(query, "native_tanh"))
         return set == BOUNDS_CUDA ? "1 step" : NULL;
     for (const Published *row = published; row < published + G_N_ELEMENTS(published); row++)

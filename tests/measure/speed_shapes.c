@@ -32,7 +32,7 @@ static Mismatches check(Workload *workload) {
 // One kernel's worth of choices: all else can vary without compiling again.
 static void try_kernel(const Lab *lab, const Case *c, Runner *runner, GRand *random) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(ShapeKernels) kernels = shape_kernels_new(lab, &c->subject);
+    g_autoptr(ShapeKernels) kernels = shape_kernels_new(lab, &c->subject, NULL);
     LaunchShape shape = {.width = PICK(random, 1, 2, 4, 4, 8, 8, 16),
                          .fetch = PICK(random, FETCH_STRIDED, FETCH_CONTIGUOUS),
                          .tail = PICK(random, TAIL_MASK, TAIL_MASK, TAIL_FALLBACK),

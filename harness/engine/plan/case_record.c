@@ -1,6 +1,7 @@
 // A planned case to and from its record.
 #include "harness/engine/plan/planned_case.h"
 
+#include "harness/device/opencl/devices.h"
 #include "harness/engine/spec.h"
 #include "harness/jit/jit.h"
 #include "harness/results/project_path.h"
@@ -120,6 +121,8 @@ CaseRecord planned_case_record(const PlannedCase *planned) {
         .defines = keep(planned, words_text(subject->defines, NULL)),
         .library = planned->library,
         .processor = planned->processor,
+        .opencl = subject->opencl ? subject->opencl->choice : NULL,
+        .platform = subject->opencl ? subject->opencl->description : NULL,
         .own_library = planned->own_library,
         .reference = planned->reference,
         .scalars = keep(planned, scalars_text(c)),

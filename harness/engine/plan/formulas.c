@@ -90,9 +90,17 @@ static const Op *single_op(const Formula *formula) {
     return single ? op_of(single) : NULL;
 }
 
+static bool takes(const CaseDraft *draft, const Op *op, const Format *input) {
+    bool on_opencl = draft->planned->c.subject.opencl;
+    return op_takes(op, input) || (on_opencl && op->types & OP_OPENCL && input == &format_f32);
+}
+
 // Says that `op`, or else the named formula, does not take the format.
 static bool refuse_format(CaseDraft *draft, const Op *op, const Format *input, GError **error) {
     draft->misfit = true;
+    if (op && op->types == OP_OPENCL)
+        return error_set(error, ERROR_INPUT, "%s is OpenCL's: it needs --device opencl, and f32",
+                         op->function.name);
     g_autoptr(GString) taken = g_string_new("");
     for (const Format *const *format = format_all; *format; format++)
         if (op ? op_takes(op, *format) : (*format)->is_float)
@@ -106,7 +114,7 @@ static bool check_catalog_fit(CaseDraft *draft, GError **error) {
     const Op *op = draft->function->op;
     const Format *input =
         draft_own_format(draft, "x") ? draft_own_format(draft, "x") : draft->dtype;
-    bool fits = op ? op_takes(op, input) : !draft->function->named || input->is_float;
+    bool fits = op ? takes(draft, op, input) : !draft->function->named || input->is_float;
     return fits || refuse_format(draft, op, input, error);
 }
 
@@ -115,10 +123,10 @@ static bool check_fit(CaseDraft *draft, const Formula *formula, GError **error) 
     const Subject *subject = &draft->planned->c.subject;
     const Format *input = subject->input;
     const Op *op = single_op(formula);
-    if (!op || op_takes(op, input) || !subject_is_uniform(subject))
+    if (!op || takes(draft, op, input) || !subject_is_uniform(subject))
         return true;
     bool widened = !op->function.on_bits &&
-                   (!input->is_float || (input->width < 32 && op_takes(op, &format_f32)));
+                   (!input->is_float || (input->width < 32 && takes(draft, op, &format_f32)));
     return widened || refuse_format(draft, op, input, error);
 }
 

@@ -95,6 +95,9 @@ static bool add_op(GArray *functions, const char *name, GError **error) {
     for (size_t i = 0; i < op_count; i++)
         if (!add(functions, from_op(&ops[i], true), error))
             return false;
+    for (size_t i = 0; i < opencl_op_count; i++)
+        if (!add(functions, from_op(&opencl_ops[i], true), error))
+            return false;
     return add(functions, from_named(named_find("axpy"), true), error);
 }
 
@@ -115,8 +118,9 @@ bool function_file_kind(const char *path, SubjectKind *kind, GError **error) {
     static const struct {
         const char *ending;
         SubjectKind kind;
-    } kinds[] = {{".ll", SUBJECT_IR},   {".bc", SUBJECT_IR},    {".c", SUBJECT_IR},
-                 {".cu", SUBJECT_CUDA}, {".cuh", SUBJECT_CUDA}, {".ptx", SUBJECT_PTX}};
+    } kinds[] = {{".ll", SUBJECT_IR},    {".bc", SUBJECT_IR},    {".c", SUBJECT_IR},
+                 {".cu", SUBJECT_CUDA},  {".cuh", SUBJECT_CUDA}, {".ptx", SUBJECT_PTX},
+                 {".cl", SUBJECT_OPENCL}};
     *kind = SUBJECT_HOST;
     if (exports_is_shared_library(path))
         return true;
@@ -127,7 +131,7 @@ bool function_file_kind(const char *path, SubjectKind *kind, GError **error) {
             return true;
         }
     return error_set(error, ERROR_INPUT,
-                     "%s: an implementation's name must end in .c, .cu, .ptx, .ll, .bc or .so",
+                     "%s: an implementation's name must end in .c, .cu, .cl, .ptx, .ll, .bc or .so",
                      path);
 }
 

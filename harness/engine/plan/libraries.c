@@ -1,7 +1,9 @@
 #include "harness/engine/plan/libraries.h"
 
+#include "harness/engine/context_parts.h"
 #include "harness/measure/subject/host/convention.h"
 #include "harness/measure/subject/host/exports.h"
+#include "harness/measure/subject/opencl/opencl.h"
 
 #include <string.h>
 
@@ -124,7 +126,14 @@ static bool check_pattern(const char *pattern, GError **error) {
                      pattern);
 }
 
-static bool open_library(MathLibrary *library, const char *text, Jit *jit, GError **error) {
+static bool open_library(MathLibrary *library, const char *text, const Context *context,
+                         GError **error) {
+    if (opencl_is_choice(text)) {
+        library->path = g_strdup(text);
+        library->opencl = context_find_opencl(context, text, error);
+        return library->opencl;
+    }
+    Jit *jit = context->lab.jit;
     if (!function_split_file(text, jit, &library->path, &library->pattern, error) ||
         !function_file_kind(library->path, &library->kind, error) ||
         !check_pattern(library->pattern, error))
@@ -166,7 +175,7 @@ static bool choose_label(const GPtrArray *libraries, MathLibrary *library, GErro
     return error_set(error, ERROR_INPUT, "--library %s is given twice", library->path);
 }
 
-GPtrArray *libraries_open(const Spec *spec, Jit *jit, GError **error) {
+GPtrArray *libraries_open(const Context *context, const Spec *spec, GError **error) {
     g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(library_free);
     if (spec->libraries.count > MOST_LIBRARIES) {
         error_format(error, ERROR_INPUT, "a run takes at most %d libraries", MOST_LIBRARIES);
@@ -174,7 +183,7 @@ GPtrArray *libraries_open(const Spec *spec, Jit *jit, GError **error) {
     }
     for (size_t i = 0; i < spec->libraries.count; i++) {
         g_ptr_array_add(libraries, g_new0(MathLibrary, 1));
-        if (!open_library(libraries->pdata[i], spec->libraries.items[i], jit, error))
+        if (!open_library(libraries->pdata[i], spec->libraries.items[i], context, error))
             return NULL;
     }
     for (guint i = 0; i < libraries->len; i++)
@@ -193,8 +202,27 @@ static const char *find_symbol(const MathLibrary *library, const Subject *subjec
     return kept ? kept : find_by_scheme(library, library->scheme, wanted);
 }
 
+static bool supply_built_in(const MathLibrary *library, PlannedCase *planned, GError **error) {
+    Subject *subject = &planned->c.subject;
+    const char *name = planned->catalog ? planned->catalog : "";
+    g_autofree char *formula = op_find(name) ? op_formula(op_find(name)) : NULL;
+    if (!formula && !named_find(name))
+        return error_set(error, ERROR_INPUT, "%s takes the place of a library, so it needs --op",
+                         library->path);
+    subject->kind = SUBJECT_OPENCL;
+    subject->formula = formula ? planned_case_keep(planned, formula) : named_find(name)->formula;
+    subject->path = subject->symbol = NULL;
+    planned->library = planned_case_keep(planned, library->label);
+    return opencl_subject_check(subject, error);
+}
+
 bool library_supply(const MathLibrary *library, PlannedCase *planned, bool *lacks, GError **error) {
     Subject *subject = &planned->c.subject;
+    subject->opencl = library->opencl;
+    if (library->opencl) {
+        *lacks = !supply_built_in(library, planned, error);
+        return !*lacks;
+    }
     const char *op = planned->catalog ? planned->catalog : "";
     Wanted wanted = {library_c_name(op_find(op), named_find(op)), subject->arity, subject->input};
     *lacks = true;

@@ -1,6 +1,7 @@
 // The libraries of --library, and which of their functions computes an op.
 #pragma once
 
+#include "harness/engine/context.h"
 #include "harness/engine/plan/functions.h"
 #include "harness/engine/plan/planned_case.h"
 
@@ -9,12 +10,13 @@ typedef struct MathLibrary {
     char *label;   // its name in results: that of its file, and more where two would be alike
     char *pattern; // the user's, or NULL
     SubjectKind kind;
+    const OpenclDevice *opencl; // if it is the built-ins of this device, whose choice `path` is
     GHashTable *exports;
     const char *const *scheme; // the patterns that its exports follow, the best first
 } MathLibrary;
 
 // The spec's libraries, as an array of MathLibrary, which may be empty.
-GPtrArray *libraries_open(const Spec *spec, Jit *jit, GError **error);
+GPtrArray *libraries_open(const Context *context, const Spec *spec, GError **error);
 
 // The name that a library would have the function under: "fabs" for the op abs. NULL for one that
 // is not a call of a function on floats, such as add.

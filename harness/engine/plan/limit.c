@@ -1,6 +1,7 @@
 // Plans how wrong a case may be.
 #include "harness/engine/plan/steps.h"
 
+#include "harness/device/opencl/devices.h"
 #include "support/nearest.h"
 
 static const char *const set_names[] = {"cuda", "opencl", "none", NULL};
@@ -65,6 +66,16 @@ static bool draft_requirements(const CaseDraft *draft, GError **error) {
     return true;
 }
 
+// The bounds that a plain op has been promised. OpenCL's embedded profile has others, and it
+// defines nextafter anew for a device that flushes subnormals.
+static const char *promised_set(const CaseDraft *draft) {
+    const Case *c = &draft->planned->c;
+    if (!c->subject.opencl)
+        return "cuda";
+    bool is_redefined = c->reference.flush && g_str_equal(draft->function->name, "nextafter");
+    return c->subject.opencl->is_full_profile && !is_redefined ? "opencl" : "none";
+}
+
 bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error) {
     const Spec *spec = draft->spec;
     const NamedFormula *named = draft->function->named;
@@ -75,7 +86,7 @@ bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error)
     bool own_limit = spec->max_ulp.known || spec->atol.known || spec->rtol.known;
     bool assumed = draft->purpose->assumes_bounds && is_plain_op && !draft->planned->library &&
                    !own_limit && !spec->references.count;
-    const char *set = spec->bounds ? spec->bounds : assumed ? "cuda" : "none";
+    const char *set = spec->bounds ? spec->bounds : assumed ? promised_set(draft) : "none";
 
     Bound bound = {0};
     if (file && !bound_from_file(draft, file, &bound, error))
@@ -84,6 +95,8 @@ bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error)
         bound = published_bound(draft, g_str_equal(set, "cuda") ? BOUNDS_CUDA : BOUNDS_OPENCL);
     if (own_limit)
         bound_allow(&bound, or_none(spec->max_ulp), or_none(spec->atol), or_none(spec->rtol));
-    planned_case_set_limit(draft->planned, &bound, bound.limit.given && is_plain_op);
+    // OpenCL leaves the sign of a flushed zero open.
+    bool keeps_zero_sign = is_plain_op && !draft->planned->c.reference.flush;
+    planned_case_set_limit(draft->planned, &bound, bound.limit.given && keeps_zero_sign);
     return draft_requirements(draft, error);
 }

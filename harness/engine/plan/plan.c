@@ -4,6 +4,7 @@
 #include "harness/engine/context_parts.h"
 #include "harness/engine/plan/libraries.h"
 #include "harness/measure/inputs/inputs.h"
+#include "harness/measure/subject/opencl/opencl.h"
 
 #include <string.h>
 
@@ -82,6 +83,8 @@ static PlannedCase *begin_case(const Planner *planner, const char *name, const F
     PlannedCase *planned = planned_case_new(name, input, mode, planner->purpose->measure);
     Subject *subject = &planned->c.subject;
     subject->library = context->library ? context->library->path : NULL;
+    if (planner->purpose->runs_code)
+        subject->opencl = planner->library ? planner->library->opencl : context->opencl;
     subject->library_is_named = planner->spec->libdevice;
     subject->arch = planner->spec->arch   ? planner->spec->arch
                     : context->lab.device ? jit_target_arch(context->lab.device->info.arch)
@@ -132,8 +135,11 @@ static bool check_input_count(Planner *planner, CaseDraft *draft, GError **error
 static bool draft_library(const Planner *planner, CaseDraft *draft, GError **error) {
     const MathLibrary *library = planner->library;
     PlannedCase *planned = draft->planned;
-    if (!library)
-        return true;
+    if (!library) {
+        draft->misfit =
+            planned->c.subject.opencl && !opencl_subject_check(&planned->c.subject, error);
+        return !draft->misfit;
+    }
     if (!library_supply(library, planned, &draft->misfit, error)) {
         const char *earlier = g_hash_table_lookup(planner->lacking, library);
         if (draft->misfit && draft->output == 0 && draft->dtype->is_float &&
@@ -169,7 +175,8 @@ static bool add_case(Planner *planner, const NamedFunction *function, const Form
         measure_scores(planned->measure) ? MAX(*outputs, planned->c.subject.outputs.count) : 1;
     if (understood && draft_library(planner, &draft, &refusal) &&
         check_searchable(&draft, &refusal) &&
-        draft_launch(&draft, context_on_gpu(planner->context), &refusal) &&
+        draft_launch(&draft, context_runs_on_gpu(planner->context, &planned->c.subject),
+                     &refusal) &&
         draft_inputs(&draft, &refusal) && draft_limit(&draft, planner->bounds, &refusal) &&
         check_input_count(planner, &draft, &refusal)) {
         g_ptr_array_add(planner->plan->cases, g_steal_pointer(&planned));
@@ -212,8 +219,13 @@ static void list_lacking(const Planner *planner, const Format *input) {
 }
 
 static bool open_libraries(const Context *context, const Spec *spec, Plan *plan, GError **error) {
+    if (context->opencl && spec->libraries.count)
+        return error_set(
+            error, ERROR_INPUT,
+            "to set OpenCL beside other libraries, give --library %s in place of --device",
+            context->opencl->choice);
     if (!plan->libraries)
-        plan->libraries = libraries_open(spec, context->lab.jit, error);
+        plan->libraries = libraries_open(context, spec, error);
     return plan->libraries;
 }
 
@@ -304,7 +316,7 @@ static bool check_keys_are_used(const Planner *planner, GError **error) {
         return error_set(error, ERROR_INPUT, KERNEL_KEYS_MISUSED);
     if (spec->include_folders.count + spec->defines.count > 0 && !planner->purpose->shares_args &&
         !has_source_options(planner->plan))
-        return error_set(error, ERROR_INPUT, "-I and -D are for --impl FILE.c or FILE.cu");
+        return error_set(error, ERROR_INPUT, "-I and -D are for --impl FILE.c, FILE.cu or FILE.cl");
     if (!check_libraries_are_used(planner->plan, "it has none of the ops that --op names", error))
         return false;
     return !planner->bounds || count_bounded(planner->plan) > 0 ||
@@ -350,11 +362,27 @@ PlannedCase *plan_single_case(const Context *context, const Spec *spec, Purpose 
     return plan && plan->cases->len == 1 ? g_ptr_array_steal_index(plan->cases, 0) : NULL;
 }
 
+// A case stays on OpenCL, or off it. --device may choose another platform than the baseline's.
+static bool repeat_opencl(const Context *context, const CaseResult *earlier, Subject *subject,
+                          GError **error) {
+    const char *choice = earlier->record.opencl;
+    if (!*choice)
+        return !context->opencl ||
+               error_set(error, ERROR_INPUT,
+                         "%.80s was not measured through OpenCL, so --device %s cannot repeat it",
+                         earlier->key, context->opencl->choice);
+    subject->opencl = context->opencl && !*earlier->record.library
+                          ? context->opencl
+                          : context_find_opencl(context, choice, error);
+    return subject->opencl;
+}
+
 PlannedCase *plan_repeat_case(const Context *context, const Spec *spec, Plan *plan,
                               const CaseResult *earlier, GError **error) {
     g_autoptr(PlannedCase) planned =
         planned_case_from_record(earlier, context->library ? context->library->path : NULL, error);
-    if (!planned || !open_libraries(context, spec, plan, error))
+    if (!planned || !open_libraries(context, spec, plan, error) ||
+        !repeat_opencl(context, earlier, &planned->c.subject, error))
         return NULL;
     planned->c.subject.library_is_named = spec->libdevice;
     const MathLibrary *successor = library_successor(plan->libraries, planned);

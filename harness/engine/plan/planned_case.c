@@ -3,6 +3,7 @@
 #include "harness/engine/plan/functions.h"
 #include "harness/jit/source_file.h"
 #include "harness/measure/subject/host/host.h"
+#include "harness/measure/subject/opencl/opencl.h"
 #include "harness/results/record.h"
 #include "reference/number/value.h"
 
@@ -90,7 +91,9 @@ bool planned_case_set_file(PlannedCase *planned, const char *path, const char *s
 
 static const char *const *keep_list(const PlannedCase *planned, const char *const *words) {
     const char *path = planned->c.subject.path;
-    if (!words || !*words || !path || !(source_file_is_c(path) || source_file_is_cuda(path)))
+    if (!words || !*words || !path ||
+        !(source_file_is_c(path) || source_file_is_cuda(path) ||
+          planned->c.subject.kind == SUBJECT_OPENCL))
         return NULL;
     char **copy = g_strdupv((char **)words);
     g_ptr_array_add(planned->lists, copy);
@@ -103,9 +106,28 @@ void planned_case_set_source_options(PlannedCase *planned, const char *const *in
     planned->c.subject.defines = keep_list(planned, defines);
 }
 
+static bool move_to_opencl(PlannedCase *planned, GError **error) {
+    Subject *subject = &planned->c.subject;
+    if (!subject->opencl)
+        return error_set(error, ERROR_INPUT, "%s is OpenCL C: give --device opencl", subject->path);
+    if (!subject->formula && subject->kind != SUBJECT_OPENCL)
+        return error_set(error, ERROR_INPUT,
+                         "%s cannot run on OpenCL, which takes ops, formulas and .cl files",
+                         subject->path ? subject->path : planned->c.name);
+    subject->kind = SUBJECT_OPENCL;
+    subject->library = NULL;
+    planned->c.reference.flush |=
+        subject->input != &format_f64 && opencl_subject_may_flush(subject);
+    return true;
+}
+
 bool planned_case_inspect(PlannedCase *planned, const Subject *complete, Jit *jit, GError **error) {
     Subject *subject = &planned->c.subject;
     planned->own_library = planned->processor = NULL;
+    if (subject->kind == SUBJECT_OPENCL && subject->formula)
+        subject->kind = SUBJECT_FORMULA;
+    if (subject->opencl || subject->kind == SUBJECT_OPENCL)
+        return move_to_opencl(planned, error);
     if (planned->library || subject->kind == SUBJECT_HOST)
         subject->library = NULL;
     if (subject->kind == SUBJECT_HOST) {

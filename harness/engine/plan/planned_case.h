@@ -54,9 +54,9 @@ bool planned_case_set_file(PlannedCase *planned, const char *path, const char *s
 void planned_case_set_source_options(PlannedCase *planned, const char *const *include_folders,
                                      const char *const *defines);
 
-// Checks a subject in a shared library. Compiles one in CUDA source, to learn whether it is a whole
-// kernel and which library it calls. `complete` is the case's subject, or a copy that already has
-// the scalars which it will get.
+// Makes a subject that has an OpenCL device a SUBJECT_OPENCL. Checks a subject in a shared library.
+// Compiles one in CUDA source, to learn whether it is a whole kernel and which library it calls.
+// `complete` is the case's subject, or a copy that already has the scalars which it will get.
 bool planned_case_inspect(PlannedCase *planned, const Subject *complete, Jit *jit, GError **error);
 
 // The case measures number `chosen` of the outputs.

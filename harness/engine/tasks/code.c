@@ -11,6 +11,11 @@ char *code_of_case(const Context *context, const PlannedCase *planned, uint32_t 
     Jit *jit = context->lab.jit;
     if (!observer_progress(context_observer(context), planned->c.name, 0, error))
         return NULL;
+    if (subject->opencl) {
+        error_format(error, ERROR_INPUT,
+                     "an OpenCL platform compiles the code itself, so there is no PTX");
+        return NULL;
+    }
     if (subject->kind == SUBJECT_HOST) {
         error_format(error, ERROR_INPUT, "%s is machine code for the host, so it has no PTX",
                      subject->path);

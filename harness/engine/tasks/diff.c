@@ -90,6 +90,7 @@ static bool apply_alternative(const Differ *differ, PlannedCase *other, GError *
     if (differ->library) {
         other->c.subject.library = differ->library->path;
         other->c.subject.library_is_named = true;
+        other->c.subject.opencl = NULL;
     }
     if (alternative->formula || alternative->implementation) {
         other->reference = other->reference ? other->reference : other->c.subject.formula;
@@ -156,9 +157,10 @@ static bool describe_side(const Differ *differ, const PlannedCase *planned, cons
     g_autoptr(ResultSet) set = result_set_new(&run);
     g_autofree char *at = sample_text(&planned->c.subject, &sample);
     side->eval_line = case_eval_line(&result_set_add(set, &record)->record, &set->run, at);
-    side->code = planned->c.subject.kind == SUBJECT_HOST
-                     ? g_strsplit("machine code for the host", "\n", 0)
-                     : code_summary(runner_ptx(runner), error);
+    const Subject *subject = &planned->c.subject;
+    side->code = subject->kind == SUBJECT_HOST ? g_strsplit("machine code for the host", "\n", 0)
+                 : subject->opencl             ? g_strsplit(subject->opencl->description, "\n", 0)
+                                               : code_summary(runner_ptx(runner), error);
     return side->code != NULL;
 }
 
@@ -201,12 +203,12 @@ bool diff_plan(Context *context, const Spec *spec, const Plan *plan, const Alter
                GArray *diffs, GError **error) {
     const char *path = alternative->libdevice;
     g_autofree char *file = path ? g_strndup(path, strcspn(path, ":")) : NULL;
-    bool is_libdevice = path && spec->libraries.count == 0 && !exports_is_shared_library(file);
+    bool is_libdevice = path && spec->libraries.count == 0 && !exports_is_shared_library(file) &&
+                        !opencl_is_choice(path);
     g_autoptr(Libdevice) library = is_libdevice ? libdevice_open(path, error) : NULL;
     g_autoptr(GPtrArray) others =
-        path && !is_libdevice
-            ? libraries_open(&(Spec){.libraries = {&path, 1}}, context->lab.jit, error)
-            : NULL;
+        path && !is_libdevice ? libraries_open(context, &(Spec){.libraries = {&path, 1}}, error)
+                              : NULL;
     if (path && !library && !others)
         return false;
     Differ differ = {context, spec, plan, alternative, library, others ? others->pdata[0] : NULL};

@@ -124,6 +124,9 @@ static void compute_groups(WorkQueue *queue, void *data) {
 }
 
 bool digests_compute(const Context *context, GPtrArray *rows, GError **error) {
+    if (context->opencl)
+        return error_set(error, ERROR_INPUT,
+                         "digests are of CUDA's results, and do not apply to OpenCL");
     Computation work = {.lab = context->lab,
                         .observer = context_observer(context),
                         .rows = rows,

@@ -5,6 +5,7 @@
 #include "harness/engine/tasks/evaluate.h"
 #include "harness/jit/source/toolkit.h"
 
+#include <math.h>
 #include <mpfr.h>
 
 typedef struct Doctor {
@@ -69,6 +70,22 @@ static void examine_gpus(const Doctor *doctor) {
     say(doctor, "", "the CPU device gives the same bits; only timing needs a GPU and its driver");
 }
 
+static void examine_opencl(const Doctor *doctor) {
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GArray) devices = opencl_devices(jit_workers(doctor->context->lab.jit), &failure);
+    if (!devices)
+        say(doctor, "OpenCL", "none, which only --device opencl needs: %s", failure->message);
+    for (guint i = 0; devices && i < devices->len; i++) {
+        const OpenclDevice *device = &g_array_index(devices, OpenclDevice, i);
+        g_autofree char *topic = g_strdup_printf("opencl:%u", i);
+        say(doctor, topic, "%s", device->description);
+        say(doctor, "", "vendor %s; %s profile; f32 %s subnormals; %s f16 arithmetic; %s f64",
+            device->vendor, device->is_full_profile ? "full" : "embedded",
+            device->has_subnormals ? "keeps" : "flushes", device->has_f16 ? "has" : "no",
+            device->has_f64 ? "has" : "no");
+    }
+}
+
 static void examine_tools(const Doctor *doctor) {
     say(doctor, "LLVM", "%s, which emits for sm_%d at the newest", doctor->context->llvm,
         jit_target_arch(G_MAXINT));
@@ -96,8 +113,10 @@ static bool try_out(const Context *context, GError **error) {
         return false;
     double got =
         format_to_double(&format_f32, g_array_index(evaluations, Evaluation, 0).sample.got);
-    return got == 8 || error_set(error, ERROR_ENVIRONMENT, "exp2(3) gave %g on %s", got,
-                                 context->lab.device->info.name);
+    // OpenCL allows exp2 an error of 3 ULP.
+    return fabs(got - 8) <= (context->opencl ? 0x3p-20 : 0) ||
+           error_set(error, ERROR_ENVIRONMENT, "exp2(3) gave %g on %s", got,
+                     context_run_record(context).device);
 }
 
 bool doctor_examine(Context *context, const Spec *spec, DoctorNote *note, void *data,
@@ -106,6 +125,7 @@ bool doctor_examine(Context *context, const Spec *spec, DoctorNote *note, void *
     bool has_library = context_begin(context, spec, NEEDS_LIBRARY, error);
     examine_library(&doctor, spec->libdevice);
     examine_gpus(&doctor);
+    examine_opencl(&doctor);
     examine_tools(&doctor);
     return has_library && context_begin(context, spec, NEEDS_BOTH, error) &&
            try_out(context, error);

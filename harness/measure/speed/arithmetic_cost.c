@@ -1,9 +1,14 @@
 #include "harness/measure/speed/arithmetic_cost.h"
 
+#include "harness/device/opencl/devices.h"
+
 enum {
     BLOCK = 128,
     CHAINS = 4, // independent evaluations in a thread, or pairs of them, which hide latency
     WAVES = 4,  // times that the grid fills the device
+    // OpenCL does not say how many threads a compute unit holds. This is the most for any GPU of
+    // NVIDIA's.
+    OPENCL_UNIT_THREADS = 2048,
     MIN_THREADS = 4096,
     MIN_ROUNDS = 16,
     MAX_ROUNDS = 1 << 20,
@@ -23,7 +28,9 @@ static LaunchShape shape_for(const Subject *subject) {
 }
 
 static uint64_t size_for(const Lab *lab, const Subject *subject) {
-    return MAX(WAVES * lab->device->info.resident_threads, MIN_THREADS) * shape_for(subject).width;
+    size_t threads = subject->opencl ? (size_t)subject->opencl->compute_units * OPENCL_UNIT_THREADS
+                                     : lab->device->info.resident_threads;
+    return MAX(WAVES * threads, MIN_THREADS) * shape_for(subject).width;
 }
 
 static Geometry geometry_for(const Lab *lab, const Subject *subject) {

@@ -1,5 +1,6 @@
 #include "harness/measure/speed/shape_kernels.h"
 
+#include "harness/measure/subject/opencl/opencl.h"
 #include "support/parallel.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ typedef struct Compiled {
 struct ShapeKernels {
     const Lab *lab;
     const Subject *subject;
+    Runner *runner; // an OpenCL one builds and launches the kernels itself
     GArray *compiled;
 };
 
@@ -36,9 +38,9 @@ char *shape_kernel_code(Jit *jit, const Subject *subject, const Elementwise *ker
     return jit_compile(jit, &request, error);
 }
 
-ShapeKernels *shape_kernels_new(const Lab *lab, const Subject *subject) {
+ShapeKernels *shape_kernels_new(const Lab *lab, const Subject *subject, Runner *runner) {
     ShapeKernels *kernels = g_new(ShapeKernels, 1);
-    *kernels = (ShapeKernels){lab, subject, g_array_new(false, false, sizeof(Compiled))};
+    *kernels = (ShapeKernels){lab, subject, runner, g_array_new(false, false, sizeof(Compiled))};
     return kernels;
 }
 
@@ -66,7 +68,7 @@ static const Compiled *find(const ShapeKernels *kernels, const Elementwise *kern
 
 void shape_kernels_want(ShapeKernels *kernels, const Elementwise *kernel) {
     Compiled wanted = {.specialization = *kernel};
-    if (!find(kernels, kernel))
+    if (!kernels->subject->opencl && !find(kernels, kernel))
         g_array_append_val(kernels->compiled, wanted);
 }
 
@@ -101,9 +103,12 @@ bool shape_kernels_compile(ShapeKernels *kernels, GError **error) {
 
 bool shape_kernels_run(const ShapeKernels *kernels, const Geometry *geometry, Operands operands,
                        double *microseconds, GError **error) {
+    operands.run = geometry->run;
+    if (kernels->subject->opencl)
+        return opencl_subject_launch(kernels->runner, &geometry->kernel, geometry->groups,
+                                     geometry->block, &operands, microseconds, error);
     const Compiled *compiled = find(kernels, &geometry->kernel);
     g_assert(compiled && compiled->kernel);
-    operands.run = geometry->run;
     operands.whole_slots = elementwise_whole_slots(&geometry->kernel, operands.count);
     Device *device = kernels->lab->device;
     operands.lead = elementwise_lead(&geometry->kernel, device->info.cache_bytes);

@@ -3,11 +3,12 @@
 
 #include "harness/measure/lab.h"
 #include "harness/measure/speed/launch_shape.h"
+#include "harness/measure/subject/runner.h"
 
 typedef struct ShapeKernels ShapeKernels;
 
-// The lab and the subject must outlive it.
-ShapeKernels *shape_kernels_new(const Lab *lab, const Subject *subject);
+// What it is given must outlive it.
+ShapeKernels *shape_kernels_new(const Lab *lab, const Subject *subject, Runner *runner);
 void shape_kernels_free(ShapeKernels *kernels);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ShapeKernels, shape_kernels_free)
 

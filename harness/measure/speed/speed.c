@@ -1,5 +1,6 @@
 #include "harness/measure/speed/speed.h"
 
+#include "harness/device/opencl/devices.h"
 #include "harness/measure/speed/arithmetic_cost.h"
 #include "harness/measure/subject/generated.h"
 #include "kernels/ops.h"
@@ -67,7 +68,7 @@ void speed_free(Speed *speed) {
 static unsigned arguments_read(const Subject *subject) {
     Scope scope = subject_scope(subject);
     g_autoptr(Formula) formula =
-        subject->kind == SUBJECT_FORMULA ? ops_parse(subject->formula, &scope, NULL) : NULL;
+        subject->formula ? ops_parse(subject->formula, &scope, NULL) : NULL;
     if (!formula)
         return (1U << subject->arity) - 1;
     unsigned used = 0;
@@ -94,6 +95,8 @@ static void add_copies(const Contest *contest, uint64_t size, GArray *geometries
     const Subject *copy = &contest->copy;
     size_t widest = generated_specialization(copy).widest;
     for (size_t i = 0; i < G_N_ELEMENTS(copy_blocks); i++) {
+        if (copy->opencl && copy_blocks[i] > copy->opencl->max_block)
+            break;
         for (size_t k = 0; k < G_N_ELEMENTS(copy_bytes); k++) {
             LaunchShape shape = {.block = copy_blocks[i], .width = copy_bytes[k] / widest};
             Geometry geometry = launch_shape_resolve(&shape, copy, &layout_dense, size);
@@ -252,10 +255,19 @@ static uint64_t promised_size(const Contest *contest, uint64_t size) {
                         : (size + shape->multiple - 1) / shape->multiple * shape->multiple;
 }
 
+// An OpenCL device has a second copy of the arrays, perhaps in the same memory, and a limit on
+// each. Of what a workload takes, one array is half at most, unless it is strided.
+static double free_bytes(const Contest *contest) {
+    const OpenclDevice *opencl = contest->c->subject.opencl;
+    size_t bytes = device_free_bytes(contest->lab->device);
+    return (double)(opencl ? MIN(bytes / 2, MIN(opencl->memory_bytes, 2 * opencl->buffer_bytes))
+                           : bytes);
+}
+
 // The plan's sizes that fit in memory, of uint64_t.
 static GArray *fitting_sizes(const Contest *contest) {
     const SpeedPlan *plan = contest->plan;
-    double usable = usable_memory * (double)device_free_bytes(contest->lab->device);
+    double usable = usable_memory * free_bytes(contest);
     GArray *sizes = g_array_new(false, false, sizeof(uint64_t));
     for (size_t i = 0; i < plan->size_count; i++) {
         uint64_t size = promised_size(contest, plan->sizes[i]);
@@ -278,7 +290,10 @@ static bool check_layout(const Contest *contest, GError **error) {
     const Subject *subject = &contest->c->subject;
     const Layout *layout = &contest->plan->layout;
     const Format *replaced = subject_argument(subject, subject->arity - 1);
-    if (!subject_is_generated(subject) && !contest->user)
+    for (size_t i = 0; subject->opencl && i < contest->plan->shape_count; i++)
+        if (contest->plan->shapes[i].load == LOAD_PREDICATED)
+            return error_set(error, ERROR_INPUT, "--load predicated is PTX, which OpenCL lacks");
+    if (subject->kind == SUBJECT_CALLBACK)
         return error_set(error, ERROR_INPUT, "a function of the caller's cannot be timed");
     if (layout->in_place && format_bytes(replaced) != format_bytes(subject_output(subject, 0)))
         return error_set(error, ERROR_INPUT, "--in-place cannot put %s results in a %s array",
@@ -317,7 +332,7 @@ Speed *speed_measure(const Lab *lab, const Case *c, Runner *runner, const SpeedP
                      GError **error) {
     g_autoptr(Speed) speed = g_new0(Speed, 1);
     speed->rows = g_array_new(false, false, sizeof(SpeedRow));
-    g_autoptr(ShapeKernels) kernels = shape_kernels_new(lab, &c->subject);
+    g_autoptr(ShapeKernels) kernels = shape_kernels_new(lab, &c->subject, runner);
     g_autofree char *title = g_strconcat(c->name, " ", c->subject.input->name, NULL);
     g_autofree bool *unlaunchable = g_new0(bool, plan->shape_count);
     Contest contest = {

@@ -1,6 +1,7 @@
 #include "harness/measure/speed/workload.h"
 
 #include "harness/measure/inputs/inputs.h"
+#include "harness/measure/subject/opencl/opencl.h"
 
 enum {
     // At each end of an output: as far as the widest team of slots reaches.
@@ -25,6 +26,7 @@ struct Workload {
     SubjectArrays dense;              // the inputs, and the outputs that are expected
     DeviceAddress views[ARRAY_COUNT]; // 0 for an argument that is read from `dense`
     DeviceAddress extras;
+    OpenclSession *opencl; // has a copy of each view, or else dense array; NULL for other subjects
 };
 
 Case workload_case(const Case *c, uint64_t size) {
@@ -101,21 +103,31 @@ static bool run_helper(const Workload *workload, int array, const char *name, ui
     return launch.kernel && device_launch(lab->device, &launch, error);
 }
 
-// The address of an array's first element.
-static DeviceAddress address_of(const Workload *workload, int array) {
+// Where the subject's kernels find an array's dense elements, and its view.
+static DeviceAddress dense_start(const Workload *workload, int array) {
+    return workload->opencl ? opencl_address(array, 0) : workload->dense.at[array];
+}
+
+static DeviceAddress view_start(const Workload *workload, int array) {
+    return workload->opencl ? opencl_address(array, 0) : workload->views[array];
+}
+
+// The address of an array's first element: for the subject's kernels, or else for the lab's.
+static DeviceAddress address_of(const Workload *workload, int array, bool for_subject) {
     const Subject *subject = &workload->c->subject;
     if (is_overwritten(subject, workload->layout, array))
         array = ARRAY_OUTPUTS;
     if (array < ARRAY_OUTPUTS && !workload->views[array])
-        return workload->dense.at[array];
-    return workload->views[array] + (array >= ARRAY_OUTPUTS ? GUARD_BYTES : 0) +
+        return for_subject ? dense_start(workload, array) : workload->dense.at[array];
+    return (for_subject ? view_start(workload, array) : workload->views[array]) +
+           (array >= ARRAY_OUTPUTS ? GUARD_BYTES : 0) +
            workload->layout->offsets[layout_place(array)] *
                format_bytes(subject_array(subject, array));
 }
 
 static bool scatter(const Workload *workload, int array, DeviceAddress from, uint64_t flip,
                     GError **error) {
-    uint64_t view = address_of(workload, array),
+    uint64_t view = address_of(workload, array, false),
              stride = workload->layout->strides[layout_place(array)];
     uint64_t count = workload->size;
     return run_helper(workload, array, "scatter", count,
@@ -152,10 +164,33 @@ static bool make_view(Workload *workload, int array, GError **error) {
            scatter(workload, array, workload->dense.at[array], 0, error);
 }
 
+// Copies an array to the OpenCL device, with its gaps and guard zones, or back.
+static bool mirror(const Workload *workload, int array, bool back, GError **error) {
+    const Subject *subject = &workload->c->subject;
+    DeviceAddress view = workload->views[array];
+    size_t bytes = view ? (size_t)view_bytes(subject, workload->layout, workload->size, array)
+                        : workload->size * format_bytes(subject_array(subject, array));
+    return (back ? opencl_read : opencl_write)(workload->opencl, array, workload->lab->device,
+                                               view ? view : workload->dense.at[array], bytes,
+                                               error);
+}
+
+static bool mirror_inputs(const Workload *workload, GError **error) {
+    for (int array = 0; array < workload->c->subject.arity; array++)
+        if (!mirror(workload, array, false, error))
+            return false;
+    return opencl_write(workload->opencl, OPENCL_SCALARS_BUFFER, workload->lab->device,
+                        workload->extras + offsetof(Extras, scalars), sizeof(Scalars), error);
+}
+
 Workload *workload_new(const Lab *lab, const Case *c, Runner *runner, const Layout *layout,
                        uint64_t size, GError **error) {
     g_autoptr(Workload) workload = g_new(Workload, 1);
-    *workload = (Workload){.lab = lab, .c = c, .layout = layout, .size = size};
+    *workload = (Workload){.lab = lab,
+                           .c = c,
+                           .layout = layout,
+                           .size = size,
+                           .opencl = runner_opencl_session(runner)};
     Extras extras = {.scalars = c->reference.scalars};
     if (!device_allocate(lab->device, sizeof extras, &workload->extras, error) ||
         !device_upload(lab->device, workload->extras, &extras, sizeof extras, error) ||
@@ -164,7 +199,7 @@ Workload *workload_new(const Lab *lab, const Case *c, Runner *runner, const Layo
     for (int array = 0; array < ARRAY_COUNT; array++)
         if (!make_view(workload, array, error))
             return NULL;
-    return g_steal_pointer(&workload);
+    return !workload->opencl || mirror_inputs(workload, error) ? g_steal_pointer(&workload) : NULL;
 }
 
 void workload_free(Workload *workload) {
@@ -187,7 +222,7 @@ Operands workload_operands(const Workload *workload) {
         operands.scalars = workload->c->reference.scalars;
     for (int array = 0; array < ARRAY_COUNT; array++) {
         if (subject_array(&workload->c->subject, array))
-            operands.arrays.at[array] = address_of(workload, array);
+            operands.arrays.at[array] = address_of(workload, array, true);
         operands.strides[array] = workload->layout->strides[layout_place(array)];
     }
     return operands;
@@ -197,27 +232,51 @@ Operands workload_dense_operands(const Workload *workload, unsigned arguments) {
     Operands operands = {.count = workload->size};
     for (int i = 0, place = 0; i < MAX_ARGUMENTS; i++)
         if (arguments >> i & 1)
-            operands.arrays.at[place++] = workload->dense.at[i];
+            operands.arrays.at[place++] = dense_start(workload, i);
     for (int array = ARRAY_OUTPUTS; array < ARRAY_COUNT; array++)
-        operands.arrays.at[array] = workload->views[array] + GUARD_BYTES;
+        operands.arrays.at[array] = view_start(workload, array) + GUARD_BYTES;
     return operands;
 }
 
-bool workload_restore(Workload *workload, GError **error) {
+static bool restore_view(const Workload *workload, GError **error) {
     DeviceAddress original = workload->dense.at[workload->c->subject.arity - 1];
     return !workload->layout->in_place || scatter(workload, ARRAY_OUTPUTS, original, 0, error);
+}
+
+// The OpenCL buffer of the argument that is overwritten keeps the first output's view as it starts.
+static bool copy_start(const Workload *workload, bool saves, GError **error) {
+    const Subject *subject = &workload->c->subject;
+    int kept = subject->arity - 1;
+    size_t bytes = (size_t)view_bytes(subject, workload->layout, workload->size, ARRAY_OUTPUTS);
+    return !workload->layout->in_place ||
+           opencl_copy(workload->opencl, saves ? kept : ARRAY_OUTPUTS, saves ? ARRAY_OUTPUTS : kept,
+                       bytes, error);
+}
+
+bool workload_restore(Workload *workload, GError **error) {
+    return workload->opencl ? copy_start(workload, false, error) : restore_view(workload, error);
+}
+
+static bool mirror_outputs(const Workload *workload, bool back, GError **error) {
+    for (int array = ARRAY_OUTPUTS; array < ARRAY_COUNT && workload->views[array]; array++)
+        if (!mirror(workload, array, back, error))
+            return false;
+    return true;
 }
 
 bool workload_poison(Workload *workload, GError **error) {
     for (int array = ARRAY_OUTPUTS; array < ARRAY_COUNT && workload->views[array]; array++)
         if (!scatter(workload, array, workload->dense.at[array], UINT64_MAX, error))
             return false;
-    return workload_restore(workload, error);
+    return restore_view(workload, error) &&
+           (!workload->opencl ||
+            (mirror_outputs(workload, false, error) && copy_start(workload, true, error)));
 }
 
 static bool check_output(Workload *workload, int array, DeviceAddress found, GError **error) {
     const Subject *subject = &workload->c->subject;
-    uint64_t view = address_of(workload, array), stride = workload->layout->strides[LAYOUT_OUTPUT];
+    uint64_t view = address_of(workload, array, false),
+             stride = workload->layout->strides[LAYOUT_OUTPUT];
     uint64_t everything = (uint64_t)view_bytes(subject, workload->layout, workload->size, array) /
                           format_bytes(subject_array(subject, array));
     return run_helper(
@@ -231,7 +290,8 @@ static bool check_output(Workload *workload, int array, DeviceAddress found, GEr
 bool workload_check(Workload *workload, Mismatches *findings, GError **error) {
     Device *device = workload->lab->device;
     DeviceAddress found = workload->extras + offsetof(Extras, findings);
-    if (!device_fill(device, found, 0, sizeof *findings, error))
+    if ((workload->opencl && !mirror_outputs(workload, true, error)) ||
+        !device_fill(device, found, 0, sizeof *findings, error))
         return false;
     for (int array = ARRAY_OUTPUTS; array < ARRAY_COUNT && workload->views[array]; array++)
         if (!check_output(workload, array, found, error))

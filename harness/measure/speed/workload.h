@@ -1,5 +1,6 @@
 // The arrays that kernels are timed on at one size, and the check of a kernel's whole output
-// against the scalar kernel's. All of it stays on the device.
+// against the scalar kernel's. All of it stays on the lab's device, except that a subject in
+// OpenCL runs on copies of the arrays, which are read back to be checked.
 #pragma once
 
 #include "harness/measure/speed/launch_shape.h"

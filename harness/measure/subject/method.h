@@ -27,7 +27,8 @@ struct Runner {
     bool counting; // between runner_begin_pass and runner_end_pass
 };
 
-extern const RunnerMethods generated_methods, user_kernel_methods, host_methods, callback_methods;
+extern const RunnerMethods generated_methods, user_kernel_methods, host_methods, opencl_methods,
+    callback_methods;
 
 // Such as "x=0x1p+0, y=0x1.8p+1". The caller frees it.
 char *runner_describe_input(const Subject *subject, const Sample *sample);

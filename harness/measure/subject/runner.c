@@ -11,6 +11,7 @@ static const RunnerMethods *const methods_by_kind[] = {
     [SUBJECT_FORMULA] = &generated_methods, [SUBJECT_IR] = &generated_methods,
     [SUBJECT_CUDA] = &generated_methods,    [SUBJECT_PTX] = &user_kernel_methods,
     [SUBJECT_HOST] = &host_methods,         [SUBJECT_CALLBACK] = &callback_methods,
+    [SUBJECT_OPENCL] = &opencl_methods,
 };
 
 char *runner_code(Jit *jit, const Subject *subject, bool as_ir, GError **error) {

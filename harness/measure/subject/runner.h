@@ -9,7 +9,7 @@ typedef struct Runner Runner;
 
 // The subject's code as it is run: the plain scalar kernel, or a user's own PTX. Needs no device.
 // Equal text means equal outputs, and the text does not depend on where the library file is. It is
-// empty for a callback, whose code is unknown. The caller frees it. Thread-safe.
+// empty for a callback and for OpenCL, whose code is unknown. The caller frees it. Thread-safe.
 char *runner_code(Jit *jit, const Subject *subject, bool as_ir, GError **error);
 
 // Compiles and loads. The lab and the case must outlive the runner. Thread-safe.

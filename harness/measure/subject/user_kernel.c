@@ -99,7 +99,9 @@ static void choose_probe_device(UserKernel *user) {
     if (user->probe.checks_addresses)
         return;
     g_autoptr(GError) reason = NULL;
-    DeviceOptions options = {lab->jobs, lab->device->info.timeout_seconds, lab->observer};
+    DeviceOptions options = {.jobs = lab->jobs,
+                             .timeout_seconds = lab->device->info.timeout_seconds,
+                             .observer = lab->observer};
     user->on_cpu =
         (LoadedKernel){.use = &user->use, .device = device_open("cpu", &options, &reason)};
     if (user->on_cpu.device && loaded_kernel_open(&user->on_cpu, user->base.code, &reason))
