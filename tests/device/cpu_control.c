@@ -131,6 +131,17 @@ static void a_failed_assertion_names_its_thread(void **state) {
                      "thread 40: call on PTX line 4 reports a failed check");
 }
 
+static void a_kernel_may_print(void **state) {
+    const PtxKernel kernel = {
+        .declarations = ".extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);",
+        .body = "{ .param .b64 a; .param .b64 b; .param .b32 r; call (r), vprintf, (a, b);"
+                "ld.param.b32 %r1, [r]; } st.v2.b32 [%own], {%i, %r1};"};
+    uint64_t words[PTX_WORDS];
+    ptx_kernel_run(*state, &kernel, words);
+    for (uint64_t i = 0; i < PTX_THREADS; i++)
+        assert_int_equal(words[i], i);
+}
+
 // Large enough to be compiled without optimisation.
 static void a_very_long_kernel_runs(void **state) {
     enum { LINKS = 1200 };
@@ -173,6 +184,7 @@ int main(void) {
         cmocka_unit_test(random_programs_run_as_each_thread_would_alone),
         cmocka_unit_test(calls_pass_values_and_pointers),
         cmocka_unit_test(a_failed_assertion_names_its_thread),
+        cmocka_unit_test(a_kernel_may_print),
         cmocka_unit_test(a_very_long_kernel_runs),
         cmocka_unit_test(a_kernel_that_never_ends_is_stopped),
     };

@@ -38,6 +38,17 @@ static Value emit_trap(Emitter *emitter) {
     return NULL;
 }
 
+// Kernels print when they meet what they did not expect. The text is dropped, and the call gives 0.
+static void emit_printf(Emitter *emitter, const PtxOperand *results) {
+    const Simd *simd = emitter->simd;
+    const PtxVariable *result =
+        results && results->element_count == 1 ? results->elements[0].variable : NULL;
+    if (result && result->bytes == WORD_BYTES &&
+        emitter_address_of(emitter, result) >> REGION_SHIFT == REGION_LOCAL)
+        LLVMBuildMemSet(simd->builder, local_rows(emitter, result), simd_constant(simd, 8, 0),
+                        simd_constant(simd, 64, (uint64_t)WORD_BYTES * LANES), 1);
+}
+
 // call (results), function, (arguments); either list may be left out.
 static Value emit_call(Emitter *emitter) {
     const PtxOperand *first = emitter_operand(emitter, 0);
@@ -50,6 +61,8 @@ static Value emit_call(Emitter *emitter) {
         emitter_fail(emitter, "the CPU device supports only direct calls to functions");
     } else if (!callee->is_defined && g_str_equal(callee->name, "__assertfail")) {
         emit_trap(emitter);
+    } else if (!callee->is_defined && g_str_equal(callee->name, "vprintf")) {
+        emit_printf(emitter, results);
     } else if (!callee->is_defined) {
         emitter_fail(emitter, "'%.60s' is not defined in this PTX", callee->name);
     } else {
