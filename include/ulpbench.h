@@ -197,7 +197,7 @@ const char *ulp_result_text(const ulp_result *result, const char *table, size_t 
 double ulp_result_number(const ulp_result *result, const char *table, size_t row,
                          const char *column);
 
-// A copy whose cases are called `name`, or `name.OLD` where they had different names.
+// A copy whose function is called `name`; of several functions, each is called `name.OLD`.
 ulp_result *ulp_result_renamed(const ulp_result *result, const char *name, ulp_error *error);
 
 // A new result with the cases of both. Where both have a case, `second` wins.

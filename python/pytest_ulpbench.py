@@ -60,11 +60,16 @@ class Gate:
         missing = f"{self._folder} has no baseline for this test; write one with --ulp-update"
         if not (self._folder / "run.csv").exists():
             pytest.fail(missing)
-        comparison = compare(load(self._folder), current, subset=True, **rules)
-        if "new" in comparison.verdicts:
+        baseline = load(self._folder)
+        if not _cases(current) <= _cases(baseline):
             pytest.fail(missing)
+        comparison = compare(baseline, current, subset=True, **rules)
         if not comparison.passed:
             pytest.fail(repr(comparison))
+
+
+def _cases(result: Result) -> set[tuple[str, str, str]]:
+    return {(case.op, case.dtype, case.mode) for case in result}
 
 
 def _xdist_group(node: pytest.Item) -> str:

@@ -1,5 +1,6 @@
 """accuracy and search: run a function over inputs that the library chooses."""
 
+import inspect
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +13,7 @@ from . import _native
 from ._context import idle_context
 from ._dlpack import BorrowedArray, LentArray
 from ._frameworks import CUPY, FORMATS, NUMPY, NumPy, format_of, framework_of, type_name
+from ._names import respelled, spellings, variables
 from ._native import InputError, library
 from ._result import Result
 from ._spec import new_spec
@@ -41,7 +43,7 @@ class _BatchedFunction:
         # The inputs hold NaNs and infinities on purpose.
         with np.errstate(all="ignore"):
             returned = self._function(*arguments)
-        results = returned if isinstance(returned, tuple) else (returned,)
+        results = returned if isinstance(returned, tuple | list) else (returned,)
         if len(results) != batch.output_count:
             raise InputError(
                 f"{self._name} returned {len(results)} results for {batch.output_count} "
@@ -79,27 +81,91 @@ def _named(references: Reference) -> Mapping[str, str]:
     """The references of several outputs by name, or nothing for a single one."""
     if references is None or isinstance(references, str):
         return {}
-    if isinstance(references, Mapping):
-        return references
-    return {f"out{k}": formula for k, formula in enumerate(references)}
+    if not isinstance(references, Mapping):
+        formulas: Any = references if isinstance(references, tuple | list) else [references]
+        references = {f"out{k}": formula for k, formula in enumerate(formulas)}
+    if not all(isinstance(formula, str) for formula in references.values()):
+        raise InputError("a reference is a formula, such as 'tanh(x)'")
+    return references
 
 
-def _type_options(ref: Reference, dtype: Any, out_dtype: Any) -> dict[str, object]:
+def _formulas(ref: Reference) -> list[str]:
+    """Each as --ref takes it."""
+    outputs = _named(ref)
+    return [ref] if isinstance(ref, str) else [f"{name}:={text}" for name, text in outputs.items()]
+
+
+def _parameters(function: Callable[..., Any], ref: Reference, scalars: Any) -> list[str]:
+    """The function's parameters, if the reference is written in them. Else they are x, y and z."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    names = [
+        p.name
+        for p in parameters
+        if p.default is p.empty and p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+    ]
+    used = variables(" ".join(_named(ref).values() or _formulas(ref))) - set(scalars or ())
+    return names if used & set("xyz") <= set(names) <= used else []
+
+
+def _by_name(
+    function: Callable[..., Any], names: list[str], options: dict[str, Any]
+) -> Callable[..., Any]:
+    """Declares the names in the options, and returns the function in the library's order."""
+    spelling = spellings(names)
+    order = sorted(names, key=lambda name: name if spelling[name] in ("x", "y", "z") else "~")
+    dtype, ref = options["dtype"], options["ref"]
+    if isinstance(dtype, tuple | list):
+        dtype = _paired("dtype", names, dtype)
+    if isinstance(dtype, Mapping):
+        dtype = dict.fromkeys(names, next(iter(dtype.values()))) | dict(dtype)
+        options["out_dtype"] = options["out_dtype"] or dtype[names[0]]
+    else:
+        dtype = {name: dtype or "f32" for name in names}
+    options["dtype"] = {name: dtype[name] for name in order} | dtype
+    for key in ("dtype", "range"):
+        if isinstance(options.get(key), Mapping):
+            options[key] = {spelling.get(name, name): v for name, v in options[key].items()}
+    outputs = {name: respelled(text, spelling) for name, text in _named(ref).items()}
+    options["ref"] = outputs or respelled(ref, spelling)
+    return lambda *arrays: function(*(arrays[order.index(name)] for name in names))
+
+
+def _paired(option: str, names: Sequence[str], types: Sequence[Any]) -> dict[str, Any]:
+    if len(types) > len(names):
+        raise InputError(f"{option} has {len(types)} types; give a dict, with a name for each")
+    return dict(zip(names, types, strict=False))
+
+
+def _scalar_types(scalars: Any, dtype: str | None) -> list[str]:
+    """As in `check`, a NumPy scalar keeps its type, and a Python number is at least an f32."""
+    if not isinstance(scalars, Mapping) or (dtype or "f32")[0] in "iu":
+        return []
+    plain = "f64" if dtype == "f64" else "f32"
+    return [
+        f"{name}:{format_of(value.dtype) if isinstance(value, np.floating) else plain}"
+        for name, value in scalars.items()
+    ]
+
+
+def _type_options(ref: Reference, dtype: Any, out_dtype: Any) -> dict[str, Any]:
     """The keys ref, dtype, out-dtype and arg."""
     outputs = _named(ref)
     own_types: dict[str, Any] = {}
     if isinstance(dtype, tuple | list):
-        dtype = dict(zip("xyz"[: len(dtype)], dtype, strict=True))
+        dtype = _paired("dtype", "xyz", dtype)
     if isinstance(dtype, Mapping):
         own_types |= dtype
         dtype = next(iter(dtype.values()))
     if isinstance(out_dtype, tuple | list):
-        out_dtype = dict(zip(outputs, out_dtype, strict=True))
+        out_dtype = _paired("out_dtype", list(outputs), out_dtype)
     if isinstance(out_dtype, Mapping):
         own_types |= out_dtype
         out_dtype = None
     return {
-        "ref": [f"{name}:={formula}" for name, formula in outputs.items()] or ref,
+        "ref": _formulas(ref),
         "dtype": None if dtype is None else format_of(dtype),
         "out_dtype": None if out_dtype is None else format_of(out_dtype),
         "arg": [f"{name}:{format_of(own)}" for name, own in own_types.items()],
@@ -122,28 +188,52 @@ def _choose_framework(function: object, dtype: Any, device: str | None) -> NumPy
     return CUPY if framework is NUMPY and on_gpu else framework
 
 
-def _measure(task: int, function: Function, ref: Reference, options: dict[str, Any]) -> Result:
-    dtype, name = options.pop("dtype"), options.pop("name", None)
-    options |= _type_options(ref, dtype, options.pop("out_dtype"))
-    device = None if options["device"] is None else str(options["device"])
+def _device_name(device: object) -> str | None:
+    """JAX and PyTorch number their CPUs too."""
+    return None if device is None else re.sub(r"^cpu:\d+$", "cpu", str(device))
+
+
+def _spec_options(options: dict[str, Any]) -> dict[str, Any]:
+    typed = _type_options(options["ref"], options["dtype"], options["out_dtype"])
+    given = options.get("arg") or []
+    return options | typed | {"arg": ([given] if isinstance(given, str) else given) + typed["arg"]}
+
+
+def _measure_callable(
+    task: int, function: Callable[..., Any], name: str | None, options: dict[str, Any]
+) -> Result:
+    if not _formulas(options["ref"]):
+        raise InputError("say what the function should compute, such as 'tanh(x)'")
+    framework = _choose_framework(function, options["dtype"], options["device"])
+    device = options["device"] or framework.default_device()
+    name = name or getattr(function, "__name__", type(function).__name__).strip("<>")
+    names = _parameters(function, options["ref"], options.get("scalars"))
+    if names != list("xyz"[: len(names)]):
+        function = _by_name(function, names, options)
+    options = _spec_options(options)
+    typed = {item.partition(":")[0] for item in options["arg"]}
+    scalars = _scalar_types(options.get("scalars"), options["dtype"])
+    options["arg"] += [item for item in scalars if item.partition(":")[0] not in typed]
+    spec = new_spec(options | {"device": device})
+    batched = _BatchedFunction(function, name, framework)
     with idle_context() as context:
-        if not callable(function):
-            spec = new_spec(options | _text_option(function))
-            result = Result(context.run(library.ulp_measure, spec, task))
-            return result.renamed(name) if name else result
-        if ref is None:
-            raise InputError("say what the function should compute, such as 'tanh(x)'")
-        framework = _choose_framework(function, dtype, device)
-        device = device or framework.default_device()
-        name = name or getattr(function, "__name__", type(function).__name__).strip("<>")
-        batched = _BatchedFunction(function, name, framework)
         callback = _native.FUNCTION(
             lambda _, batch: not context.ask_caller(partial(batched.compute, batch.contents))
         )
-        spec = new_spec(options | {"device": device})
         memory = _native.CUDA if (device or "").startswith("cuda") else _native.HOST
         _native.checked(library.ulp_spec_add_function, spec, name.encode(), memory, callback, None)
         return Result(context.run(library.ulp_measure, spec, task))
+
+
+def _measure(task: int, function: Function, ref: Reference, options: dict[str, Any]) -> Result:
+    name = options.pop("name", None)
+    options |= {"ref": ref, "device": _device_name(options["device"])}
+    if callable(function):
+        return _measure_callable(task, function, name, options)
+    spec = new_spec(_spec_options(options) | _text_option(function))
+    with idle_context() as context:
+        result = Result(context.run(library.ulp_measure, spec, task))
+    return result.renamed(name) if name else result
 
 
 def accuracy(
@@ -159,8 +249,8 @@ def accuracy(
 
     `function` takes a flat array for each argument and returns one, or a tuple. It may also be
     text, as for `bench`: an op's name, a formula or a source file.
-    `ref` is what it should compute, as a formula over x, y and z; for a tuple of results, a tuple
-    or dict of formulas.
+    `ref` is what it should compute, as a formula over its parameters or else over x, y and z; for
+    a tuple of results, a tuple or dict of formulas.
     `dtype` is the arguments' type, and its framework decides what kind of arrays they are. A tuple
     or dict gives each its own. `out_dtype` does the same for the results.
     `device` is "cpu", "cuda" or "cuda:N".

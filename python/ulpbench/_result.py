@@ -19,6 +19,9 @@ Folder = str | os.PathLike[str]
 Row = dict[str, Any]
 
 _TEXT_COLUMNS = re.compile(r"op|name|note|detail|value|formula|reference|.*(digest|sha256)")
+_CASE_KEY = ("op", "dtype", "mode")
+_EXAMPLE_COLUMNS = ("worst_x", "worst_y", "worst_z", "worst_further", "got", "want")
+_INFINITE_KINDS = ("wrong_nan", "wrong_inf", "overflowed")
 _FLOAT_COLUMNS = re.compile(r".*(ulp|abs|rel|seconds)")
 
 
@@ -102,7 +105,24 @@ class Result(_Tables):
             raise AttributeError(f"a result has no {column}")
         if len(self._cases) > 1:
             raise AttributeError(f"this result has several cases; choose one, as in [0].{column}")
+        if column in _EXAMPLE_COLUMNS and (wrong := self._wrong_example()):
+            return wrong.get(column.removeprefix("worst_"))
         return self._cases[0][column]
+
+    def _wrong_example(self) -> Row | None:
+        """A wrong NaN or infinity, which is worse than any error."""
+        case = [self._cases[0][key] for key in _CASE_KEY]
+        for row in self.table("faults"):
+            if row["kind"] in _INFINITE_KINDS and [row[key] for key in _CASE_KEY] == case:
+                return row
+        return None
+
+    @property
+    def passed(self) -> bool:
+        """Whether each case kept its limits. A part answers for itself alone."""
+        if self._rows is None or len(self) == library.ulp_result_rows(self._handle, b"accuracy"):
+            return super().passed
+        return self.status in ("pass", "unbounded")
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *(self._cases[0] if len(self._cases) == 1 else ())]
@@ -111,7 +131,7 @@ class Result(_Tables):
     def max_ulp(self) -> float:
         """The largest error of any case. It is infinite if a NaN or an infinity is wrong, and NaN
         if some inputs could not be checked, so that `max_ulp <= 2` then fails."""
-        if any(row["wrong_nan"] or row["wrong_inf"] for row in self._cases):
+        if any(row[kind] for row in self._cases for kind in _INFINITE_KINDS):
             return math.inf
         if any(row["status"] == "fail" and row["inputs"] is None for row in self._cases):
             return math.inf  # a kernel that was not safe to run
@@ -123,8 +143,8 @@ class Result(_Tables):
     def worst_index(self) -> tuple[int, ...] | None:
         """Where the worst result of `check` is in its array: a wrong NaN or infinity if there is
         one, and else the largest error."""
-        wrong = [row for row in self.table("faults") if row["kind"] in ("wrong_nan", "wrong_inf")]
-        flat = wrong[0]["index"] if wrong else self._cases[0].get("worst_index")
+        wrong = self._wrong_example()
+        flat = wrong.get("index") if wrong else self._cases[0].get("worst_index")
         return None if flat is None else self._index(flat)
 
     def _index(self, flat: int) -> tuple[int, ...]:
@@ -151,6 +171,13 @@ class Result(_Tables):
         """Writes a result folder. If it holds other cases, `add` keeps and `replace` drops them."""
         flags = charts * _native.CHARTS + add * _native.ADD + replace * _native.REPLACE
         _native.checked(library.ulp_result_write, self._handle, os.fsencode(folder), flags)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the result folder, so that a pool of processes can return results."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(folder, charts=False)
+            files = {path.name: path.read_bytes() for path in Path(folder).glob("*.csv")}
+        return _unpickled, (files, self._shape, self._rows)
 
     def chart(self) -> "Chart":
         """The error against x, which a notebook shows. Drawing needs gnuplot."""
@@ -188,10 +215,22 @@ def load(folder: Folder) -> Result:
     return Result(_native.new_result(library.ulp_result_read, os.fsencode(folder)))
 
 
-def compare(baseline: Result, current: Result, *, subset: bool = False, **rules: Any) -> Comparison:
+def _unpickled(
+    files: dict[str, bytes], shape: tuple[int, ...] | None, rows: list[Row] | None
+) -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        return Result(load(folder)._handle, shape, rows)
+
+
+def compare(
+    baseline: Result | Folder, current: Result | Folder, *, subset: bool = False, **rules: Any
+) -> Comparison:
     """Compares as `bench gate` does, whose flags are the options: allow_ulp=0.1, exact=True.
 
     With `subset`, the baseline's cases that `current` lacks do not count as missing.
     """
-    handles = baseline._handle, current._handle, new_spec(rules)
+    old, new = (side if isinstance(side, Result) else load(side) for side in (baseline, current))
+    handles = old._handle, new._handle, new_spec(rules)
     return Comparison(_native.new_result(library.ulp_compare, *handles, subset * _native.SUBSET))

@@ -19,7 +19,7 @@ def _text(value: object) -> str:
 def _range_text(ends: object) -> str:
     if isinstance(ends, str):
         return ends
-    if not isinstance(ends, tuple | list) or len(ends) != 2:
+    if not isinstance(ends, tuple | list | np.ndarray) or np.shape(ends) != (2,):
         raise _native.InputError(f"a range is (low, high), not {ends!r}")
     return ":".join(map(_text, ends))
 

@@ -98,3 +98,39 @@ def test_what_cannot_be_checked_is_refused(got, ref, arguments, message):
 def test_an_assertion_needs_a_limit():
     with pytest.raises(TypeError, match="limit"):
         ulpbench.assert_ulp(X, "x", x=X)
+
+
+@pytest.mark.parametrize("name", ["y", "z", "out", "got", "want", "e"])
+def test_an_argument_may_have_any_name(name):
+    got = off_by(X * 2, (1, 0, 1), 3)
+    r = ulpbench.check(got, f"grad*{name}", grad=np.full(4, 2, np.float32), **{name: X})
+    assert (r.max_ulp, r.worst_index) == (3, (1, 0, 1))
+
+
+def test_a_misspelt_limit_beside_an_array_is_refused():
+    with pytest.raises(ulpbench.InputError, match="unknown option max_ulps"):
+        ulpbench.check(X + 1, X.astype(np.float64), max_ulps=1)
+
+
+def test_the_worst_input_is_where_the_error_is_infinite():
+    got = off_by(X, (0, 0, 1), 2)
+    got[1, 1, 1] = np.nan
+    r = ulpbench.check(got, "x", x=X)
+    assert (r.max_ulp, r.worst_x, r.want, np.isnan(r.got)) == (np.inf, X[1, 1, 1], X[1, 1, 1], True)
+
+
+@pytest.mark.parametrize("unit", [2.0**-1074, 1.0, 2.0**970])
+def test_long_double_judges_f64(unit):
+    got = np.array([2.0**52 * unit, -0.0, np.inf, np.nan])
+    want = got.astype(np.longdouble)
+    want[0] += np.longdouble(unit) * 1.25
+    r = ulpbench.check(got, want)
+    assert (r.max_ulp, r.misrounded, r.wrong_zero_sign) == (1.25, 1, 0)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16])
+def test_small_integers_saturate_at_their_own_ends(dtype):
+    x = np.float32([-1e6, 7.2, 1e6])
+    got = np.array([np.iinfo(dtype).min, 7, np.iinfo(dtype).max], dtype)
+    assert ulpbench.check(got, "rint(x)", x=x).max_ulp == 0
+    assert ulpbench.check(got > 0, "q + k > 1000", q=got, k=1000).max_ulp == 0

@@ -1,6 +1,7 @@
 import math
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 
@@ -36,7 +37,7 @@ def test_one_planted_error_is_found():
 @pytest.mark.parametrize("wrong", [np.nan, np.inf])
 def test_no_comparison_passes_with_a_wrong_nan_or_infinity(wrong):
     r = ulpbench.accuracy(lambda x: np.where(x == 3, wrong, x), "x", dtype=np.float16)
-    assert not r.max_ulp <= 2
+    assert (r.max_ulp, r.worst_x) == (math.inf, 3)
 
 
 def test_a_result_has_no_truth_value():
@@ -192,3 +193,76 @@ def test_a_notebook_gets_a_chart_and_the_users_text_as_text():
     r = ulpbench.accuracy(np.sqrt, "sqrt(x)", dtype=np.float16, name="<b>root")
     assert "&lt;b&gt;root" in r._repr_html_()
     assert "<svg" in r.chart()._repr_svg_()
+
+
+@pytest.mark.parametrize(
+    ("function", "ref"),
+    [
+        (lambda y, x: y - x, "y - x"),
+        (lambda a, b: a - b, "x - y"),
+        (lambda gate, up: gate - up, "gate - up"),
+        (lambda bias, x: bias - x, "bias - x"),
+        (lambda dy, y: dy - y, "dy - y"),
+        (lambda out, b, c, x, unused=0: np.maximum(out, b) - np.maximum(c, x), None),
+    ],
+)
+def test_a_reference_may_use_the_functions_own_names(function, ref):
+    ref = ref or "fmax(out, b) - fmax(c, x)"
+    r = ulpbench.accuracy(function, ref, dtype=np.float16, range=(1, 9), samples=2000)
+    assert (r.inputs, r.misrounded) == (2000, 0)
+
+
+def test_types_and_ranges_follow_those_names():
+    def scale(y, x, grad):
+        assert (y.dtype, x.dtype, grad.dtype) == (np.float32, np.float16, np.int8)
+        assert (y.min(), y.max(), grad.min()) == (1, 2, 4)
+        return y + x * 0 * grad
+
+    types, ranges = (np.float32, np.float16, np.int8), {"y": (1, 2), "x": (0, 1), "grad": (4, 9)}
+    r = ulpbench.accuracy(scale, "y + x*0*grad", dtype=types, range=ranges, samples=2000)
+    assert r.max_ulp == 0
+    r = ulpbench.accuracy(lambda y: -y, "-y", dtype=np.float16, range={"y": np.array([1, 2])})
+    assert (r.coverage, r.inputs, r.max_ulp) == ("exhaustive", 1025, 0)
+
+
+@pytest.mark.parametrize(("given", "used"), [(1e-8, np.float32(1e-8)), (np.float16(0.1),) * 2])
+def test_a_scalar_is_not_narrowed_to_the_arrays_type(given, used):
+    scaled = through_f64(lambda x: x * float(used))
+    assert ulpbench.accuracy(scaled, "a*x", dtype=np.float16, scalars={"a": given}).misrounded == 0
+
+
+def test_quantizing_to_int8():
+    def quantize(x):
+        return np.rint(x).astype(np.int8)
+
+    r = ulpbench.accuracy(quantize, "rint(x)", dtype=np.float16, out_dtype=np.int8, range=(-99, 99))
+    assert r.max_ulp == 0
+
+
+def test_each_result_of_a_tuple_has_its_own_verdict_and_worst_input():
+    def three(x):
+        return [x, np.where(x == 3, np.nan, x), np.where(x == 5, np.nan, x)]
+
+    r = ulpbench.accuracy(three, ("x", "x", "x"), dtype=np.float16, max_ulp=0, device="cpu:0")
+    assert ([part.passed for part in r], r.passed) == ([True, False, False], False)
+    assert (r[1].worst_x, r[2].worst_x) == (3, 5)
+
+
+def test_renaming_a_function_keeps_the_names_of_its_outputs():
+    r = ulpbench.accuracy(lambda x: (x, -x), {"same": "x", "minus": "-x"}, dtype=np.float16)
+    assert [part.op for part in r.renamed("both")] == ["both.same", "both.minus"]
+
+
+def test_a_function_is_no_reference():
+    with pytest.raises(ulpbench.InputError, match="formula"):
+        ulpbench.accuracy(np.sqrt, np.sqrt)
+    with pytest.raises(ulpbench.InputError, match="formula"):
+        ulpbench.check(1.0, np.sqrt, x=1.0)
+
+
+def test_a_result_can_be_pickled_and_compared_with_a_folder(tmp_path):
+    r = ulpbench.check(np.float32([[1, 2], [3, 5]]), np.float64([[1, 2], [3, 4]]), max_ulp=1)
+    copy = pickle.loads(pickle.dumps(r))
+    assert (copy.max_ulp, copy.worst_index, copy.passed) == (2**21, (1, 1), False)
+    r.save(tmp_path / "base", charts=False)
+    assert ulpbench.compare(tmp_path / "base", copy, exact=True)

@@ -39,4 +39,6 @@ def test_nothing_passes_without_a_baseline(run):
     run(1).assert_outcomes(failed=3)
     run(1, "--ulp-baseline", "base").assert_outcomes(failed=3)
     run(1, "--ulp-baseline", "base", "--ulp-update", "-k", "8").assert_outcomes(passed=1)
-    run(1, "--ulp-baseline", "base").assert_outcomes(passed=1, failed=2)
+    partial = run(1, "--ulp-baseline", "base")
+    partial.assert_outcomes(passed=1, failed=2)
+    partial.stdout.fnmatch_lines(["E * has no baseline for this test*"])

@@ -137,15 +137,25 @@ static ulp_result *finish(ResultSet *set, GError *failure, ulp_error *error) {
     return library_result(set);
 }
 
+// One of several outputs is called FUNCTION.OUTPUT.
+static size_t function_name_length(const CaseRecord *record) {
+    const char *dot = strrchr(record->name, '.');
+    return dot && g_strcmp0(dot + 1, record->output) == 0 ? (size_t)(dot - record->name)
+                                                          : strlen(record->name);
+}
+
 static ResultSet *rename_cases(const ResultSet *set, const char *name) {
     ResultSet *renamed = result_set_new(&set->run);
     const CaseResult *const *cases = (const CaseResult *const *)set->cases->pdata;
+    size_t length = function_name_length(&cases[0]->record);
     bool alike = true;
     for (guint i = 1; i < set->cases->len; i++)
-        alike &= g_str_equal(cases[i]->record.name, cases[0]->record.name);
+        alike &= function_name_length(&cases[i]->record) == length &&
+                 strncmp(cases[i]->record.name, cases[0]->record.name, length) == 0;
     for (guint i = 0; i < set->cases->len; i++) {
         CaseRecord record = cases[i]->record;
-        g_autofree char *own = g_strconcat(name, alike ? NULL : ".", record.name, NULL);
+        g_autofree char *own = alike ? g_strconcat(name, record.name + length, NULL)
+                                     : g_strconcat(name, ".", record.name, NULL);
         record.name = g_strdelimit(own, "\t\r\n", ' ');
         CaseResult *copy = result_set_add(renamed, &record);
         case_result_copy_accuracy(copy, cases[i]);
