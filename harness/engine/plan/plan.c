@@ -99,8 +99,10 @@ static bool check_searchable(CaseDraft *draft, GError **error) {
         return error_set(
             error, ERROR_INPUT,
             "search needs arguments that all have one type; sample these with `bench accuracy`");
-    return !draft->misfit || error_set(error, ERROR_INPUT, "search is for float dtypes, not %s",
-                                       c->subject.input->name);
+    return !draft->misfit ||
+           error_set(error, ERROR_INPUT,
+                     "search is for float dtypes of 16 bits or more, not %s; use `bench accuracy`",
+                     c->subject.input->name);
 }
 
 static char *join(const Texts *texts) {
