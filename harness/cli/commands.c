@@ -6,6 +6,7 @@
 extern const Command command_main_job;
 extern const Command command_accuracy;
 extern const Command command_speed;
+extern const Command command_cost;
 extern const Command command_eval;
 extern const Command command_search;
 extern const Command command_diff;
@@ -24,6 +25,7 @@ const Command *const commands[] = {
     &command_main_job,
     &command_accuracy,
     &command_speed,
+    &command_cost,
     &command_eval,
     &command_search,
     &command_diff,

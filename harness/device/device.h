@@ -68,10 +68,11 @@ struct Device {
 };
 
 typedef struct DeviceOptions {
-    int jobs;               // host threads it may use
-    double timeout_seconds; // a launch that runs longer is an error
-    bool only_judges;       // of results from elsewhere, so falling back needs no notice
-    Observer observer;      // for notices, and to stop waiting on Ctrl-C
+    int jobs;                 // host threads it may use
+    double timeout_seconds;   // a launch that runs longer is an error
+    bool only_judges;         // of results from elsewhere, so falling back needs no notice
+    Observer observer;        // for notices, and to stop waiting on Ctrl-C
+    bool counts_instructions; // for cpu_take_counts; the CPU device then uses one thread
 } DeviceOptions;
 
 // `choice` is auto, cpu, cuda or cuda:N. Only auto falls back, and a notice says why it did.

@@ -3,6 +3,7 @@
 #include "harness/engine/context_parts.h"
 #include "harness/engine/hunt.h"
 #include "harness/engine/run.h"
+#include "harness/engine/tasks/cost.h"
 #include "support/parallel.h"
 
 bool repeat_gate_settings(const Spec *spec, GateSettings *settings, Rules **rules, GError **error) {
@@ -200,11 +201,35 @@ static ResultSet *assemble(const Context *context, const ResultSet *baseline,
     return results;
 }
 
+// A case that was timed again has its estimate already, and one with the same code keeps the old.
+static bool estimate_again(const Context *context, const Spec *spec, const ResultSet *baseline,
+                           ResultSet *current, GHashTable *unswept, GError **error) {
+    g_autoptr(ResultSet) wanted = result_set_new(&baseline->run);
+    for (guint i = 0; i < baseline->cases->len; i++) {
+        const CaseResult *earlier = baseline->cases->pdata[i];
+        CaseResult *result = result_set_find(current, earlier->key);
+        if (!earlier->record.estimated_ps.known || result->speed->len > 0)
+            continue;
+        if (g_hash_table_contains(unswept, earlier->key))
+            result->record.estimated_ps = earlier->record.estimated_ps;
+        else
+            result_set_put(wanted, earlier);
+    }
+    if (wanted->cases->len == 0)
+        return true;
+    g_autoptr(Plan) plan = plan_from_results(context, spec, wanted, error);
+    for (guint i = 0; plan && i < plan->cases->len; i++)
+        plan_case(plan, i)->measure = MEASURE_SPEED;
+    return plan && cost_record(context, plan, current, error);
+}
+
 ResultSet *repeat_run(Context *context, const Spec *spec, const Plan *plan, ResultSet *baseline,
                       const GateSettings *settings, bool thorough, GError **stopped) {
     g_autoptr(ResultSet) measured = run_empty_results(context, plan);
     bool finished = run_plan(context, plan, measured, stopped);
     ResultSet *current = assemble(context, baseline, measured, settings->remarks);
+    finished =
+        finished && estimate_again(context, spec, baseline, current, settings->remarks, stopped);
     if (finished && !spec->samples.known)
         finished =
             hunt_changed_cases(context, spec, baseline, current, settings, thorough, stopped);

@@ -2,6 +2,7 @@
 
 #include "harness/engine/context_parts.h"
 #include "harness/engine/preparer.h"
+#include "harness/engine/tasks/cost.h"
 #include "harness/jit/source_file.h"
 #include "harness/jit/summary.h"
 #include "harness/measure/inputs/inputs.h"
@@ -343,7 +344,7 @@ bool run_plan(Context *context, const Plan *plan, ResultSet *results, GError **e
     measure_on_any_device(&run);
     context_stage(context, "", 0, 1);
     if (!run.error)
-        return true;
+        return cost_record(context, plan, results, error);
     if (run.stopped) {
         g_propagate_error(error, run.error);
         return false;

@@ -170,8 +170,10 @@ static bool judge(CasePair *pair, GHashTable *used_rules, GError **error) {
         if (pair->before->accuracy && !pair_check_accuracy(pair, error))
             return false;
         pair_check_speed(pair);
-        note_processor(pair);
-        note_platform(pair);
+        if (pair->after) {
+            note_processor(pair);
+            note_platform(pair);
+        }
         hint_at_cost(pair);
         change->change = conclude(pair);
     }

@@ -1,4 +1,5 @@
-// The gate's checks of speed: only between timings of one configuration on one model of GPU.
+// The gate's checks of speed: between timings of one configuration on one model of GPU, or else
+// between estimates.
 #include "harness/gate/pair.h"
 
 #include <math.h>
@@ -150,10 +151,31 @@ static void check_timings(CasePair *pair, const GPtrArray *before, const GPtrArr
     check_list(pair, costs, true, true);
 }
 
+// An estimate has no noise. A case may have one and no other result.
+static void check_estimates(CasePair *pair) {
+    const CaseResult *after = result_set_find(pair->comparison->current, pair->before->key);
+    Figure then = pair->before->record.estimated_ps, now = after->record.estimated_ps;
+    if (!then.known || !now.known)
+        return;
+    pair->timings_compared = true;
+    comparison_note(pair->comparison,
+                    "cost is judged by its estimate, from counts of instructions");
+    Timed timed = {.slowdown = now.value / then.value - 1};
+    Effect effect = is_beyond(pair, &timed, timed.slowdown)    ? EFFECT_WORSE
+                    : is_beyond(pair, &timed, -timed.slowdown) ? EFFECT_BETTER
+                                                               : EFFECT_REMARK;
+    if (now.value != then.value)
+        pair_find(pair, effect, "estimated_ps", "estimated_ps %g -> %g: %.1f%% %s time", then.value,
+                  now.value, 100 * fabs(timed.slowdown), timed.slowdown > 0 ? "more" : "less")
+            ->is_about_speed = effect != EFFECT_REMARK;
+}
+
 void pair_check_speed(CasePair *pair) {
     const GPtrArray *before = pair->before->speed, *after = pair->after ? pair->after->speed : NULL;
     const SpeedRecord *first = after && after->len ? after->pdata[0] : NULL;
     check_verified(pair);
     if (before->len > 0 && are_comparable(pair->comparison, before->pdata[0], first) && after)
         check_timings(pair, before, after);
+    if (!pair->timings_compared)
+        check_estimates(pair);
 }

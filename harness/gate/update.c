@@ -40,6 +40,12 @@ static void update_case(ResultSet *updated, const CaseResult *before, const Case
         result->accuracy->device = case_result_keep(result, before->accuracy->device);
 }
 
+// Of a case that is only timed, where it could not be timed again.
+static void update_estimate(CaseResult *result, const CaseResult *after) {
+    if (after && after->record.estimated_ps.known)
+        result->record.estimated_ps = after->record.estimated_ps;
+}
+
 ResultSet *gate_updated_baseline(const ResultSet *whole, const Comparison *comparison,
                                  GError **error) {
     const ResultSet *current = comparison->current;
@@ -59,7 +65,7 @@ ResultSet *gate_updated_baseline(const ResultSet *whole, const Comparison *compa
         if (case_result_measured(after))
             update_case(updated, before, after);
         else if (after || !result_set_find(comparison->baseline, before->key))
-            result_set_put(updated, before);
+            update_estimate(result_set_put(updated, before), after);
     }
     for (guint i = 0; i < current->cases->len; i++) {
         const CaseResult *after = current->cases->pdata[i];

@@ -118,6 +118,21 @@ static GArray *read_points(const ResultSet *set, const SpeedRecord **timed) {
     return points;
 }
 
+// Those that have an error and an estimate in place of a GPU's timing.
+static GArray *read_estimates(const ResultSet *set) {
+    GArray *points = g_array_new(false, false, sizeof(Point));
+    for (guint i = 0; i < set->cases->len; i++) {
+        const CaseResult *result = set->cases->pdata[i];
+        Point point = {.key = result->key,
+                       .cost = result->record.estimated_ps.value,
+                       .ulp = max_ulp_of(result)};
+        if (case_result_leads_with_estimate(result) && point.cost > 0 && isfinite(point.cost) &&
+            point.ulp >= 0)
+            g_array_append_val(points, point);
+    }
+    return points;
+}
+
 // Whether a label to the right of a point would cover another point or an earlier label.
 static bool is_crowded(const GArray *points, const Point *point, double end, double rise) {
     for (guint i = 0; i < points->len; i++) {
@@ -154,15 +169,22 @@ static void add_points(Chart *chart, GArray *points, const UlpAxis *errors) {
 
 void chart_add_cost(const Gallery *gallery) {
     const SpeedRecord *timed = NULL;
-    g_autoptr(GArray) points = read_points(gallery->current, &timed);
+    g_autoptr(GArray) timings = read_points(gallery->current, &timed);
+    g_autoptr(GArray) estimates = read_estimates(gallery->current);
+    bool estimated = estimates->len >= timings->len;
+    GArray *points = estimated ? estimates : timings;
     if (points->len < 2)
         return;
     Chart *chart = chart_new("cost", NULL);
     g_ptr_array_add(gallery->charts, chart);
-    g_autofree char *device = chart_device(chart, timed);
+    g_autofree char *device = estimated ? g_strdup("Estimated for an " ESTIMATED_CARD ", not timed")
+                                        : chart_device(chart, timed);
+    chart_flag(chart, "estimated", estimated);
     g_autofree char *subtitle = g_strdup_printf("%s. Lower and further left is better", device);
     chart_titles(chart,
-                 speed_record_on_gpu(timed) ? "Error against cost" : "Error against CPU cost",
+                 estimated                    ? "Error against estimated cost"
+                 : speed_record_on_gpu(timed) ? "Error against cost"
+                                              : "Error against CPU cost",
                  subtitle);
     double largest = 0, cheapest = INFINITY, dearest = 0;
     for (guint i = 0; i < points->len; i++) {

@@ -17,6 +17,8 @@ static void fill_row(const PageCase *shown, Row *row) {
     row_set(row, "inputs", inputs);
     row_set(row, "bound", accuracy ? accuracy->bound : "");
     row_set(row, "detail", detail);
+    if (result && case_result_leads_with_estimate(result))
+        row_set(row, "estimated ps per eval", figure_text(result->record.estimated_ps).text);
     if (fastest) {
         bool on_gpu = speed_record_on_gpu(fastest);
         row_set(row, on_gpu ? "GB/s" : "CPU GB/s", figure_text(fastest->gb_per_s).text);
@@ -46,8 +48,9 @@ static void add_cell(const Page *page, const Row *row, const char *column) {
 }
 
 void page_add_table(const Page *page) {
-    g_autoptr(Table) table = table_new(
-        "verdict,max ULP,misrounded,inputs,GB/s,ps per eval,CPU GB/s,CPU ps per eval,bound,detail");
+    g_autoptr(Table) table =
+        table_new("verdict,max ULP,misrounded,inputs,GB/s,ps per eval,estimated ps per eval,CPU "
+                  "GB/s,CPU ps per eval,bound,detail");
     for (guint i = 0; i < page->cases->len; i++)
         fill_row(&g_array_index(page->cases, PageCase, i), table_add_row(table));
     g_autoptr(GPtrArray) columns = g_ptr_array_new();

@@ -77,7 +77,9 @@ static void set_misrounded(Row *row, const CaseResult *result) {
 
 static void set_cost(Row *row, const CaseResult *result) {
     const SpeedRecord *timed = result->speed->len ? result->speed->pdata[0] : NULL;
-    if (timed && timed->ps_per_eval.known)
+    if (case_result_leads_with_estimate(result))
+        row_printf(row, "estimated_ps", "%.3f", result->record.estimated_ps.value);
+    else if (timed && timed->ps_per_eval.known)
         row_printf(row, speed_record_on_gpu(timed) ? "ps_per_eval" : "cpu_ps_per_eval",
                    timed->ps_per_eval.value < 1000 ? "%.3g" : "%.0f", timed->ps_per_eval.value);
 }
@@ -128,7 +130,8 @@ static void print_table(const Printer *printer, const GPtrArray *scored) {
     if (table_count(table) > 0)
         printer_line(printer, "%s", "");
     printer_table(printer, table,
-                  "op,dtype,mode,inputs,max_ulp,ps_per_eval,cpu_ps_per_eval,at,index,steps,max_abs,"
+                  "op,dtype,mode,inputs,max_ulp,ps_per_eval,estimated_ps,cpu_ps_per_eval,at,index,"
+                  "steps,max_abs,"
                   "max_rel,mean,rms,misrounded,non_monotonic,status,bound");
     if (lower_bounds)
         printer_line(printer, "%s", text_lower_bound_legend);

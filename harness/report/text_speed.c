@@ -156,6 +156,20 @@ static void print_host_table(const Printer *printer, const ResultSet *results) {
     printer_table(printer, table, "op,dtype,mode,symbol,lanes,ns/eval,noise");
 }
 
+static void print_estimates(const Printer *printer, const ResultSet *results) {
+    g_autoptr(Table) table = table_new("op");
+    for (guint i = 0; i < results->cases->len; i++) {
+        const CaseResult *result = results->cases->pdata[i];
+        if (case_result_leads_with_estimate(result))
+            row_printf(text_case_row(table, &result->record), "estimated_ps", "%.3f",
+                       result->record.estimated_ps.value);
+    }
+    if (table_count(table) > 0)
+        printer_line(printer, "\nCost of an evaluation on an " ESTIMATED_CARD
+                              ", estimated from its instructions (see `bench cost`)");
+    printer_table(printer, table, "op,dtype,mode,estimated_ps");
+}
+
 void text_speed(const Printer *printer, const ResultSet *results, bool every_shape) {
     g_autoptr(GArray) list = g_array_new(false, false, sizeof(Timed));
     for (guint i = 0; i < results->cases->len; i++) {
@@ -164,6 +178,7 @@ void text_speed(const Printer *printer, const ResultSet *results, bool every_sha
             g_array_append_vals(list, &(Timed){result, result->speed->pdata[k]}, 1);
     }
     print_host_table(printer, results);
+    print_estimates(printer, results);
     if (list->len == 0)
         return;
     const Timed *all = &g_array_index(list, Timed, 0);

@@ -107,6 +107,7 @@ static const Column case_columns[] = {
     {"input_digest", CASE(input_digest), CELL_DIGEST},
     {"ptx_sha256", CASE(ptx_sha256), CELL_KEYWORD},
     {"ptx_instructions", CASE(ptx_instructions), CELL_COUNT},
+    {"estimated_ps", CASE(estimated_ps), CELL_AMOUNT, .digits = "%.3f"},
     {"sizes", CASE(launch.sizes), CELL_TEXT},
     {"blocks", CASE(launch.blocks), CELL_TEXT},
     {"widths", CASE(launch.widths), CELL_TEXT},

@@ -67,6 +67,9 @@ typedef struct LaunchRecord {
 // Between the items of a CaseRecord's `references`. No formula holds it.
 #define REFERENCE_SEPARATOR " # "
 
+// The GPU whose throughputs are built in.
+#define ESTIMATED_CARD "NVIDIA H200"
+
 // All that is needed to repeat a case. The first three members identify it.
 typedef struct CaseRecord {
     const char *name;
@@ -113,6 +116,7 @@ typedef struct CaseRecord {
     Count input_digest;
     const char *ptx_sha256;
     Count ptx_instructions;
+    Figure estimated_ps; // on ESTIMATED_CARD, if speed was asked for
 
     LaunchRecord launch;
     Figure search_seconds;

@@ -83,6 +83,8 @@ void result_set_merge(ResultSet *set, const CaseResult *result) {
     }
     CaseRecord record = result->accuracy || !merged->accuracy ? result->record : merged->record;
     record.launch = result->speed->len ? result->record.launch : merged->record.launch;
+    record.estimated_ps =
+        (result->record.estimated_ps.known ? result : merged)->record.estimated_ps;
     if (result->accuracy)
         case_result_copy_accuracy(merged, result);
     if (result->speed->len)
@@ -174,6 +176,11 @@ void case_result_copy_speed(CaseResult *into, const CaseResult *from) {
 
 bool case_result_measured(const CaseResult *result) {
     return result && (result->accuracy || result->speed->len > 0);
+}
+
+bool case_result_leads_with_estimate(const CaseResult *result) {
+    return result->record.estimated_ps.known &&
+           !(result->speed->len > 0 && speed_record_on_gpu(result->speed->pdata[0]));
 }
 
 const SpeedRecord *case_result_unverified(const CaseResult *result) {

@@ -80,6 +80,9 @@ void case_result_copy_speed(CaseResult *into, const CaseResult *from);
 // Whether it was scored or timed. False for NULL.
 bool case_result_measured(const CaseResult *result);
 
+// Whether it has an estimate of its cost, and no timing from a GPU, which would be better.
+bool case_result_leads_with_estimate(const CaseResult *result);
+
 // Whether it broke its bound, or the output of a timed configuration was wrong.
 bool case_result_fails(const CaseResult *result);
 

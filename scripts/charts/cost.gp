@@ -6,8 +6,8 @@ set xrange [left:right]
 set yrange [-0.02 * ulp_end:ulp_end]
 set xtics autofreq
 set grid xtics
-set xlabel (on_cpu ? 'cost on the CPU' : 'cost').' (picoseconds an evaluation'. \
-    (left > 0 ? ', logarithmic)' : ')')
+set xlabel (estimated ? 'estimated cost' : on_cpu ? 'cost on the CPU' : 'cost'). \
+    ' (picoseconds an evaluation'.(left > 0 ? ', logarithmic)' : ')')
 set ylabel ulp_label
 unset key
 

@@ -19,6 +19,7 @@ typedef struct CpuDevice {
     Memory *memory;
     Compiler *compiler;
     GridRunner *runner;
+    bool counts_instructions;
 } CpuDevice;
 
 typedef struct CpuModule {
@@ -112,6 +113,7 @@ static Module *load(Device *device, const char *text, GError **error) {
     *module = (CpuModule){.ptx = ptx,
                           .text_hash = g_str_hash(text),
                           .globals.addresses = g_hash_table_new(NULL, NULL),
+                          .globals.counts_blocks = cpu_of(device)->counts_instructions,
                           .allocations = g_array_new(false, false, sizeof(DeviceAddress)),
                           .kernels = g_hash_table_new(NULL, NULL)};
     pthread_mutex_init(&module->lock, NULL);
@@ -226,8 +228,9 @@ static DeviceInfo describe(const Compiler *compiler, int jobs) {
 
 Device *cpu_open(const DeviceOptions *options, GError **error) {
     DeviceOptions own = *options;
-    own.jobs = MAX(own.jobs, 1);
+    own.jobs = own.counts_instructions ? 1 : MAX(own.jobs, 1);
     CpuDevice *cpu = g_new0(CpuDevice, 1);
+    cpu->counts_instructions = own.counts_instructions;
     cpu->memory = memory_new();
     cpu->compiler = compiler_new(&own.observer, error);
     cpu->runner = cpu->compiler ? grid_runner_new(cpu->memory, &own, error) : NULL;
@@ -237,4 +240,23 @@ Device *cpu_open(const DeviceOptions *options, GError **error) {
     }
     cpu->base = (Device){.methods = &METHODS, .info = describe(cpu->compiler, own.jobs)};
     return &cpu->base;
+}
+
+// A guarded instruction is issued wherever its guard is tested, whether or not that holds.
+GArray *cpu_take_counts(Kernel *kernel) {
+    const GPtrArray *counters = ((CompiledKernel *)kernel)->layout.counters;
+    GArray *counts = g_array_new(false, false, sizeof(IssueCount));
+    for (guint i = 0; i < counters->len; i++) {
+        BlockCounter *counter = counters->pdata[i];
+        for (size_t k = counter->first; k <= counter->end; k++) {
+            IssueCount count = {counter->function,
+                                k < counter->end ? counter->function->instructions->pdata[k]
+                                                 : counter->branch,
+                                counter->runs};
+            if (k < counter->end ? !count.instruction->guard : count.instruction != NULL)
+                g_array_append_val(counts, count);
+        }
+        counter->runs = 0;
+    }
+    return counts;
 }

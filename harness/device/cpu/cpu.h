@@ -6,5 +6,19 @@
 #pragma once
 
 #include "harness/device/device.h"
+#include "harness/ptx/ptx.h"
 
 Device *cpu_open(const DeviceOptions *options, GError **error);
+
+// How often a GPU would issue an instruction: once for all threads of a block that run it together.
+typedef struct IssueCount {
+    const PtxFunction *function; // as the driver's compiler would leave it
+    const PtxInstruction *instruction;
+    uint64_t issues;
+} IssueCount;
+
+// What a kernel has run since the last call, as an array of IssueCount that is the same in order
+// and length each time. It needs `counts_instructions`, and blocks of COUNTED_BLOCK threads, a
+// warp.
+GArray *cpu_take_counts(Kernel *kernel);
+enum { COUNTED_BLOCK = 32 };

@@ -8,6 +8,7 @@
 typedef struct Globals {
     GHashTable *addresses; // from a PtxVariable to its address, held in the pointer
     uint64_t constants;    // the one region that holds all of the .const space
+    bool counts_blocks;    // whether each basic block is to have a BlockCounter
 } Globals;
 
 // What running a translated kernel takes besides its code.
@@ -21,6 +22,7 @@ typedef struct Layout {
     size_t shared_bytes;      // of a block, before its .extern array
     size_t stack_bytes;       // of the host; 0 where any thread's stack will do
     GPtrArray *details;       // each Access and Meeting that the code points to
+    GPtrArray *counters;      // of BlockCounter
     GPtrArray *host_pointers; // every address of the host that the code uses
 } Layout;
 

@@ -19,6 +19,22 @@ static int record_fault(Warp *warp, FaultKind kind, const PtxInstruction *instru
     return 0;
 }
 
+int warp_count(Warp *warp, uint64_t mask, BlockCounter *counter) {
+    if (counter->group != warp->group || counter->runs == 0) {
+        memset(counter->by_thread, 0, sizeof counter->by_thread);
+        counter->group = warp->group;
+        counter->most = 0;
+    }
+    uint32_t before = counter->most;
+    for (; mask; mask &= mask - 1) {
+        uint32_t thread = warp->first_thread + __builtin_ctzll(mask);
+        uint32_t runs = ++counter->by_thread[thread % G_N_ELEMENTS(counter->by_thread)];
+        counter->most = MAX(counter->most, runs);
+    }
+    counter->runs += counter->most - before;
+    return 1;
+}
+
 int warp_trap(Warp *warp, uint64_t mask, const PtxInstruction *instruction) {
     return record_fault(warp, FAULT_TRAP, instruction, __builtin_ctzll(mask));
 }

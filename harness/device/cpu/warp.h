@@ -90,10 +90,20 @@ typedef struct Warp {
     Fault fault;
 } Warp;
 
+// How often a basic block has run, counting for each block of threads the one that ran it most.
+typedef struct BlockCounter {
+    const PtxFunction *function;
+    size_t first, end;            // its instructions
+    const PtxInstruction *branch; // a guarded instruction after them, or NULL
+    uint64_t runs;
+    uint32_t group, most, by_thread[32]; // of the block of threads that ran it last
+} BlockCounter;
+
 // A compiled kernel. Bit l of `mask` is set if lane l runs. Gives 0 on a fault or when stopped.
 typedef int WarpFunction(Warp *warp, uint64_t mask);
 
 // What compiled code leaves to the host. The first two give 0 when they have recorded a fault.
 int warp_access(Warp *warp, uint64_t mask, const Access *access);
 int warp_trap(Warp *warp, uint64_t mask, const PtxInstruction *instruction);
+int warp_count(Warp *warp, uint64_t mask, BlockCounter *counter);
 uint64_t warp_nanoseconds(void);

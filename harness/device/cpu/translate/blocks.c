@@ -154,10 +154,22 @@ static Value read_selector(Emitter *emitter, const Block *block) {
     return block->exit == EXIT_SWITCH ? emitter_read_as(emitter, 0, "u32") : NULL;
 }
 
+static void emit_count(Emitter *emitter, const Block *block) {
+    BlockCounter *counter = g_new(BlockCounter, 1);
+    *counter = (BlockCounter){.function = emitter->flow->function,
+                              .first = block->first,
+                              .end = block->end,
+                              .branch = block->exit == EXIT_GUARD ? block->branch : NULL};
+    g_ptr_array_add(emitter->layout->counters, counter);
+    emitter_checked_call(emitter, simd_host_pointer(emitter->simd, (uintptr_t)warp_count), counter);
+}
+
 static void emit_body(const Schedule *schedule, const Block *block) {
     Emitter *emitter = schedule->emitter;
     simd_move_to(schedule->simd, schedule->bodies[block->position]);
     emitter->mask = load_mask(schedule->simd, schedule->running);
+    if (emitter->globals->counts_blocks && (block->first < block->end || block->exit == EXIT_GUARD))
+        emit_count(emitter, block);
     for (size_t i = block->first; i < block->end && !emitter->error; i++)
         emitter_instruction(emitter, emitter->flow->function->instructions->pdata[i]);
     Value selector = read_selector(emitter, block);

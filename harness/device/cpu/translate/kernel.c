@@ -107,6 +107,7 @@ bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunctio
                       GError **error) {
     *layout = (Layout){.entry = entry,
                        .details = g_ptr_array_new_with_free_func(g_free),
+                       .counters = g_ptr_array_new_with_free_func(g_free),
                        .host_pointers = g_ptr_array_new()};
     LLVMContextRef context = LLVMGetModuleContext(module);
     Simd simd = {.module = module,
@@ -146,5 +147,6 @@ bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunctio
 void translate_clear_layout(Layout *layout) {
     g_free(layout->parameter_offsets);
     g_ptr_array_unref(layout->details);
+    g_ptr_array_unref(layout->counters);
     g_ptr_array_unref(layout->host_pointers);
 }
