@@ -198,6 +198,12 @@ bool context_runs_on_gpu(const Context *context, const Subject *subject) {
     return subject->opencl ? !subject->opencl->is_cpu : context_on_gpu(context);
 }
 
+void run_record_set_opencl(RunRecord *run, const OpenclDevice *device) {
+    run->device = device->name;
+    run->device_description = device->description;
+    run->driver = device->driver;
+}
+
 RunRecord context_run_record(const Context *context) {
     RunRecord run = {.version = ULPBENCH_VERSION,
                      .date = context->date,
@@ -205,9 +211,7 @@ RunRecord context_run_record(const Context *context) {
                      .mpfr = mpfr_get_version(),
                      .shard = context->shard};
     if (context->opencl) {
-        run.device = context->opencl->name;
-        run.device_description = context->opencl->description;
-        run.driver = context->opencl->driver;
+        run_record_set_opencl(&run, context->opencl);
     } else if (context->lab.device) {
         const DeviceInfo *info = &context->lab.device->info;
         run.device = info->name;

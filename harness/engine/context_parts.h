@@ -38,6 +38,9 @@ struct Context {
 // The device of opencl, opencl:N or opencl:VENDOR. It lives as long as the context.
 const OpenclDevice *context_find_opencl(const Context *context, const char *choice, GError **error);
 
+// Makes a run's device this one.
+void run_record_set_opencl(RunRecord *run, const OpenclDevice *device);
+
 // The device that runs a subject: its name, and whether it is a GPU.
 const char *context_device_name(const Context *context, const Subject *subject);
 bool context_runs_on_gpu(const Context *context, const Subject *subject);

@@ -183,6 +183,9 @@ Plan *repeat_plan(const Context *context, const Spec *spec, const ResultSet *bas
 static ResultSet *assemble(const Context *context, const ResultSet *baseline,
                            const ResultSet *measured, GHashTable *unswept) {
     RunRecord run = context_run_record(context);
+    run.device = measured->run.device;
+    run.device_description = measured->run.device_description;
+    run.driver = measured->run.driver;
     if (!*baseline->run.libdevice && !*measured->run.libdevice)
         run.libdevice = run.libdevice_sha256 = NULL;
     ResultSet *results = result_set_new(&run);

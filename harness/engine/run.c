@@ -61,6 +61,10 @@ ResultSet *run_empty_results(const Context *context, const Plan *plan) {
         run.libdevice = run.libdevice_sha256 = NULL;
     if (!run.libdevice && !needs_yardstick(plan))
         run.yardstick = run.yardstick_sha256 = NULL;
+    // A repeat of a baseline runs on its OpenCL device without being told to.
+    const PlannedCase *first = plan->cases->len ? plan_case(plan, 0) : NULL;
+    if (first && first->c.subject.opencl && !first->library)
+        run_record_set_opencl(&run, first->c.subject.opencl);
     ResultSet *results = result_set_new(&run);
     for (guint i = 0; i < plan->cases->len; i++) {
         CaseRecord record = planned_case_record(plan_case(plan, i));

@@ -280,6 +280,9 @@ const Op *lower_op_in_mode(const Emitter *emitter, const Op *op, const Format *w
 }
 
 bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError **error) {
+    if (call->op->types == OP_OPENCL)
+        return error_set(error, ERROR_INPUT, "%s is OpenCL's: it needs --device opencl",
+                         call->op->function.name);
     if (!op_takes(call->op, call->dtype))
         return error_set(error, ERROR_INPUT, "%s does not take %s", call->op->function.name,
                          call->dtype->name);

@@ -105,7 +105,8 @@ TEST(the_gate_measures_anew_and_keeps_opencl_apart) {
                   "bench accuracy --impl gated.cl --ref 2*x --range 1:1.001" POCL QUIETLY "&&\n"
                   "sed -i 's/PoCL/Older/' out/cases.csv && bench gate out",
                   0, "another platform's or version's");
-    assert_script("echo '#define FAULT 1.0005f' > fault.h; bench gate out", 1, "1.0005");
+    assert_script("echo '#define FAULT 1.0005f' > fault.h; bench gate out", 1,
+                  "current   cpu (opencl:pocl)");
     assert_script("bench accuracy --op exp --samples 3000 --device cpu" QUIETLY
                   "&& bench gate out" POCL,
                   2, "was not measured through OpenCL");

@@ -213,6 +213,18 @@ static bool write_constant(const Writer *writer, const Node *node, Variable *var
                                                 formula_constant(node, format))));
 }
 
+static bool write_bits(const Writer *writer, const Node *node, Variable *variable) {
+    const Variable *first = operand(writer, node, 0);
+    g_assert(node->format && first->format);
+    char *value =
+        node->kind == NODE_BITS
+            ? g_strdup_printf("as_%s(%s)", opencl_bits_type(first->format->bytes), first->name)
+            : g_strdup_printf("as_%s((%s)%s)", opencl_type(node->format),
+                              opencl_bits_type(node->format->bytes),
+                              operand_as(writer, node, 0, &format_u64));
+    return declare(writer, variable, node->format, keep(writer, value));
+}
+
 static bool write_select(const Writer *writer, const Node *node, Variable *variable) {
     const Format *format = node->format ? node->format : working_format(writer);
     const Format *tested = operand(writer, node, 0)->format;
@@ -239,7 +251,6 @@ static bool write_node(const Writer *writer, const Node *node, Variable *variabl
     const Subject *subject = writer->subject;
     if (node->format && !opencl_check_format(subject->opencl, node->format, error))
         return false;
-    const Variable *first = node->operand_count ? operand(writer, node, 0) : variable;
     switch (node->kind) {
     case NODE_ARGUMENT:
     case NODE_SCALAR:
@@ -257,20 +268,14 @@ static bool write_node(const Writer *writer, const Node *node, Variable *variabl
     case NODE_CAST:
         return declare(writer, variable, node->format, operand_as(writer, node, 0, node->format));
     case NODE_INTEGER:
+        g_assert(node->format);
         if (!integer_patterns[node->integer])
             return error_set(error, ERROR_INPUT, "OpenCL has no brev");
         return declare(writer, variable, node->format,
                        expand(writer, node, integer_patterns[node->integer], node->format));
     case NODE_BITS:
-        return declare(
-            writer, variable, node->format,
-            keep(writer, g_strdup_printf("as_%s(%s)", opencl_bits_type(first->format->bytes),
-                                         first->name)));
     case NODE_FROM_BITS:
-        return declare(writer, variable, node->format,
-                       keep(writer, g_strdup_printf("as_%s((%s)%s)", opencl_type(node->format),
-                                                    opencl_bits_type(node->format->bytes),
-                                                    operand_as(writer, node, 0, &format_u64))));
+        return write_bits(writer, node, variable);
     case NODE_SELECT:
         return write_select(writer, node, variable);
     default:

@@ -47,10 +47,9 @@ static bool find_head(const Subject *subject, const char *text, Head *head, GErr
                              "%s is a kernel: name a function that takes and returns numbers",
                              found.name);
         g_string_append_printf(names, " %s", found.name);
-        if (count++ == 0) {
-            *head = found;
-            found = (Head){0};
-        }
+        if (count++ == 0)
+            *head =
+                (Head){g_strdup(found.before), g_strdup(found.name), g_strdup(found.parameters)};
     }
     if (!subject->symbol && count != 1)
         return error_set(error, ERROR_INPUT, "name a function of %s as FILE:SYMBOL%s%.200s",
