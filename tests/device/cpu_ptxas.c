@@ -1,4 +1,4 @@
-// The liberties that ptxas takes, one by one. An H200 gave every value here.
+// The liberties that ptxas takes, one by one. With PTX_DEVICE=cuda a GPU confirms the values.
 #include "tests/support/ptx_kernel.h"
 
 // The square of ABOVE_ONE is SQUARE + 2^-46, so their difference tells whether it was rounded.
@@ -39,6 +39,11 @@ static void products_are_fused_with_sums(void **state) {
                  "%r0, %r0, %r6",
          {ABOVE_ONE, SQUARE, ONE},
          0},
+        // In pairs, a sum that comes before such a choice is fused all the same.
+        {"mul.f16x2 %r4, %r1, %r1; sub.f16x2 %r0, %r4, %r2; mul.f16x2 %r5, %r2, %r3; sub.f16x2 "
+         "%r6, %r5, %r4; st.global.b32 [%memory + 2016], %r6",
+         {0x3c01, 0x3c02},
+         0x0010},
         // A flush hands its product on to a sum, even if it has other users.
         {"mul.ftz.f32 %r4, %r1, %r1; neg.ftz.f32 %r5, %r4; st.global.b32 [%memory + 2024], %r5; "
          "add.ftz.f32 %r0, %r5, %r2",
@@ -70,6 +75,9 @@ static void divisions_are_products_with_reciprocals(void **state) {
         {"div.full.f32 %r4, %r1, %r2; sub.f32 %r0, %r4, 0f3F800000", {THREE, THREE}, 0x33000000},
         {"div.full.f32 %r4, %r1, %r2; sub.rn.f32 %r0, %r4, 0f3F800000", {THREE, THREE}, 0},
         {"rcp.approx.ftz.f32 %r4, %r1; rcp.approx.ftz.f32 %r0, %r4", {LARGEST}, LARGEST},
+        {"rcp.approx.ftz.f32 %r4, %r1; rsqrt.approx.ftz.f32 %r4, %r4; rcp.approx.ftz.f32 %r0, %r4",
+         {0x7f000000},
+         0x1fb504f2},
         // 1 / 2^x is 2^-x, although 2^-127 would be flushed.
         {"ex2.approx.ftz.f32 %r4, %r1; rcp.approx.ftz.f32 %r0, %r4", {0xc2fe0000}, 0x7f000000},
     };

@@ -124,7 +124,8 @@ static void fuse_sums(Graph *graph, bool *fusable, size_t most_users) {
                                                                : SIZE_MAX;
         }
         size_t side = users[1] < users[0];
-        if (users[side] > most_users)
+        bool is_pair_of_halves = node_type(sum)->half && node_type(sum)->bits == 32;
+        if (users[side] > most_users || (most_users == 1 && is_pair_of_halves))
             continue;
         fuse(graph->editor, sum, side);
         if (sum->sources[1 - side].node)
@@ -172,6 +173,7 @@ void fusion_apply(Graph *graph) {
     g_autofree bool *fusable = g_new(bool, graph->count);
     for (size_t i = 0; i < graph->count; i++)
         fusable[i] = may_be_fused(graph, &graph->nodes[i]);
+    // Products with one user go first, except in pairs of 16-bit values.
     fuse_sums(graph, fusable, 1);
     fuse_sums(graph, fusable, SIZE_MAX - 1);
     for (Node *node = graph->nodes; node < graph->nodes + graph->count; node++)

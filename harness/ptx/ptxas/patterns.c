@@ -101,11 +101,22 @@ static void replace_reciprocal_of_power(Graph *graph, const Node *node) {
     editor_replace(graph->editor, node->index, OPERANDS(negated), "ex2.approx.ftz.f32");
 }
 
+// 1 / rsqrt(1 / x) becomes rsqrt(x).
+static void replace_root_between_reciprocals(Graph *graph, const Node *node) {
+    const Node *root = source_plain(&node->sources[0]);
+    const Node *inner = is_unit_operation(root, "rsqrt") ? source_plain(&root->sources[0]) : NULL;
+    if (!inner || !is_unit_operation(inner, "rcp") || !is_unit_operation(node, "rcp"))
+        return;
+    PtxOperand x = editor_save(graph->editor, inner->index, &inner->instruction->operands[1]);
+    editor_replace(graph->editor, node->index, OPERANDS(x), "rsqrt.approx.ftz.f32");
+}
+
 void patterns_replace(Graph *graph) {
     for (const Node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
         if (node->result.node != node || !node->instruction->type_count)
             continue;
         replace_bound(graph, node);
         replace_reciprocal_of_power(graph, node);
+        replace_root_between_reciprocals(graph, node);
     }
 }
