@@ -186,10 +186,13 @@ static Number lower_copysign(const Emitter *emitter, const OpCall *call) {
     if (!emit_is_narrow(y.format))
         return lower_library(emitter, call);
     uint64_t mask = format_to_element(y.format, format_sign_bit(y.format));
-    LLVMValueRef negative = LLVMBuildIsNotNull(
-        emitter->builder,
-        LLVMBuildAnd(emitter->builder, y.value, LLVMConstInt(LLVMTypeOf(y.value), mask, false), ""),
-        "");
+    LLVMTypeRef type = LLVMTypeOf(y.value);
+    int bits_above = __builtin_clzll(mask | 1) - (64 - (int)LLVMGetIntTypeWidth(type));
+    LLVMValueRef bit = LLVMBuildAnd(emitter->builder, y.value, LLVMConstInt(type, mask, false), "");
+    LLVMValueRef on_top =
+        LLVMBuildShl(emitter->builder, bit, LLVMConstInt(type, bits_above, false), "");
+    LLVMValueRef negative =
+        LLVMBuildICmp(emitter->builder, LLVMIntSLT, on_top, LLVMConstNull(type), "");
     LLVMValueRef x = operand(emitter, call, 0);
     LLVMValueRef sign =
         LLVMBuildSelect(emitter->builder, negative, LLVMConstReal(LLVMTypeOf(x), -1),
