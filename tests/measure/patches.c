@@ -11,6 +11,16 @@ static void polynomials_serve_a_reference_that_cancels(void **state) {
                          test_stretch(*state, "0.5*x*(1 + erf(x / sqrt(2)))", NULL, "-6.04:-6"));
 }
 
+static void no_polynomial_hides_a_narrow_feature(void **state) {
+    const char *const references[] = {
+        "(1 - cos(x == 0x1.0a3456p-50 ? 1.01*x : x)) / (x*x)",
+        "t = x / 0x1.0a3456p-50 - 1; (1 - cos(x + 0.01*x*exp(-1e14*t*t))) / (x*x)",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(references); i++)
+        accuracy_free(screen_compare(
+            *state, test_stretch(*state, "0.5 + 0*x", references[i], "0x1.0ap-50:0x1.0a8p-50")));
+}
+
 static void an_integer_argument_gets_no_polynomials(void **state) {
     Case *c = test_case(*state, "abs(x)", NULL, &format_i32);
     c->inputs = (InputPlan){.samples = 1 << 16, .seed = 1};
@@ -42,6 +52,7 @@ static void the_audit_catches_a_wrong_stand_in(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(polynomials_serve_a_reference_that_cancels),
+        cmocka_unit_test(no_polynomial_hides_a_narrow_feature),
         cmocka_unit_test(an_integer_argument_gets_no_polynomials),
         cmocka_unit_test(the_audit_catches_a_wrong_stand_in),
     };
