@@ -367,7 +367,7 @@ static Extent operation(const Node *node, const Extent *operands, bool needs_val
 
 // Without `needs_values`, only the smoothness of the result is of use, which saves evaluating most
 // formulas at all.
-static Extent survey(const Reference *reference, Extent x, bool needs_values) {
+static Extent survey(const Reference *reference, Extent x, bool needs_values, int *rough_nodes) {
     const Formula *formula = reference->formula;
     g_autofree Extent *extents = g_new(Extent, formula->count);
     for (int i = 0; i < formula->count; i++) {
@@ -382,6 +382,8 @@ static Extent survey(const Reference *reference, Extent x, bool needs_values) {
                          ? operation(node, operands, needs_values || i + 1 < formula->count)
                          : leaf(reference, node, x);
         extents[i].source = extents[i].source ? extents[i].source : i + 1;
+        if (rough_nodes)
+            *rough_nodes += !extents[i].smooth;
     }
     return extents[formula->count - 1];
 }
@@ -390,13 +392,20 @@ bool survey_is_smooth(Evaluator *evaluator, double low, double high, bool even) 
     Extent x = constant(low, high);
     x.even = even;
     x.slope = POSITIVE;
-    return survey(evaluator_reference(evaluator), x, false).smooth;
+    return survey(evaluator_reference(evaluator), x, false, NULL).smooth;
+}
+
+int survey_rough_nodes(Evaluator *evaluator, double low, double high) {
+    Extent x = constant(low, high);
+    x.slope = POSITIVE;
+    int count = 0;
+    return survey(evaluator_reference(evaluator), x, false, &count).smooth ? 0 : count;
 }
 
 Survey survey_values(Evaluator *evaluator, double low, double high) {
     Extent x = constant(low, high);
     x.slope = POSITIVE;
-    Extent values = survey(evaluator_reference(evaluator), x, true);
+    Extent values = survey(evaluator_reference(evaluator), x, true, NULL);
     return (Survey){values.low, values.high,
                     values.slope == POSITIVE   ? 1
                     : values.slope == NEGATIVE ? -1

@@ -11,6 +11,9 @@
 // The ends are of one sign, or both NaN. With `even`, only the even integers between them count.
 bool survey_is_smooth(Evaluator *evaluator, double low, double high, bool even);
 
+// How many of the formula's nodes are not smooth there; 0 if the reference as a whole is.
+int survey_rough_nodes(Evaluator *evaluator, double low, double high);
+
 typedef struct Survey {
     double low, high; // no value that is a number lies outside these; low > high if there is none
     int direction;    // 1 if it never falls as x grows, -1 if it never rises, else 0

@@ -14,6 +14,7 @@ static void polynomials_serve_a_reference_that_cancels(void **state) {
 static void no_polynomial_hides_a_narrow_feature(void **state) {
     const char *const references[] = {
         "(1 - cos(x == 0x1.0a3456p-50 ? 1.01*x : x)) / (x*x)",
+        "0.5*x*x*x / (exp(x == 0x1.0a3456p-50 ? 1.01*x*x*x : x*x*x) - 1)",
         "t = x / 0x1.0a3456p-50 - 1; (1 - cos(x + 0.01*x*exp(-1e14*t*t))) / (x*x)",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(references); i++)

@@ -14,7 +14,7 @@ enum {
 typedef struct Binade {
     int distrust;   // 1: of f64 arithmetic; 2: of polynomials too
     int split_bits; // how finely it has been fitted; -1: not at all
-    bool surveyed;  // interval arithmetic is sharp enough here to show where a piece may lie
+    int roughness;  // how many nodes of the formula look rough even where nothing happens
     GArray *pieces; // of PatchPiece, until they are on the device
     uint16_t cells[1 << PATCH_CELL_BITS];
 } Binade;
@@ -78,22 +78,33 @@ bool patches_distrust(Patches *patches, uint32_t binade) {
     return true;
 }
 
-// Whether the reference is smooth on every cell of the 2^bits values from `first`.
-static bool is_smooth(Evaluator *evaluator, const Format *input, uint64_t first, int bits) {
-    uint64_t size = (uint64_t)1 << bits;
-    double a = format_to_double(input, first), b = format_to_double(input, first + size - 1);
-    return survey_is_smooth(evaluator, MIN(a, b), MAX(a, b), false) ||
-           (bits > patch_cell_shift(input) && is_smooth(evaluator, input, first, bits - 1) &&
-            is_smooth(evaluator, input, first + size / 2, bits - 1));
+static int rough_nodes(Evaluator *evaluator, const Format *input, uint64_t first, int bits) {
+    double a = format_to_double(input, first);
+    double b = format_to_double(input, first + ((uint64_t)1 << bits) - 1);
+    return survey_rough_nodes(evaluator, MIN(a, b), MAX(a, b));
 }
 
-// Interval arithmetic finds nothing smooth beside zero, nor where a divisor cancels, as that of
-// x / (exp(x) - 1) does for tiny x. There a fit has only its own checks.
-static bool can_survey(Evaluator *evaluator, const Format *input, uint64_t first) {
+// Interval arithmetic cannot show that a divisor which cancels is smooth, as in x / (exp(x) - 1)
+// for tiny x. Such nodes look rough all over a binade. Beside zero, nearly all do.
+static int usual_roughness(Evaluator *evaluator, const Format *input, uint64_t first) {
+    if (format_magnitude(input, first) == 0)
+        return INT_MAX;
     int bits = patch_cell_shift(input);
-    uint64_t last_cell = first + format_min_normal(input) - ((uint64_t)1 << bits);
-    return format_magnitude(input, first) != 0 && (is_smooth(evaluator, input, first, bits) ||
-                                                   is_smooth(evaluator, input, last_cell, bits));
+    int at_start = rough_nodes(evaluator, input, first, bits);
+    int at_end = rough_nodes(evaluator, input,
+                             first + format_min_normal(input) - ((uint64_t)1 << bits), bits);
+    return MIN(at_start, at_end);
+}
+
+// Whether a cell of the 2^bits values from `first` is rougher than usual. It may then hold a branch
+// or a narrow peak, which could lie between the points that a fit tries.
+static bool has_feature(Evaluator *evaluator, const Format *input, int usual, uint64_t first,
+                        int bits) {
+    if (rough_nodes(evaluator, input, first, bits) <= usual)
+        return false;
+    return bits <= patch_cell_shift(input) ||
+           has_feature(evaluator, input, usual, first, bits - 1) ||
+           has_feature(evaluator, input, usual, first + ((uint64_t)1 << (bits - 1)), bits - 1);
 }
 
 // Covers the 2^bits values from `first` with one piece, or else with those of its quarters.
@@ -101,10 +112,9 @@ static void fit_stretch(Evaluator *evaluator, const Reference *reference, Binade
                         uint64_t first, int bits) {
     const Format *input = reference->input;
     uint64_t size = (uint64_t)1 << bits;
-    // A branch or a narrow peak could lie between the points that a fit tries.
-    PatchPiece piece = !state->surveyed || is_smooth(evaluator, input, first, bits)
-                           ? piece_fit(evaluator, reference, first, first + size - 1)
-                           : (PatchPiece){.interval = INTERVAL_UNKNOWN};
+    PatchPiece piece = has_feature(evaluator, input, state->roughness, first, bits)
+                           ? (PatchPiece){.interval = INTERVAL_UNKNOWN}
+                           : piece_fit(evaluator, reference, first, first + size - 1);
     int finer = bits - SPLIT_BITS;
     if (!piece_is_known(&piece) &&
         finer >= MAX(format_binade_shift(input) - state->split_bits, patch_cell_shift(input))) {
@@ -132,7 +142,7 @@ static void fit_binades(WorkQueue *queue, void *context) {
         uint32_t binade = g_array_index(job->binades, uint32_t, i);
         Binade *state = &job->patches->binades[binade];
         state->pieces = g_array_new(false, false, sizeof(PatchPiece));
-        state->surveyed = can_survey(evaluator, reference->input, (uint64_t)binade << bits);
+        state->roughness = usual_roughness(evaluator, reference->input, (uint64_t)binade << bits);
         fit_stretch(evaluator, reference, state, (uint64_t)binade << bits, bits);
     }
 }
