@@ -96,7 +96,7 @@ INLINE void list(const JudgeJob *job, uint32_t index, ReferralKind kind) {
     uint64_t place = atomic_add(length, 1);
     if (place < job->list_capacity)
         GLOBAL(Referral, job->list)
-    [place] = (Referral){.sample = load_sample(job, index), .kind = kind};
+    [place] = (Referral){load_estimate(job->estimates, index), load_sample(job, index), kind};
 }
 
 INLINE ThreadTally stretch_empty(uint32_t binade) {

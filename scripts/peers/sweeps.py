@@ -87,7 +87,9 @@ def scaled(race: Race) -> Iterator[Row]:
 
 
 def doubles(race: Race) -> Iterator[Row]:
-    return race.both("2^32 f64 samples of exp, GPU", "--op exp --dtype f64 --samples 2^32 --device cuda")
+    return race.both(
+        "2^32 f64 samples of exp, GPU", "--op exp --dtype f64 --samples 2^32 --device cuda"
+    )
 
 
 def processor(race: Race) -> Iterator[Row]:
@@ -96,7 +98,11 @@ def processor(race: Race) -> Iterator[Row]:
 
 
 def processor_doubles(race: Race) -> Iterator[Row]:
-    return race.both("2^25 f64 samples of exp, CPU", "--op exp --dtype f64 --samples 2^25 --device cpu", again=True)
+    return race.both(
+        "2^25 f64 samples of exp, CPU",
+        "--op exp --dtype f64 --samples 2^25 --device cpu",
+        again=True,
+    )
 
 
 def halves(race: Race) -> Iterator[Row]:
@@ -134,7 +140,9 @@ CPU_ROWS = {"cpu": processor, "cpu-f64": processor_doubles, "f16": halves}
 
 def main() -> None:
     rows = GPU_ROWS | CPU_ROWS
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("earlier", help="the bench to compare with, such as a build of 0.1.0")
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
     parser.add_argument("--ops", default=OPS, help="those of the rows catalog and cpu")

@@ -24,6 +24,9 @@ static void products_are_fused_with_sums(void **state) {
         {PRODUCT DIFFERENCE, SQUARING, FUSED},
         {PRODUCT "neg.f32 %r5, %r4; add.f32 %r0, %r2, %r5", SQUARING, 0x80000000 | FUSED},
         {PRODUCT "mov.b32 %r1, 0; mul.f32 %r4, %r4, 0f3F800000; " DIFFERENCE, SQUARING, FUSED},
+        // Through the abs of a square, unless that is subtracted.
+        {PRODUCT "abs.f32 %r5, %r4; sub.f32 %r0, %r5, %r2", SQUARING, FUSED},
+        {PRODUCT "abs.f32 %r5, %r4; sub.f32 %r0, %r2, %r5", SQUARING, 0},
         {PRODUCT "sub.rn.f32 %r0, %r4, %r2", SQUARING, 0},
         {"mul.rn.f32 %r4, %r1, %r1; " DIFFERENCE, SQUARING, 0},
         {"mul.ftz.f32 %r4, %r1, %r1; " DIFFERENCE, SQUARING, 0},

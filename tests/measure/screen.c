@@ -1,5 +1,6 @@
 // The screen must give the figures that MPFR gives on its own, and must not miss a wrong result.
 #include "tests/support/screen.h"
+#include "harness/measure/sweep/settle.h"
 #include "reference/number/value.h"
 
 #include <math.h>
@@ -152,6 +153,19 @@ static void the_digest_alone_is_the_sweeps(void **state) {
     assert_int_equal(digest, tally_total(accuracy->tally).digest);
 }
 
+static void a_contender_whose_estimate_is_wrong_refutes_it(void **state) {
+    const Case *c = sampled(*state, "sqrt(x)", NULL);
+    const Sample four = {.arguments = {0x40800000}, .got = 0x40000000};
+    for (int root = 2; root <= 3; root++) {
+        Referral contender = {{root - 1e-9, root + 1e-9}, four, REFERRAL_CONTENDER};
+        g_autoptr(Tally) tally = tally_new(&c->reference, 1, &c->limit);
+        g_autofree bool *refuted = g_new0(bool, format_binades(&format_f32));
+        assert_true(
+            settle_candidates(*state, &c->reference, &contender, 1, tally, refuted, NULL, NULL));
+        assert_int_equal(refuted[format_binade(&format_f32, four.arguments[0])], root != 2);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_16_bit_sweeps_agree),
@@ -164,6 +178,7 @@ int main(void) {
         cmocka_unit_test(a_reference_beyond_reach_is_left_unsettled),
         cmocka_unit_test(a_nan_is_wrong_even_where_the_value_is_beyond_reach),
         cmocka_unit_test(planted_errors_are_caught),
+        cmocka_unit_test(a_contender_whose_estimate_is_wrong_refutes_it),
         cmocka_unit_test(the_digest_alone_is_the_sweeps),
     };
     return cmocka_run_group_tests(tests, test_lab_open, test_lab_close);

@@ -228,10 +228,3 @@ bool patches_apply(Patches *patches, const Arrays *arrays, uint32_t count, bool 
     void *arguments[] = {(void *)arrays, &span, &estimates, &patches->table_address, &flushed};
     return module && batch_launch(device, module, "patch", span, arguments, error);
 }
-
-uint32_t patches_fitted(const Patches *patches) {
-    uint32_t count = 0;
-    for (uint32_t i = 0; patches->table && i < format_binades(patches->reference->input); i++)
-        count += patches->table[i].pieces != 0;
-    return count;
-}

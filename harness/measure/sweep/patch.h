@@ -23,6 +23,3 @@ bool patches_refine(Patches *patches, const uint64_t *backlog, int finest, bool 
 // Applies them to a batch's estimates.
 bool patches_apply(Patches *patches, const Arrays *arrays, uint32_t count, bool flush,
                    Estimates estimates, GError **error);
-
-// How many binades have polynomials.
-uint32_t patches_fitted(const Patches *patches);

@@ -85,6 +85,14 @@ static void count_pair(const SettleJob *job, size_t index, const Settled *settle
         tally_add_reversal(job->tally, &job->samples[2 * index + 1], &settled->score, false);
 }
 
+// Whether the device counted a result against another `want` than MPFR's.
+static bool is_surprise(const Settler *settler, const Referral *candidate, const Score *score) {
+    uint64_t want = 0;
+    return (candidate->kind == REFERRAL_CONTENDER || candidate->kind == REFERRAL_NEAR_TIE) &&
+           interval_round(candidate->estimate, settler->job->tally->output, &want) &&
+           want != score->want;
+}
+
 static Settled examine_candidate(Settler *settler, size_t index,
                                  const Settled *before G_GNUC_UNUSED) {
     const Referral *candidate = &settler->job->candidates[index];
@@ -96,7 +104,8 @@ static Settled examine_candidate(Settler *settler, size_t index,
     else if (candidate->kind != REFERRAL_AUDITED)
         settled.score = score_unless_given_up(settler, sample);
     bool is_audited = candidate->kind == REFERRAL_AUDITED ||
-                      (candidate->kind == REFERRAL_MARKED && settled.score.settled);
+                      (settled.score.settled && (candidate->kind == REFERRAL_MARKED ||
+                                                 is_surprise(settler, candidate, &settled.score)));
     settled.refutes = is_audited && !interval_is_unknown(candidate->estimate) &&
                       !audit_agrees(candidate->estimate, audit_truth(settler->evaluator, sample));
     return settled;

@@ -68,6 +68,7 @@ static Source magnitude_of_square(const Node *node) {
         node_type(node) != ptx_type("f32") ||
         !source_equal(&square->sources[0], &square->sources[1]))
         return (Source){0};
+    source.is_magnitude = true;
     return passed_on(node, source, source.negated);
 }
 

@@ -20,12 +20,15 @@ bool fusion_is_sum(const Node *node) {
 }
 
 // The product that operand `side` of a sum is, or its negation; else NULL. ptxas sees through a
-// flush only where the sum would flush too, and does not negate that operand.
+// flush only where the sum would flush too, and does not negate that operand. It sees through the
+// abs of a square only where that is added.
 static Node *product_read(const Node *node, size_t side) {
     const Source *source = &node->sources[side];
     const PtxType *type = node_type(node);
+    bool is_subtracted = (source->negated != NULL) != (side == 1 && node_is(node, "sub", 2));
     bool fits =
-        fusion_is_product(source->node) && !source->part && node_type(source->node) == type &&
+        !(source->is_magnitude && is_subtracted) && fusion_is_product(source->node) &&
+        !source->part && node_type(source->node) == type &&
         (!source->negated || source->negated == type) &&
         (!source->flush || (node_has(node, "ftz") && (side == 0 || node_is(node, "add", 2))));
     return fits ? source->node : NULL;

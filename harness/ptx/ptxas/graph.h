@@ -18,6 +18,7 @@ typedef struct Source {
     unsigned part;          // 0 for its whole result, or 1 + which of its results or halves
     const PtxType *negated; // the type as which it was negated since, or NULL
     const Node *flush;      // the instruction with .ftz that it has passed since, or NULL
+    bool is_magnitude;      // whether it is a square that has passed through abs since
     Constancy constancy;
     uint64_t bits; // of a constant
 } Source;

@@ -41,6 +41,8 @@ static void expand_division(Editor *editor, size_t index) {
 }
 
 static void rewrite_function(PtxModule *module, PtxFunction *function) {
+    if (!function->instructions->len)
+        return;
     Editor editor = editor_begin(module, function);
     for (size_t i = 0; i < function->instructions->len; i++)
         expand_division(&editor, i);
