@@ -26,8 +26,9 @@ static bool grew(Figure from, Figure to, double slack) {
 
 static GateFinding *find_worse(CasePair *pair, const char *check, FigureText from, FigureText to) {
     bool was_swept = pair->before->accuracy->coverage == COVERAGE_EXHAUSTIVE;
-    return pair_find(pair, EFFECT_WORSE, check, "%s grew from %s to %s%s", check, from.text,
-                     to.text, was_swept ? "" : " on the sample");
+    return pair_find(pair, EFFECT_WORSE, check, "%s %s from %s to %s%s", check,
+                     *to.text == '-' ? "went" : "grew", from.text, to.text,
+                     was_swept ? "" : " on the sample");
 }
 
 static void find_better(CasePair *pair, const char *check, FigureText from, FigureText to) {

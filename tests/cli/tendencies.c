@@ -74,7 +74,7 @@ TEST(the_gate_fails_when_one_of_them_gets_worse) {
                   "m low 'tanh(x) - 0.0005' && g() { bench gate right $1 --allow-binade inf; }; "
                   "g above | grep 'out_of_range went from 0 to 1' && "
                   "g back | grep 'non_monotonic went from 0 to 1' && g low",
-                  1, "mean_ulp grew");
+                  1, "mean_ulp went");
 }
 
 TEST(what_cannot_be_checked_is_refused_or_left_empty) {

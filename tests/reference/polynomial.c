@@ -46,7 +46,9 @@ static double distance_at(Evaluator *evaluator, const FitRequest *request,
     mpfr_sub_d(rest, rest, fitted.high, MPFR_RNDN);
     mpfr_sub_d(rest, rest, fitted.low, MPFR_RNDN);
     double distance = fabs(mpfr_get_d(rest, MPFR_RNDN));
-    mpfr_clears(rest, numbers[0], numbers[1], numbers[2], NULL);
+    mpfr_clear(rest);
+    for (int i = 0; i < MAX_ARGUMENTS; i++)
+        mpfr_clear(numbers[i]);
     *value = fabs(fitted.high);
     return distance;
 }

@@ -1,7 +1,7 @@
-// What a session asks of its worker, which holds the OpenCL context.
+// What a connection asks of its worker, which holds the OpenCL context.
 #pragma once
 
-#include "harness/device/opencl/session.h"
+#include "harness/device/opencl/connection.h"
 
 typedef enum OpenclVerb {
     OPENCL_OPEN,

@@ -26,7 +26,8 @@ struct Workload {
     SubjectArrays dense;              // the inputs, and the outputs that are expected
     DeviceAddress views[ARRAY_COUNT]; // 0 for an argument that is read from `dense`
     DeviceAddress extras;
-    OpenclSession *opencl; // has a copy of each view, or else dense array; NULL for other subjects
+    OpenclConnection
+        *opencl; // has a copy of each view, or else dense array; NULL for other subjects
 };
 
 Case workload_case(const Case *c, uint64_t size) {
@@ -190,7 +191,7 @@ Workload *workload_new(const Lab *lab, const Case *c, Runner *runner, const Layo
                            .c = c,
                            .layout = layout,
                            .size = size,
-                           .opencl = runner_opencl_session(runner)};
+                           .opencl = runner_opencl_connection(runner)};
     Extras extras = {.scalars = c->reference.scalars};
     if (!device_allocate(lab->device, sizeof extras, &workload->extras, error) ||
         !device_upload(lab->device, workload->extras, &extras, sizeof extras, error) ||

@@ -11,7 +11,7 @@ enum { APPLIED_AT_ONCE = 1 << 21, APPLY_BLOCK = 64 };
 
 typedef struct OpenclRunner {
     Runner base;
-    OpenclSession *session;
+    OpenclConnection *connection;
     char *function; // all of a program that comes before the kernel
     char *options;
 } OpenclRunner;
@@ -173,9 +173,9 @@ bool opencl_subject_launch(Runner *base, const Elementwise *kernel, uint32_t gro
         add_argument(&launch, false, numbers[i]);
     g_autofree char *source = write_program(runner, kernel);
     uint32_t built = 0;
-    return opencl_build(runner->session, source, runner->options, "ulpbench_elementwise", &built,
+    return opencl_build(runner->connection, source, runner->options, "ulpbench_elementwise", &built,
                         error) &&
-           opencl_launch(runner->session, built, &launch, microseconds, error);
+           opencl_launch(runner->connection, built, &launch, microseconds, error);
 }
 
 static char *opencl_code(Jit *jit G_GNUC_UNUSED, const Subject *subject, bool as_ir G_GNUC_UNUSED,
@@ -187,8 +187,8 @@ static char *opencl_code(Jit *jit G_GNUC_UNUSED, const Subject *subject, bool as
 static bool opencl_open(Runner *base, GError **error) {
     OpenclRunner *runner = (OpenclRunner *)base;
     const Subject *subject = &base->c->subject;
-    runner->session = opencl_session_new(jit_workers(base->lab->jit), subject->opencl,
-                                         base->lab->timeout_seconds);
+    runner->connection = opencl_connection_new(jit_workers(base->lab->jit), subject->opencl,
+                                               base->lab->timeout_seconds);
     runner->options = build_options(subject);
     runner->function = write_function(subject, error);
     if (subject->input == &format_f16 && !subject->opencl->has_f16)
@@ -198,7 +198,7 @@ static bool opencl_open(Runner *base, GError **error) {
 
 static void opencl_close(Runner *base) {
     OpenclRunner *runner = (OpenclRunner *)base;
-    opencl_session_free(runner->session);
+    opencl_connection_free(runner->connection);
     g_free(runner->function);
     g_free(runner->options);
 }
@@ -215,9 +215,9 @@ static bool apply_part(OpenclRunner *runner, const SubjectArrays *arrays, uint64
         size_t size = kernel.bytes[array];
         operands.arrays.at[array] = opencl_address(array, 0);
         ok = array < ARRAY_OUTPUTS
-                 ? opencl_write(runner->session, array, device, arrays->at[array] + first * size,
+                 ? opencl_write(runner->connection, array, device, arrays->at[array] + first * size,
                                 count * size, error)
-                 : opencl_reserve(runner->session, array, count * size, error);
+                 : opencl_reserve(runner->connection, array, count * size, error);
     }
     uint32_t block = MIN(APPLY_BLOCK, c->subject.opencl->max_block);
     ok = ok && opencl_subject_launch(&runner->base, &kernel, (count - 1) / block + 1, block,
@@ -225,7 +225,7 @@ static bool apply_part(OpenclRunner *runner, const SubjectArrays *arrays, uint64
     for (int array = ARRAY_OUTPUTS; ok && array < ARRAY_COUNT; array++) {
         size_t size = kernel.bytes[array];
         ok = !arrays->at[array] ||
-             opencl_read(runner->session, array, device, arrays->at[array] + first * size,
+             opencl_read(runner->connection, array, device, arrays->at[array] + first * size,
                          count * size, error);
     }
     return ok;
@@ -240,8 +240,8 @@ static bool opencl_apply(Runner *base, const SubjectArrays *arrays, uint64_t cou
     return true;
 }
 
-OpenclSession *runner_opencl_session(const Runner *runner) {
-    return runner->methods == &opencl_methods ? ((const OpenclRunner *)runner)->session : NULL;
+OpenclConnection *runner_opencl_connection(const Runner *runner) {
+    return runner->methods == &opencl_methods ? ((const OpenclRunner *)runner)->connection : NULL;
 }
 
 const RunnerMethods opencl_methods = {

@@ -3,7 +3,7 @@
 // of the source is unknown, so the runner's code is empty.
 #pragma once
 
-#include "harness/device/opencl/session.h"
+#include "harness/device/opencl/connection.h"
 #include "harness/measure/subject/runner.h"
 #include "kernels/abi/elementwise.h"
 
@@ -13,8 +13,8 @@ bool opencl_subject_check(const Subject *subject, GError **error);
 // Whether OpenCL lets it flush the subnormals of f32, whatever its mode.
 bool opencl_subject_may_flush(const Subject *subject);
 
-// NULL for a runner of another kind. Array i of the subject is the session's buffer i.
-OpenclSession *runner_opencl_session(const Runner *runner);
+// NULL for a runner of another kind. Array i of the subject is the connection's buffer i.
+OpenclConnection *runner_opencl_connection(const Runner *runner);
 enum { OPENCL_SCALARS_BUFFER = ARRAY_COUNT };
 
 // What stands for an address among the Operands of an OpenCL kernel: a buffer and a byte in it.

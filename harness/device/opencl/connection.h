@@ -6,28 +6,28 @@
 #include "harness/device/device.h"
 #include "harness/device/opencl/devices.h"
 
-typedef struct OpenclSession OpenclSession;
+typedef struct OpenclConnection OpenclConnection;
 
 // Buffers are numbered from 0. One that was never reserved is a null pointer to a kernel.
 enum { OPENCL_BUFFERS = 32, OPENCL_MOST_ARGUMENTS = 64 };
 
 // The workers and the device must outlive it.
-OpenclSession *opencl_session_new(Workers *workers, const OpenclDevice *device,
-                                  double timeout_seconds);
+OpenclConnection *opencl_connection_new(Workers *workers, const OpenclDevice *device,
+                                        double timeout_seconds);
 // Takes NULL.
-void opencl_session_free(OpenclSession *session);
+void opencl_connection_free(OpenclConnection *connection);
 
 // Makes a buffer at least this large. If it has to grow, its contents are lost.
-bool opencl_reserve(OpenclSession *session, int buffer, size_t bytes, GError **error);
+bool opencl_reserve(OpenclConnection *connection, int buffer, size_t bytes, GError **error);
 
 // Copies from another device to the start of a buffer, which it reserves; and back.
-bool opencl_write(OpenclSession *session, int buffer, Device *source, DeviceAddress from,
+bool opencl_write(OpenclConnection *connection, int buffer, Device *source, DeviceAddress from,
                   size_t bytes, GError **error);
-bool opencl_read(OpenclSession *session, int buffer, Device *target, DeviceAddress to, size_t bytes,
-                 GError **error);
+bool opencl_read(OpenclConnection *connection, int buffer, Device *target, DeviceAddress to,
+                 size_t bytes, GError **error);
 
 // Copies the start of one buffer to another, which it reserves.
-bool opencl_copy(OpenclSession *session, int to, int from, size_t bytes, GError **error);
+bool opencl_copy(OpenclConnection *connection, int to, int from, size_t bytes, GError **error);
 
 typedef struct OpenclArgument {
     bool is_buffer; // else it is a ulong
@@ -40,12 +40,12 @@ typedef struct OpenclLaunch {
     OpenclArgument arguments[OPENCL_MOST_ARGUMENTS];
 } OpenclLaunch;
 
-// Builds a program, unless the session has it already, and gives the number of its kernel `name`.
-// One that does not compile is ERROR_INPUT, with the build log.
-bool opencl_build(OpenclSession *session, const char *source, const char *options, const char *name,
-                  uint32_t *kernel, GError **error);
+// Builds a program, unless the connection has it already, and gives the number of its kernel
+// `name`. One that does not compile is ERROR_INPUT, with the build log.
+bool opencl_build(OpenclConnection *connection, const char *source, const char *options,
+                  const char *name, uint32_t *kernel, GError **error);
 
 // Runs a kernel to its end. Unless `microseconds` is NULL it is timed by its profiling event, and a
 // GPU starts it with a cold cache. A shape that the device refuses is ERROR_INPUT.
-bool opencl_launch(OpenclSession *session, uint32_t kernel, const OpenclLaunch *launch,
+bool opencl_launch(OpenclConnection *connection, uint32_t kernel, const OpenclLaunch *launch,
                    double *microseconds, GError **error);
