@@ -35,7 +35,7 @@ class RepairedWheel(bdist_wheel):
 
     def run(self) -> None:
         super().run()
-        wheels = Path(self.dist_dir)
+        wheels = Path(str(self.dist_dir))
         with tempfile.TemporaryDirectory() as folder:
             plain = shutil.move(next(wheels.glob("ulpbench-*-linux_*.whl")), folder)
             subprocess.run(

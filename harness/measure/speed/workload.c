@@ -26,8 +26,8 @@ struct Workload {
     SubjectArrays dense;              // the inputs, and the outputs that are expected
     DeviceAddress views[ARRAY_COUNT]; // 0 for an argument that is read from `dense`
     DeviceAddress extras;
-    OpenclConnection
-        *opencl; // has a copy of each view, or else dense array; NULL for other subjects
+    // Has a copy of each view, or else dense array; NULL for other subjects.
+    OpenclConnection *opencl;
 };
 
 Case workload_case(const Case *c, uint64_t size) {
