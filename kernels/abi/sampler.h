@@ -128,6 +128,7 @@ static inline uint64_t sampler_mixed_x(const Sampler *sampler, const Format *for
 static inline Sample sampler_enumerate(const SamplerShape *shape, const Sampler *sampler,
                                        uint64_t index) {
     Sample sample = {0};
+    // NOLINTNEXTLINE(misc-redundant-expression): the macro has a bound of its own
     FOR_EACH_ARGUMENT (from_last, MAX_ARGUMENTS - 1) {
         int i = MAX_ARGUMENTS - 1 - from_last;
         if (i >= shape->arity)

@@ -108,6 +108,7 @@ static inline uint64_t format_mask(const Format *format) {
 
 // The top bit, but 0 for a float format without a sign.
 static inline uint64_t format_sign_bit(const Format *format) {
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): no format has a width of 0
     return format->is_float && !format->is_signed ? 0 : (uint64_t)1 << (format->width - 1);
 }
 

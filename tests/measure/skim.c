@@ -138,7 +138,8 @@ static void one_reversal_is_caught_wherever_it_is(void **state) {
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(places); i++) {
         planted.function = i % 2 ? sin : sqrt;
         planted.steps = -3;
-        planted.x = 1 + (float)places[i / 2] * 0x1p-23F;
+        size_t place = i / 2;
+        planted.x = 1 + (float)places[place] * 0x1p-23F;
         Fault reversals = compare(lab, cases[i % 2], 0.9).faults[FAULT_NON_MONOTONIC];
         assert_int_equal(reversals.count, 1);
         assert_int_equal(reversals.example.sample.arguments[0], 0x3f800000 + places[i / 2]);
@@ -186,9 +187,9 @@ static void the_audit_catches_a_wrong_model(void **state) {
     Case *c = planted_case(*state, &planted, "sqrt(x)", "1.24:1.3");
     g_autoptr(Accuracy) right = sweep_with(*state, c, true);
     GString *text = g_string_new(NULL);
+    int run_start = AUDITED_RUNS / 2 * RUN_LENGTH;
     for (int k = 0; k < RUN_NODES; k++)
-        g_string_append_printf(text, "x == %a || ",
-                               1 + (AUDITED_RUNS / 2 * RUN_LENGTH + NODE_PLACES[k]) * 0x1p-23);
+        g_string_append_printf(text, "x == %a || ", 1 + (run_start + NODE_PLACES[k]) * 0x1p-23);
     Formula *formula = (Formula *)c->reference.formula;
     g_free(formula->text);
     formula->text =

@@ -64,12 +64,13 @@ static void assert_same_spread(const Tally *a, const Tally *b) {
     require(fabs(a->spread.sum - b->spread.sum) / scored <= ULP_RESOLUTION * fmax(1, rms),
             "the means are %.9g and %.9g", a->spread.sum / scored, b->spread.sum / scored);
     const Columns *wide = &a->spread.columns, *narrow = &b->spread.columns;
+    bool are_alike = wide->scale == narrow->scale && wide->first == narrow->first &&
+                     wide->shift == narrow->shift && wide->last == narrow->last;
     g_autoptr(Tally) joined = tally_new_like(a);
     for (uint32_t i = 0, k = 0; k <= (uint32_t)narrow->last; k++) {
-        while (i < (uint32_t)wide->last &&
-               (memcmp(wide, narrow, sizeof *wide) == 0
-                    ? i < k
-                    : columns_edge(wide, a->input, i + 1) <= columns_edge(narrow, a->input, k)))
+        while (i < (uint32_t)wide->last && (are_alike ? i < k
+                                                      : columns_edge(wide, a->input, i + 1) <=
+                                                            columns_edge(narrow, a->input, k)))
             i++;
         spread_widen(&joined->spread, i, b->spread.least[k], b->spread.greatest[k]);
     }
