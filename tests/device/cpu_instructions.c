@@ -1,5 +1,5 @@
 // What single instructions and short chains compute, where no digest from a GPU covers them. The
-// values are worked out by hand from the PTX ISA.
+// values are worked out from the PTX ISA.
 #include "tests/support/ptx_kernel.h"
 
 #define ALL UINT64_MAX
