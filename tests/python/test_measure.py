@@ -146,11 +146,14 @@ def test_the_functions_exception_reaches_the_caller():
 
 
 @pytest.mark.parametrize("function", [np.tanh, "tanh"])
-def test_ctrl_c_stops_a_sweep(function):
+def test_ctrl_c_stops_a_sweep(function, request):
+    # A shell starts a background job with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
     with pytest.raises(KeyboardInterrupt):
-        ulpbench.search(function, "tanh(x)", dtype=np.float64, seconds=3600)
+        ulpbench.search(function, "tanh(x)", dtype=np.float64, seconds=60)
     assert ulpbench.accuracy(np.negative, "-x", dtype=np.float16).max_ulp == 0
 
 
