@@ -24,6 +24,7 @@ static const char source[] =
     "void both(float x, float *s, float *d) { *s = x + 1; *d = x - 1; }\n"
     "float split(float x, float *d) { *d = x - 1; return x + 1; }\n"
     "typedef float V __attribute__((vector_size(16)));\n"
+    "V _ZGVbN4v_negatef(V x) { return -x; }\n"
     "V _ZGVbN4vv_fdimf(V x, V y) { return x - y; }\n";
 
 static char *folder, *good, *planted;
@@ -99,6 +100,19 @@ TEST(integers_scalars_pointers_and_vectors_are_passed) {
                          good),
                "0x40800000 0x4080");
 #endif
+}
+
+// The workers write these inputs themselves: both signs, and no whole number of vectors of either.
+TEST(a_long_sweep_gives_the_library_the_very_inputs_that_are_judged) {
+#ifndef __x86_64__
+    skip();
+#endif
+    g_autoptr(BenchRun) run = bench_run(ACCURACY "--csv --impl %s:_ZGVbN4v_negatef --ref -x "
+                                                 "--range -0x1.000004p-126:0x1.000008p-126",
+                                        folder, good);
+    assert_status(run, 0);
+    assert_string_equal(bench_cell(run, 0, "inputs"), "16777224");
+    assert_string_equal(bench_cell(run, 0, "misrounded"), "0");
 }
 
 TEST(a_crash_a_hang_and_a_changed_mode_each_fail_their_own_case) {
@@ -192,6 +206,7 @@ int main(void) {
         cmocka_unit_test(a_symbol_comes_from_the_named_file_alone),
         cmocka_unit_test(a_function_is_not_called_with_the_wrong_type),
         cmocka_unit_test(integers_scalars_pointers_and_vectors_are_passed),
+        cmocka_unit_test(a_long_sweep_gives_the_library_the_very_inputs_that_are_judged),
         cmocka_unit_test(a_crash_a_hang_and_a_changed_mode_each_fail_their_own_case),
         cmocka_unit_test(the_gate_finds_one_planted_input_and_notes_another_processor),
         cmocka_unit_test(several_libraries_make_one_table_with_their_costs),

@@ -50,6 +50,19 @@ TEST(a_formula_means_what_it_does_on_the_cpu_device) {
     }
 }
 
+// The OpenCL device writes these inputs itself: both signs, and no whole number of blocks of
+// either.
+TEST(a_long_sweep_gives_the_device_the_very_inputs_that_are_judged) {
+    need_pocl();
+    g_autofree char *out = scratch_path("long");
+    g_autoptr(BenchRun) run = bench_run("accuracy --expr -x" POCL "--csv --no-charts --out %s "
+                                        "--range -0x1.000004p-126:0x1.000008p-126",
+                                        out);
+    assert_status(run, 0);
+    assert_string_equal(bench_cell(run, 0, "inputs"), "16777224");
+    assert_string_equal(bench_cell(run, 0, "misrounded"), "0");
+}
+
 TEST(views_and_loops_are_verified) {
     need_pocl();
     static const char *const flags[] = {
@@ -151,6 +164,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_main_job_runs_under_the_bounds_of_opencl),
         cmocka_unit_test(a_formula_means_what_it_does_on_the_cpu_device),
+        cmocka_unit_test(a_long_sweep_gives_the_device_the_very_inputs_that_are_judged),
         cmocka_unit_test(views_and_loops_are_verified),
         cmocka_unit_test(a_function_of_the_users_is_called_or_its_build_log_is_shown),
         cmocka_unit_test(a_kernel_that_crashes_fails_its_case_alone),

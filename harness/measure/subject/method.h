@@ -12,7 +12,10 @@ typedef struct RunnerMethods {
     bool (*open)(Runner *, GError **);
     void (*close)(Runner *);
     bool (*apply_all)(Runner *, const SubjectArrays *, uint64_t count, GError **); // count > 0
-    bool (*check)(Runner *, GError **);                                            // may be NULL
+    // These may be NULL.
+    bool (*apply_consecutive)(Runner *, uint32_t x, const SubjectArrays *, uint32_t count,
+                              GError **);
+    bool (*check)(Runner *, GError **);
 } RunnerMethods;
 
 struct Runner {

@@ -90,6 +90,17 @@ bool runner_apply(Runner *runner, const Arrays *arrays, uint64_t count, GError *
     return runner_apply_all(runner, &all, count, error);
 }
 
+bool runner_makes_inputs(const Runner *runner) {
+    return runner->methods->apply_consecutive;
+}
+
+bool runner_apply_consecutive(Runner *runner, uint32_t x, DeviceAddress results, uint32_t count,
+                              GError **error) {
+    SubjectArrays all = {0};
+    all.at[ARRAY_OUTPUTS + runner->c->subject.outputs.chosen] = results;
+    return runner->methods->apply_consecutive(runner, x, &all, count, error);
+}
+
 bool runner_evaluate(Runner *runner, Sample *samples, size_t count, GError **error) {
     if (count == 0)
         return true;

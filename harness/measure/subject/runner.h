@@ -30,6 +30,13 @@ bool runner_apply(Runner *runner, const Arrays *arrays, uint64_t count, GError *
 // The same for every output whose address is not 0.
 bool runner_apply_all(Runner *runner, const SubjectArrays *arrays, uint64_t count, GError **error);
 
+// Whether the function runs off the device, and can make consecutive inputs there for less than it
+// takes to copy them.
+bool runner_makes_inputs(const Runner *runner);
+// For such a runner with one f32 argument: results[i] = f(the value whose bits are x + i).
+bool runner_apply_consecutive(Runner *runner, uint32_t x, DeviceAddress results, uint32_t count,
+                              GError **error);
+
 // A result that is left unwritten is an error of the call that asked for it. Between these two
 // calls it is instead one of runner_end_pass, so that a sweep can say how many there are in all.
 void runner_begin_pass(Runner *runner);

@@ -118,6 +118,17 @@ static bool reserve_batch(Sweep *sweep, uint64_t count, GError **error) {
     return sweep->batch;
 }
 
+// Moves on to the next stretch of consecutive inputs among [first, first + count), if there is one.
+static bool next_part(const Sweep *sweep, uint64_t first, uint32_t count, Consecutive *part) {
+    part->first += part->count;
+    if (part->first == count)
+        return false;
+    part->x = (uint32_t)inputs_at(sweep->inputs, first + part->first).arguments[0];
+    part->count =
+        (uint32_t)MIN(count - part->first, inputs_consecutive(sweep->inputs, first + part->first));
+    return true;
+}
+
 // Puts results [first, first + count) in the batch: those fed in, or else the function's own.
 static bool fill_batch(const Sweep *sweep, const Sample *fed, uint64_t first, uint32_t count,
                        GError **error) {
@@ -125,8 +136,16 @@ static bool fill_batch(const Sweep *sweep, const Sample *fed, uint64_t first, ui
     if (fed)
         return batch_upload(sweep->lab->device, &sweep->c->subject, arrays, fed + first, count,
                             error);
-    return inputs_generate(sweep->inputs, sweep->lab, first, count, arrays, error) &&
-           runner_apply(sweep->runner, arrays, count, error);
+    // The skimmer reads only results, so their inputs need not be on the device.
+    if (!sweep->skimmer || !runner_makes_inputs(sweep->runner))
+        return inputs_generate(sweep->inputs, sweep->lab, first, count, arrays, error) &&
+               runner_apply(sweep->runner, arrays, count, error);
+    for (Consecutive part = {0}; next_part(sweep, first, count, &part);)
+        if (!runner_apply_consecutive(sweep->runner, part.x,
+                                      arrays_from(*arrays, &sweep->c->subject, part.first).results,
+                                      part.count, error))
+            return false;
+    return true;
 }
 
 static bool settle_batch(const Sweep *sweep, uint32_t count, Stage stage, Tally *tally,
@@ -140,11 +159,7 @@ static bool settle_batch(const Sweep *sweep, uint32_t count, Stage stage, Tally 
 // `first` numbers the batch's first input in the sweep.
 static bool skim_batch(const Sweep *sweep, uint64_t first, uint32_t count, Stage stage,
                        Tally *tally, GError **error) {
-    Consecutive part = {.batch = sweep->batch, .stage = stage};
-    for (; part.first < count; part.first += part.count) {
-        part.x = (uint32_t)inputs_at(sweep->inputs, first + part.first).arguments[0];
-        part.count = (uint32_t)MIN(count - part.first,
-                                   inputs_consecutive(sweep->inputs, first + part.first));
+    for (Consecutive part = {.batch = sweep->batch}; next_part(sweep, first, count, &part);) {
         part.stage.start = stage.start + stage.length * part.first / count;
         part.stage.length = stage.length * part.count / count;
         if (!skimmer_add(sweep->skimmer, &part, tally, error))
@@ -168,14 +183,20 @@ static bool score_batch(const Sweep *sweep, uint64_t first, uint32_t count, Stag
 }
 
 // Appends a batch's first and last result, for the pairs of neighbours that two batches share.
-static bool keep_ends(const Sweep *sweep, uint32_t count, GArray *ends, GError **error) {
-    Batch last = *sweep->batch;
-    last.arrays = arrays_from(last.arrays, last.subject, count - 1);
-    Sample samples[2];
-    if (!batch_download(sweep->batch, &samples[0], 1, error) ||
-        !batch_download(&last, &samples[1], 1, error))
-        return false;
-    g_array_append_vals(ends, samples, 2);
+static bool keep_ends(const Sweep *sweep, uint64_t first, uint32_t count, GArray *ends,
+                      GError **error) {
+    const Subject *subject = &sweep->c->subject;
+    const uint32_t places[] = {0, count - 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        uint64_t element;
+        if (!device_download(sweep->lab->device, &element,
+                             arrays_from(sweep->batch->arrays, subject, places[i]).results,
+                             format_bytes(subject->output), error))
+            return false;
+        Sample sample = inputs_at(sweep->inputs, first + places[i]);
+        sample.got = format_load(subject->output, &element, 0);
+        g_array_append_val(ends, sample);
+    }
     return true;
 }
 
@@ -190,7 +211,7 @@ static bool score_once(const Sweep *sweep, const Sample *fed, uint64_t total, Ta
         Stage stage = {(double)first / (double)total, (double)count / (double)total};
         if (!fill_batch(sweep, fed, first, count, error) ||
             !score_batch(sweep, first, count, stage, tally, error) ||
-            (tally->has_all_neighbours && !keep_ends(sweep, count, ends, error)))
+            (tally->has_all_neighbours && !keep_ends(sweep, first, count, ends, error)))
             return false;
     }
     return (ends->len == 0 ||

@@ -242,6 +242,17 @@ static void compute(uint64_t first, uint64_t end, volatile uint64_t *at) {
     }
 }
 
+// The last vector is filled with copies of the last element.
+static void write_consecutive(uint32_t first, uint32_t end) {
+    typedef uint32_t Group __attribute__((vector_size(16), aligned(4)));
+    uint32_t *inputs = (uint32_t *)host_board_array(loaded.board, 0), x = loaded.board->x;
+    uint32_t i = first;
+    for (Group group = (Group){0, 1, 2, 3} + (x + i); i + 4 <= end; i += 4, group += 4)
+        *(Group *)(inputs + i) = group;
+    for (; i < end || i % (uint32_t)loaded.board->convention.lanes; i++)
+        inputs[i] = x + MIN(i, end - 1);
+}
+
 // Calls it once more for each element, to leave `at` on the one that changes the mode.
 static G_NORETURN void abandon_for_mode(uint64_t first, uint64_t end, volatile uint64_t *at) {
     fesetenv(FE_DFL_ENV);
@@ -295,6 +306,8 @@ GVariant *host_compute_task(GVariant *piece, GError **error G_GNUC_UNUSED) {
     double start = now_microseconds();
     for (; first < last_end; first += CHUNK) {
         uint64_t end = MIN(first + CHUNK, last_end);
+        if (loaded.board->is_consecutive)
+            write_consecutive((uint32_t)first, (uint32_t)end);
         compute(first, end, at);
         if (!is_mode_default())
             abandon_for_mode(first, end, at);

@@ -14,6 +14,9 @@ typedef struct HostBoard {
     Convention convention;
     uint64_t scalars[MAX_SCALARS];
     size_t arrays[ARRAY_COUNT]; // each one's offset; it has room to end on a whole vector
+    // If set, the workers write the one f32 argument themselves: element i has the bits x + i.
+    bool is_consecutive;
+    uint32_t x;
     // The element that each worker is calling the function for. It outlives a crash.
     struct {
         alignas(64) volatile uint64_t element;

@@ -17,7 +17,7 @@ enum {
     // A round is a few waves, and a wave has a piece for each worker. While they compute one wave,
     // others are copied from and to the device. A piece is long enough to hide the cost of waking
     // a worker, and short enough to stay in its cache and to end well within the timeout.
-    PIECE_ELEMENTS = 1 << 16,
+    PIECE_ELEMENTS = 1 << 17,
     WAVES = 4,
     LOAD_SECONDS = 60,
 };
@@ -252,7 +252,7 @@ static bool run_round(HostRunner *runner, const SubjectArrays *arrays, uint64_t 
         return false;
     for (int w = 0; w < count_slices(count, wave_length); w++) {
         Slice wave = slice_of((Slice){0, count}, wave_length, w);
-        if (!load_inputs(runner, arrays, start, wave, error))
+        if (!runner->board->is_consecutive && !load_inputs(runner, arrays, start, wave, error))
             return false;
         for (int i = 0; i < count_slices(wave.count, PIECE_ELEMENTS); i++)
             send_piece(runner, i, slice_of(wave, PIECE_ELEMENTS, i));
@@ -268,14 +268,27 @@ static bool run_round(HostRunner *runner, const SubjectArrays *arrays, uint64_t 
     return true;
 }
 
-static bool host_apply(Runner *base, const SubjectArrays *arrays, uint64_t count, GError **error) {
-    HostRunner *runner = (HostRunner *)base;
-    for (uint64_t start = 0; start < count; start += runner->capacity)
+// `x` is NULL if the inputs are in the arrays, and else has the bits of the first.
+static bool run_rounds(HostRunner *runner, const SubjectArrays *arrays, const uint32_t *x,
+                       uint64_t count, GError **error) {
+    runner->board->is_consecutive = x != NULL;
+    for (uint64_t start = 0; start < count; start += runner->capacity) {
+        runner->board->x = x ? *x + (uint32_t)start : 0;
         if (!run_round(runner, arrays, start, MIN(runner->capacity, count - start), error)) {
             stop_workers(runner);
             return false;
         }
+    }
     return true;
+}
+
+static bool host_apply(Runner *base, const SubjectArrays *arrays, uint64_t count, GError **error) {
+    return run_rounds((HostRunner *)base, arrays, NULL, count, error);
+}
+
+static bool host_apply_consecutive(Runner *base, uint32_t x, const SubjectArrays *arrays,
+                                   uint32_t count, GError **error) {
+    return run_rounds((HostRunner *)base, arrays, &x, count, error);
 }
 
 int host_lanes(const Runner *runner) {
@@ -293,4 +306,5 @@ const RunnerMethods host_methods = {
     .open = host_open,
     .close = host_close,
     .apply_all = host_apply,
+    .apply_consecutive = host_apply_consecutive,
 };

@@ -203,8 +203,14 @@ static void opencl_close(Runner *base) {
     g_free(runner->options);
 }
 
-static bool apply_part(OpenclRunner *runner, const SubjectArrays *arrays, uint64_t first,
-                       uint64_t count, GError **error) {
+static uint32_t apply_block(const OpenclRunner *runner) {
+    return MIN(APPLY_BLOCK, runner->base.c->subject.opencl->max_block);
+}
+
+// Applies the function to the inputs that the OpenCL device has, and copies the results to the
+// arrays from element `first` on.
+static bool compute_part(OpenclRunner *runner, const SubjectArrays *arrays, uint64_t first,
+                         uint64_t count, GError **error) {
     const Case *c = runner->base.c;
     Device *device = runner->base.lab->device;
     Elementwise kernel = generated_specialization(&c->subject);
@@ -212,14 +218,10 @@ static bool apply_part(OpenclRunner *runner, const SubjectArrays *arrays, uint64
     Operands operands = {.count = count, .scalars = c->reference.scalars};
     bool ok = true;
     for (int array = 0; ok && array < ARRAY_COUNT; array++) {
-        size_t size = kernel.bytes[array];
         operands.arrays.at[array] = opencl_address(array, 0);
-        ok = array < ARRAY_OUTPUTS
-                 ? opencl_write(runner->connection, array, device, arrays->at[array] + first * size,
-                                count * size, error)
-                 : opencl_reserve(runner->connection, array, count * size, error);
+        ok = opencl_reserve(runner->connection, array, count * kernel.bytes[array], error);
     }
-    uint32_t block = MIN(APPLY_BLOCK, c->subject.opencl->max_block);
+    uint32_t block = apply_block(runner);
     ok = ok && opencl_subject_launch(&runner->base, &kernel, (count - 1) / block + 1, block,
                                      &operands, NULL, error);
     for (int array = ARRAY_OUTPUTS; ok && array < ARRAY_COUNT; array++) {
@@ -233,10 +235,45 @@ static bool apply_part(OpenclRunner *runner, const SubjectArrays *arrays, uint64
 
 static bool opencl_apply(Runner *base, const SubjectArrays *arrays, uint64_t count,
                          GError **error) {
-    for (uint64_t first = 0; first < count; first += APPLIED_AT_ONCE)
-        if (!apply_part((OpenclRunner *)base, arrays, first, MIN(APPLIED_AT_ONCE, count - first),
-                        error))
+    OpenclRunner *runner = (OpenclRunner *)base;
+    const Subject *subject = &base->c->subject;
+    for (uint64_t first = 0; first < count; first += APPLIED_AT_ONCE) {
+        uint64_t part = MIN(APPLIED_AT_ONCE, count - first);
+        for (int i = 0; i < subject->arity; i++) {
+            size_t size = format_bytes(subject_argument(subject, i));
+            if (!opencl_write(runner->connection, i, base->lab->device,
+                              arrays->at[i] + first * size, part * size, error))
+                return false;
+        }
+        if (!compute_part(runner, arrays, first, part, error))
             return false;
+    }
+    return true;
+}
+
+// Gives element i of the first argument the bits x + i, up to the end of the last block.
+static bool write_consecutive(OpenclRunner *runner, uint32_t x, uint32_t count, GError **error) {
+    static const char source[] = "kernel void ulpbench_count(global uint *inputs, ulong x) {\n"
+                                 "    inputs[get_global_id(0)] = x + get_global_id(0);\n"
+                                 "}\n";
+    uint32_t block = apply_block(runner), built = 0;
+    OpenclLaunch launch = {.groups = (count - 1) / block + 1, .block = block};
+    add_argument(&launch, true, 0);
+    add_argument(&launch, false, x);
+    return opencl_reserve(runner->connection, 0, sizeof x * launch.groups * block, error) &&
+           opencl_build(runner->connection, source, "", "ulpbench_count", &built, error) &&
+           opencl_launch(runner->connection, built, &launch, NULL, error);
+}
+
+static bool opencl_apply_consecutive(Runner *base, uint32_t x, const SubjectArrays *arrays,
+                                     uint32_t count, GError **error) {
+    OpenclRunner *runner = (OpenclRunner *)base;
+    for (uint32_t first = 0; first < count; first += APPLIED_AT_ONCE) {
+        uint32_t part = MIN(APPLIED_AT_ONCE, count - first);
+        if (!write_consecutive(runner, x + first, part, error) ||
+            !compute_part(runner, arrays, first, part, error))
+            return false;
+    }
     return true;
 }
 
@@ -250,4 +287,5 @@ const RunnerMethods opencl_methods = {
     .open = opencl_open,
     .close = opencl_close,
     .apply_all = opencl_apply,
+    .apply_consecutive = opencl_apply_consecutive,
 };
