@@ -209,9 +209,11 @@ enum {
     ULP_CHARTS = 1 << 0,  // also draw the charts and report.html, if gnuplot is installed
     ULP_ADD = 1 << 1,     // keep the folder's other cases, as --add
     ULP_REPLACE = 1 << 2, // drop them, as --replace. With neither, losing one is ULP_BAD_INPUT
+    ULP_BRIEF = 1 << 3,   // leave out the large files that say where the errors lie, as --brief
 };
 
-// Writes all of the folder or none of it. `flags` is a sum of the above.
+// Writes all of the folder or none of it. `flags` is a sum of the above. Only ULP_REPLACE lets a
+// case take the place of a different measurement of the same name, such as one over another range.
 ulp_status ulp_result_write(const ulp_result *result, const char *folder, int flags,
                             ulp_error *error);
 

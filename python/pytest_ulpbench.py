@@ -80,11 +80,15 @@ def _xdist_group(node: pytest.Item) -> str:
 
 def _add(result: Result, folder: Path) -> None:
     """Under xdist several processes add to the folder, so they take turns."""
+    from ulpbench import load
+
     folder.mkdir(parents=True, exist_ok=True)
     lock = os.open(folder.parent, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        result.save(folder, charts=False, add=True)
+        # Unlike add=True, this lets a test that now has other inputs replace its own case.
+        whole = load(folder).merged(result) if (folder / "run.csv").exists() else result
+        whole.save(folder, charts=False, replace=True)
     finally:
         os.close(lock)
 

@@ -9,6 +9,8 @@ static const struct {
     {KEYS_FOLDER, {"add", KEY_SWITCH, NULL, "keep the other measurements that the folder holds"}},
     {KEYS_FOLDER, {"replace", KEY_SWITCH, NULL, "drop them"}},
     {KEYS_FOLDER, {"no-charts", KEY_SWITCH, NULL, "write the CSV files alone"}},
+    {KEYS_FOLDER,
+     {"brief", KEY_SWITCH, NULL, "leave out the large files that say where the errors lie"}},
     {KEYS_OUTPUT,
      {"csv", KEY_SWITCH, NULL, "the main table as CSV on standard output, and nothing else there"}},
     {KEYS_OUTPUT, {"quiet", KEY_SWITCH, NULL, "print only failures and errors"}},

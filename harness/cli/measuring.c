@@ -65,8 +65,7 @@ bool check_destination(const Invocation *call, const ResultSet *planned, GError 
     const char *folder = output_folder(call->options);
     SaveMode mode;
     return choose_save_mode(call->options, &mode, error) &&
-           result_folder_check(folder, planned, mode, error) &&
-           result_folder_check_alike(folder, planned, mode, error);
+           result_folder_check(folder, planned, mode, error);
 }
 
 static bool save_results(const Invocation *call, const ResultSet *results, GError **error) {
@@ -74,11 +73,14 @@ static bool save_results(const Invocation *call, const ResultSet *results, GErro
     Observer observer = *context_observer(call->context);
     bool charts = !options_has(call->options, "no-charts") && !observer_interrupted(&observer);
     observer.interrupted = NULL;
+    g_autoptr(ResultSet) brief =
+        options_has(call->options, "brief") ? result_set_abridged(results) : NULL;
     SaveMode mode;
-    g_autofree char *folder = choose_save_mode(call->options, &mode, error)
-                                  ? report_save(results, output_folder(call->options), mode,
-                                                charts ? &(Report){0} : NULL, &observer, error)
-                                  : NULL;
+    g_autofree char *folder =
+        choose_save_mode(call->options, &mode, error)
+            ? report_save(brief ? brief : results, output_folder(call->options), mode,
+                          charts ? &(Report){0} : NULL, &observer, error)
+            : NULL;
     if (!folder)
         return false;
     g_autofree char *page = g_build_filename(folder, "report.html", NULL);

@@ -187,6 +187,21 @@ static void check_binades(CasePair *pair, const Limit *limit) {
         ->example = &worst->worst;
 }
 
+// Without binades, an error may have grown anywhere below the maximum.
+static void check_brief(CasePair *pair) {
+    bool was_brief = case_result_is_brief(pair->before);
+    if ((!was_brief && !case_result_is_brief(pair->after)) || pair->evidence.same_code ||
+        pair->evidence.outputs == OUTPUTS_SAME)
+        return;
+    if (pair->evidence.outputs == OUTPUTS_DIFFER && !isinf(pair->rule.slack[SLACK_BINADE]))
+        pair_find(pair, EFFECT_WORSE, "brief",
+                  "its results changed, and the %s has no rows in binades.csv to compare them by; "
+                  "save it without --brief, or give --allow-binade inf to go by the other figures",
+                  was_brief ? "baseline" : "current run");
+    else
+        pair_find(pair, EFFECT_REMARK, "brief", "no binades to compare");
+}
+
 // A binade's largest error in ULP may be within the absolute limit, and hide others that are not.
 static void check_hidden_absolute(CasePair *pair, const Limit *limit) {
     for (guint i = 0; i < pair->after->binades->len; i++) {
@@ -311,12 +326,9 @@ void pair_check_errors(CasePair *pair) {
     const Limit *limit = &bound.limit;
     if (!bound_parse(before->bound, &bound, NULL))
         bound = (Bound){0};
-    if ((pair->before->binades->len == 0) != (pair->after->binades->len == 0))
-        comparison_note(pair->comparison,
-                        "%s: only one side has it in binades.csv, so its binades are not compared",
-                        pair->before->key);
     check_maxima(pair, limit);
     check_binades(pair, limit);
+    check_brief(pair);
     if (limit->given && (limit->inside.absolute >= 0 || limit->outside.absolute >= 0) &&
         is_fair(pair, &after->worst))
         check_absolute(pair, limit);

@@ -83,8 +83,12 @@ static Change conclude(const CasePair *pair) {
     const Evidence *evidence = &pair->evidence;
     if (has_effect(pair->change, EFFECT_WORSE))
         return CHANGE_WORSE;
+    if (is_let_off(pair))
+        return CHANGE_TOLERATED;
     if (has_effect(pair->change, EFFECT_BETTER))
-        return is_let_off(pair) ? CHANGE_TOLERATED : CHANGE_IMPROVED;
+        return CHANGE_IMPROVED;
+    if (pair->estimate_changed)
+        return CHANGE_TOLERATED;
     if (!pair->before->accuracy && !pair->timings_compared)
         return pair->after && pair->after->accuracy ? CHANGE_NEW : CHANGE_NOT_COMPARED;
     if (!pair->before->accuracy)

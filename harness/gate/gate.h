@@ -33,7 +33,7 @@ typedef enum Change {
     CHANGE_ACCEPTED, // worse or missing, and accepted by a rule
     CHANGE_IMPROVED,
     CHANGE_NEW,
-    CHANGE_TOLERATED, // other results, within the thresholds
+    CHANGE_TOLERATED, // other results or another cost, within the thresholds
     CHANGE_NOT_WORSE, // as far as timings or some of the inputs can tell
     CHANGE_NOT_COMPARED,
     CHANGE_IDENTICAL, // the same code, or the same results for every input

@@ -23,7 +23,7 @@ typedef struct CasePair {
     CaseRule rule;
     Evidence evidence;
     bool has_doubt; // a larger error was found, and proves nothing
-    bool timings_compared;
+    bool timings_compared, estimate_changed;
 } CasePair;
 
 GateFinding *pair_find(CasePair *pair, Effect effect, const char *check, const char *format, ...)

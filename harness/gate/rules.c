@@ -21,6 +21,10 @@ static void rule_free(void *data) {
     g_free(rule);
 }
 
+static bool matches_all(const char *pattern) {
+    return !*pattern || g_str_equal(pattern, "*");
+}
+
 static bool read_slack(Row *row, const SlackName *name, Figure *slack, GError **error) {
     const char *text = row_get(row, name->column);
     if (name->is_percent && g_str_has_suffix(text, "%")) {
@@ -42,17 +46,38 @@ static bool check_acceptance(const Row *row, const Rule *rule, GError **error) {
            error_set(error, ERROR_INPUT, "%s: an accepted change needs a reason", rule->origin);
 }
 
+// A misspelt type or mode would match no case, so that a stricter threshold would not hold. A mode
+// is brought into the one spelling that mode_name() gives.
+static bool read_cases(const Row *row, Rule *rule, GError **error) {
+    if (!matches_all(rule->dtype) && !format_find(rule->dtype)) {
+        g_autoptr(GString) types = g_string_new("not one of *");
+        for (const Format *const *format = format_all; *format; format++)
+            g_string_append_printf(types, ", %s", (*format)->name);
+        return row_refuse(row, "dtype", types->str, error);
+    }
+    Mode mode;
+    if (matches_all(rule->mode))
+        return true;
+    if (!mode_parse(rule->mode, &mode, error)) {
+        g_prefix_error(error, "%s: ", rule->origin);
+        return false;
+    }
+    g_free(rule->mode);
+    rule->mode = mode_name(mode);
+    return true;
+}
+
 static bool read_rule(Row *row, Rule *rule, GError **error) {
     *rule = (Rule){.op = g_strdup(row_get(row, "op")),
-                   .dtype = g_strdup(row_get(row, "dtype")),
-                   .mode = g_strdup(row_get(row, "mode")),
+                   .dtype = g_ascii_strdown(row_get(row, "dtype"), -1),
+                   .mode = g_ascii_strdown(row_get(row, "mode"), -1),
                    .accept = g_ascii_strdown(row_get(row, "accept"), -1),
                    .reason = g_strdup(row_get(row, "reason")),
                    .origin = g_strdup(row_origin(row))};
     bool has_effect = *rule->accept;
     if (!*rule->op)
         return error_set(error, ERROR_INPUT, "%s: op is empty; write * for every op", rule->origin);
-    if (has_effect && !check_acceptance(row, rule, error))
+    if (!read_cases(row, rule, error) || (has_effect && !check_acceptance(row, rule, error)))
         return false;
     for (Slack slack = 0; slack < SLACKS; slack++) {
         if (!read_slack(row, &slack_names[slack], &rule->slack[slack], error))
@@ -81,7 +106,7 @@ Rules *rules_read(const char *path, GError **error) {
 }
 
 static bool matches(const char *pattern, const char *text) {
-    return !*pattern || g_str_equal(pattern, "*") || g_ascii_strcasecmp(pattern, text) == 0;
+    return matches_all(pattern) || g_ascii_strcasecmp(pattern, text) == 0;
 }
 
 // The first 16 hex digits of the hash of a case's code, or "".

@@ -155,16 +155,22 @@ static void check_timings(CasePair *pair, const GPtrArray *before, const GPtrArr
 static void check_estimates(CasePair *pair) {
     const CaseResult *after = result_set_find(pair->comparison->current, pair->before->key);
     Figure then = pair->before->record.estimated_ps, now = after->record.estimated_ps;
-    if (!then.known || !now.known)
+    if (!then.known)
         return;
+    if (!now.known || !case_records_time_alike(&pair->before->record, &after->record)) {
+        pair_find(pair, EFFECT_REMARK, "estimated_ps", "cost not compared: %s",
+                  now.known ? "it was estimated for other inputs" : "there is no new estimate");
+        return;
+    }
     pair->timings_compared = true;
+    pair->estimate_changed = now.value != then.value;
     comparison_note(pair->comparison,
                     "cost is judged by its estimate, from counts of instructions");
     Timed timed = {.slowdown = now.value / then.value - 1};
     Effect effect = is_beyond(pair, &timed, timed.slowdown)    ? EFFECT_WORSE
                     : is_beyond(pair, &timed, -timed.slowdown) ? EFFECT_BETTER
                                                                : EFFECT_REMARK;
-    if (now.value != then.value)
+    if (pair->estimate_changed)
         pair_find(pair, effect, "estimated_ps", "estimated_ps %g -> %g: %.1f%% %s time", then.value,
                   now.value, 100 * fabs(timed.slowdown), timed.slowdown > 0 ? "more" : "less")
             ->is_about_speed = effect != EFFECT_REMARK;

@@ -32,6 +32,8 @@ static void update_case(ResultSet *updated, const CaseResult *before, const Case
         record.launch = before->record.launch;
         result_set_add(updated, &record);
     }
+    if (case_result_is_brief(before))
+        case_result_abridge(result);
     if (before->envelope->len == 0)
         g_ptr_array_set_size(result->envelope, 0);
     // The same results from another device are no change.

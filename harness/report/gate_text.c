@@ -91,17 +91,23 @@ void shown_example_clear(ShownExample *shown) {
     g_free(shown->command);
 }
 
+// A failure has lines of its own, and accuracy has columns. A gain in speed is seen only here.
+static bool is_spelled_out(const GateFinding *finding) {
+    return finding->effect == EFFECT_REMARK ||
+           (finding->effect == EFFECT_BETTER && finding->is_about_speed);
+}
+
 char *case_change_detail(const CaseChange *change) {
     GString *text = g_string_new("");
     Effect chief = change->change == CHANGE_IMPROVED ? EFFECT_BETTER : EFFECT_WORSE;
     for (guint i = 0; i < change->findings->len && change->change != CHANGE_MISSING; i++) {
         const GateFinding *finding = change->findings->pdata[i];
-        if (finding->effect == chief)
+        if (finding->effect == chief && !is_spelled_out(finding))
             g_string_append_printf(text, "%s%s", text->len ? ", " : "", finding->check);
     }
     for (guint i = 0; i < change->findings->len; i++) {
         const GateFinding *finding = change->findings->pdata[i];
-        if (finding->effect == EFFECT_REMARK)
+        if (is_spelled_out(finding))
             g_string_append_printf(text, "%s%s", text->len ? "; " : "", finding->text);
     }
     return g_string_free(text, false);

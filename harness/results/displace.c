@@ -1,6 +1,4 @@
-// A folder has one place for each case, so a run that measures something else under the same key
-// would displace what is there.
-#include "harness/results/result_folder.h"
+#include "harness/results/displace.h"
 
 #include <sys/stat.h>
 
@@ -19,20 +17,22 @@ static const char *describe_part(const CaseRecord *record) {
                                                : NULL;
 }
 
-static const char *describe_other_accuracy(const CaseRecord *old, const CaseRecord *now) {
+static const char *describe_other_accuracy(const CaseRecord *old, const CaseRecord *now,
+                                           bool any_inputs) {
     const char *was = describe_part(old), *is = describe_part(now);
     if (*old->reference && *now->reference && !g_str_equal(old->reference, now->reference))
         return "with another reference";
     if (!g_str_equal(old->ranges, now->ranges))
         return "over another range";
     // A sweep holds all that a sample or a search can find.
-    if (g_strcmp0(was, is) == 0 || (!is && old->measure != MEASURE_CHECK))
+    if (any_inputs || g_strcmp0(was, is) == 0 || (!is && old->measure != MEASURE_CHECK))
         return NULL;
     return was ? was : "at every input";
 }
 
 // NULL if `now` measures the same again. An edited formula or file, or a new library, is the same.
-static const char *describe_other(const CaseResult *earlier, const CaseRecord *now) {
+static const char *describe_other(const CaseResult *earlier, const CaseRecord *now,
+                                  bool any_inputs) {
     const CaseRecord *old = &earlier->record;
     bool partly_stays = (earlier->accuracy && !measure_scores(now->measure)) ||
                         (earlier->speed->len && !measure_times(now->measure));
@@ -44,24 +44,28 @@ static const char *describe_other(const CaseResult *earlier, const CaseRecord *n
         return "of another file";
     if (partly_stays && !g_str_equal(old->formula, now->formula))
         return "of another formula";
-    return earlier->accuracy && measure_scores(now->measure) ? describe_other_accuracy(old, now)
-                                                             : NULL;
+    return earlier->accuracy && measure_scores(now->measure)
+               ? describe_other_accuracy(old, now, any_inputs)
+               : NULL;
 }
 
-bool result_folder_check_alike(const char *folder, const ResultSet *planned, SaveMode mode,
-                               GError **error) {
-    if ((mode != SAVE_GUARDED && mode != SAVE_ADD) || !result_folder_exists(folder))
-        return true;
-    g_autoptr(ResultSet) earlier = result_folder_read((const char *[]){folder, NULL}, error);
-    for (guint i = 0; earlier && i < earlier->cases->len; i++) {
+static bool is_of_gate(const ResultSet *set) {
+    return g_str_has_prefix(set->run.command, "bench gate ");
+}
+
+bool displace_check(const char *folder, const ResultSet *earlier, const ResultSet *planned,
+                    GError **error) {
+    // A gate samples, searches or sweeps a case as it sees fit, and may do otherwise the next time.
+    bool any_inputs = is_of_gate(earlier) && is_of_gate(planned);
+    for (guint i = 0; i < earlier->cases->len; i++) {
         const CaseResult *old = earlier->cases->pdata[i], *now = result_set_find(planned, old->key);
         bool has_both = now && case_result_measured(old) && old->record.measure != MEASURE_UNKNOWN;
-        const char *other = has_both ? describe_other(old, &now->record) : NULL;
+        const char *other = has_both ? describe_other(old, &now->record, any_inputs) : NULL;
         if (other)
             return error_set(error, ERROR_INPUT,
                              "%s holds results for %.80s %s, and not even --add can keep both; use "
                              "another folder, or give --replace to drop what it holds",
                              folder, old->key, other);
     }
-    return earlier != NULL;
+    return true;
 }

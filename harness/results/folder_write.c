@@ -1,5 +1,6 @@
 // Writes result folders, and loses nothing that they held unless told to.
 #include "harness/results/columns.h"
+#include "harness/results/displace.h"
 #include "harness/results/project_path.h"
 #include "harness/results/result_folder.h"
 
@@ -90,7 +91,7 @@ bool result_folder_check(const char *folder, const ResultSet *planned, SaveMode 
                          "%s holds results of another libdevice, %s; add to them with that "
                          "--libdevice, or use another folder",
                          folder, earlier->run.libdevice);
-    return true;
+    return displace_check(folder, earlier, planned, error);
 }
 
 char *result_folder_destination(const char *folder, const ResultSet *results, SaveMode mode) {

@@ -26,14 +26,10 @@ typedef enum SaveMode {
     SAVE_UPDATE,  // the results were made from them, and take their place
 } SaveMode;
 
-// Fails now if a run of the cases in `planned` could not be saved there. Changes nothing.
+// Fails now if a run of the cases in `planned` could not be saved there, or would lose measurements
+// that the mode does not give up. Every writer calls it first. Changes nothing.
 bool result_folder_check(const char *folder, const ResultSet *planned, SaveMode mode,
                          GError **error);
-
-// Fails if one of those cases would take the place of a different measurement with the same key,
-// such as one over another range. It follows result_folder_check.
-bool result_folder_check_alike(const char *folder, const ResultSet *planned, SaveMode mode,
-                               GError **error);
 
 // Where results that are meant for `folder` go: into it, or into its subfolder `incomplete` if
 // their run stopped early and it holds a whole one. The caller frees it.

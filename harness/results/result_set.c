@@ -74,6 +74,13 @@ CaseResult *result_set_put(ResultSet *set, const CaseResult *result) {
     return copy;
 }
 
+bool case_records_time_alike(const CaseRecord *first, const CaseRecord *second) {
+    return g_str_equal(first->ranges, second->ranges) &&
+           g_str_equal(first->typical, second->typical) &&
+           g_str_equal(first->scalars, second->scalars) &&
+           first->distribution == second->distribution;
+}
+
 // The record says which code the accuracy figures are of, so it goes where they go.
 void result_set_merge(ResultSet *set, const CaseResult *result) {
     CaseResult *merged = result_set_find(set, result->key);
@@ -83,8 +90,10 @@ void result_set_merge(ResultSet *set, const CaseResult *result) {
     }
     CaseRecord record = result->accuracy || !merged->accuracy ? result->record : merged->record;
     record.launch = result->speed->len ? result->record.launch : merged->record.launch;
+    // A gate estimates again with the record's inputs, so it cannot keep an estimate for others.
+    const CaseRecord *costed = &(result->record.estimated_ps.known ? result : merged)->record;
     record.estimated_ps =
-        (result->record.estimated_ps.known ? result : merged)->record.estimated_ps;
+        case_records_time_alike(costed, &record) ? costed->estimated_ps : (Figure){0};
     if (result->accuracy)
         case_result_copy_accuracy(merged, result);
     if (result->speed->len)
@@ -172,6 +181,24 @@ void case_result_copy_accuracy(CaseResult *into, const CaseResult *from) {
 
 void case_result_copy_speed(CaseResult *into, const CaseResult *from) {
     copy_records(into, from, RECORD_SPEED);
+}
+
+void case_result_abridge(CaseResult *result) {
+    copy_records(result, NULL, RECORD_BINADE);
+    copy_records(result, NULL, RECORD_HISTOGRAM);
+    copy_records(result, NULL, RECORD_ENVELOPE);
+}
+
+bool case_result_is_brief(const CaseResult *result) {
+    return result->record.measure != MEASURE_UNKNOWN && result->accuracy &&
+           result->accuracy->max_ulp.known && result->binades->len == 0;
+}
+
+ResultSet *result_set_abridged(const ResultSet *set) {
+    ResultSet *brief = result_set_new(&set->run);
+    for (guint i = 0; i < set->cases->len; i++)
+        case_result_abridge(result_set_put(brief, set->cases->pdata[i]));
+    return brief;
 }
 
 bool case_result_measured(const CaseResult *result) {

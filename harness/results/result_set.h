@@ -59,6 +59,12 @@ void result_set_merge(ResultSet *set, const CaseResult *result);
 // Records why the run stopped early, and drops the cases that it did not get to.
 void result_set_mark_incomplete(ResultSet *set, const char *reason);
 
+// A copy whose cases are brief: see case_result_abridge().
+ResultSet *result_set_abridged(const ResultSet *set);
+
+// Whether the costs of two cases are for the same kind of inputs.
+bool case_records_time_alike(const CaseRecord *first, const CaseRecord *second);
+
 // The key of a case. The caller frees it.
 char *case_record_key(const CaseRecord *record);
 
@@ -76,6 +82,10 @@ void case_result_add_speed(CaseResult *result, const SpeedRecord *record);
 // place of its own. `from` may be NULL, for none.
 void case_result_copy_accuracy(CaseResult *into, const CaseResult *from);
 void case_result_copy_speed(CaseResult *into, const CaseResult *from);
+
+// Makes a case brief: drops its binades, histogram and envelope, which are most of its bytes.
+void case_result_abridge(CaseResult *result);
+bool case_result_is_brief(const CaseResult *result);
 
 // Whether it was scored or timed. False for NULL.
 bool case_result_measured(const CaseResult *result);

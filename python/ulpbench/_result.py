@@ -165,11 +165,22 @@ class Result(_Tables):
         handle = _native.new_result(library.ulp_result_renamed, self._handle, name.encode())
         return Result(handle, self._shape)
 
+    def merged(self, other: "Result") -> "Result":
+        """The cases of both results. Where both have a case, `other` wins."""
+        return Result(_native.new_result(library.ulp_result_merge, self._handle, other._handle))
+
     def save(
-        self, folder: Folder, *, charts: bool = True, add: bool = False, replace: bool = False
+        self,
+        folder: Folder,
+        *,
+        charts: bool = True,
+        add: bool = False,
+        replace: bool = False,
+        brief: bool = False,
     ) -> None:
         """Writes a result folder. If it holds other cases, `add` keeps and `replace` drops them."""
         flags = charts * _native.CHARTS + add * _native.ADD + replace * _native.REPLACE
+        flags += brief * _native.BRIEF
         _native.checked(library.ulp_result_write, self._handle, os.fsencode(folder), flags)
 
     def __reduce__(self) -> tuple[Any, ...]:

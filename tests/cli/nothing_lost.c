@@ -101,6 +101,32 @@ TEST(a_file_that_the_user_did_not_name_is_replaced_only_if_it_is_ours) {
     }
 }
 
+TEST(a_gate_displaces_only_what_a_gate_wrote) {
+    assert_script("bench accuracy" QUICK
+                  "--op exp,log --range x=1:3 --out wider && cp -r wider same &&"
+                  "! bench gate two two --out wider && ! bench gate two --out wider --add && "
+                  "diff -r wider same",
+                  0, "over another range");
+    assert_script("cp -r two swept && bench gate two --force --samples 9 --out swept", 2,
+                  "at every input");
+    assert_script("run() { bench gate two --device cpu --force --no-charts --out gated \"$@\"; }; "
+                  "run && run --samples 9 && grep -q sampled gated/accuracy.csv",
+                  0, "");
+}
+
+TEST(a_brief_folder_plots_and_never_passes_a_change_that_it_cannot_see) {
+    assert_script("run() { bench accuracy" QUICK "--ref x --expr \"$@\"; }; "
+                  "run 'm:=x==1 ? 1.01 : x' --brief --out brief && "
+                  "run 'm:=x==2 ? 2.008 : x' --out moved && ls brief | xargs",
+                  0, "accuracy.csv cases.csv faults.csv run.csv\n");
+    assert_script("bench gate brief --device cpu --force && bench plot brief", 0, "1 identical");
+    assert_script("bench gate brief moved", 1, "the baseline has no rows in binades.csv");
+    assert_script("bench gate brief moved --allow-binade inf", 0, "no binades to compare");
+    assert_script("bench gate brief moved --update && ! ls brief/binades.csv && "
+                  "bench gate brief moved",
+                  0, "1 identical");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_command_that_saves_results_keeps_the_others_or_is_told_not_to),
@@ -109,6 +135,8 @@ int main(void) {
         cmocka_unit_test(a_sweep_follows_a_sample_and_an_edit_its_formula),
         cmocka_unit_test(the_default_folder_is_scratch),
         cmocka_unit_test(a_file_that_the_user_did_not_name_is_replaced_only_if_it_is_ours),
+        cmocka_unit_test(a_gate_displaces_only_what_a_gate_wrote),
+        cmocka_unit_test(a_brief_folder_plots_and_never_passes_a_change_that_it_cannot_see),
     };
     return cmocka_run_group_tests(tests, measure_two, NULL);
 }

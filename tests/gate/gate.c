@@ -211,6 +211,9 @@ TEST(a_bad_rule_is_refused) {
         {"op,accept\nasin,missing\n", "line 2: an accepted change needs a reason"},
         {"op,accept,reason\nasin,yes,r\n", "line 2: accept is 'yes'"},
         {"op,alow_ulp\nasin,1\n", "line 2: the rule sets neither"},
+        {"op,mode,allow_ulp\nasin,fastmath,0\n",
+         "line 2: unknown mode 'fastmath': use default, or"},
+        {"op,dtype,allow_ulp\nasin,fp32,0\n", "line 2: dtype is 'fp32', not one of *, "},
         {"op,allow_ulp\nasin,-1\n", "line 2: allow_ulp is '-1'"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -251,6 +254,36 @@ TEST(names_stay_text_in_markdown_and_xml) {
                 g_markup_parse_context_end_parse(parser, NULL));
 }
 
+TEST(a_rule_may_spell_its_mode_in_any_order) {
+    g_auto(Runs) runs = runs_changed("", "max_ulp=3.4");
+    runs.then->record.mode = runs.now->record.mode = (Mode){.ftz = true, .fmad = true};
+    runs_use_rules(&runs, "op,dtype,mode,allow_ulp\nasin,F32,FMAD+ftz,1\n");
+    assert_gate(&runs, "1 changed", "");
+}
+
+TEST(a_change_in_cost_is_never_identical_and_shows_both_figures) {
+    static const char *const cases[][3] = {
+        {"estimated_ps=1", "1 identical", ""},
+        {"estimated_ps=1.02", "1 changed", "estimated_ps 1 -> 1.02: 2.0% more time"},
+        {"estimated_ps=0.5", "1 improved", "estimated_ps 1 -> 0.5: 50.0% less time"},
+        {"estimated_ps=2 ranges=x=1:2", "1 identical", "cost not compared: it was estimated for"},
+        {"estimated_ps=", "1 identical", "cost not compared: there is no new estimate"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Runs) runs = runs_of("asin", "asin");
+        test_set(runs.then, RECORD_CASE, 0, "estimated_ps=1");
+        test_set(runs.now, RECORD_CASE, 0, cases[i][0]);
+        assert_gate(&runs, cases[i][1], "");
+        g_autoptr(Comparison) comparison =
+            gate_compare(runs.before, runs.after, &runs.settings, NULL);
+        g_autofree char *detail = case_change_detail(comparison->cases->pdata[0]);
+        assert_contains(detail, cases[i][2]);
+    }
+    g_auto(Runs) slower = timed("", "gb_per_s=800");
+    slower.settings.slack[SLACK_SLOWDOWN] = 50;
+    assert_gate(&slower, "1 changed", "time +25.0%");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(figures_are_held_to_their_thresholds),
@@ -271,6 +304,8 @@ int main(void) {
         cmocka_unit_test(a_bad_rule_is_refused),
         cmocka_unit_test(an_update_keeps_gpu_timings_and_loses_no_case),
         cmocka_unit_test(names_stay_text_in_markdown_and_xml),
+        cmocka_unit_test(a_rule_may_spell_its_mode_in_any_order),
+        cmocka_unit_test(a_change_in_cost_is_never_identical_and_shows_both_figures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

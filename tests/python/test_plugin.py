@@ -1,6 +1,8 @@
 import subprocess
 
+import numpy as np
 import pytest
+import ulpbench
 
 TESTS = """
 import numpy as np, pytest, ulpbench
@@ -42,3 +44,15 @@ def test_nothing_passes_without_a_baseline(run):
     partial = run(1, "--ulp-baseline", "base")
     partial.assert_outcomes(passed=1, failed=2)
     partial.stdout.fnmatch_lines(["E * has no baseline for this test*"])
+
+
+def test_only_an_update_replaces_a_case_with_other_inputs(pytester):
+    for top in (2, 4):
+        pytester.makepyfile(test_mine=TESTS.format(factor=1).replace("(1, top)", f"(0, {top})"))
+        flags = ("--ulp-baseline", "base", "--ulp-update", "-k", "8")
+        pytester.runpytest_subprocess(*flags).assert_outcomes(passed=1)
+    other = ulpbench.accuracy(np.sqrt, "sqrt(x)", dtype=np.float16, range=(1, 2))
+    with pytest.raises(ulpbench.Error, match="over another range"):
+        other.renamed("test_mine::test_root[8]").save("base", add=True)
+    other.save("small", charts=False, brief=True)
+    assert not (pytester.path / "small/binades.csv").exists()

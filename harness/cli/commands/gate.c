@@ -126,7 +126,6 @@ static bool check_outputs(const Gate *gate, const ResultSet *planned, GError **e
     if (out && is_among(out, gate->baseline_folders))
         return error_set(error, ERROR_INPUT,
                          "--out %s is the baseline; only --update may change it", out);
-    // A hunt decides how each case is measured, so an earlier report need not be alike.
     SaveMode mode;
     if (out && !is_among(out, gate->current_folders) &&
         !(choose_save_mode(gate->options, &mode, error) &&
@@ -185,10 +184,26 @@ static bool read_current(Gate *gate, GError **error) {
     return gate->current && check_outputs(gate, gate->current, error);
 }
 
+// The cases that a repeat would save, as far as is known before it starts.
+static ResultSet *foresee_repeat(const Gate *gate) {
+    ResultSet *planned = result_set_new(&gate->baseline->run);
+    planned->run.command = result_set_keep(planned, options_command_line(gate->options));
+    for (guint i = 0; i < gate->baseline->cases->len; i++) {
+        CaseRecord record = ((const CaseResult *)gate->baseline->cases->pdata[i])->record;
+        if (gate->call->spec->samples.known) {
+            record.samples = gate->call->spec->samples;
+            record.measure = record.measure == MEASURE_SEARCH ? MEASURE_ACCURACY : record.measure;
+        }
+        result_set_add(planned, &record);
+    }
+    return planned;
+}
+
 // Leaves `current` NULL under --dry-run.
 static bool repeat_baseline(Gate *gate, GError **error) {
     const Invocation *call = gate->call;
-    if (!check_outputs(gate, gate->baseline, error))
+    g_autoptr(ResultSet) planned = foresee_repeat(gate);
+    if (!check_outputs(gate, planned, error))
         return false;
     g_autoptr(Plan) plan = repeat_plan(call->context, call->spec, gate->baseline,
                                        options_has(gate->options, "force"), &gate->settings, error);
@@ -268,12 +283,14 @@ static bool save_current(const Gate *gate, GError **error) {
     SaveMode mode;
     if (!folder)
         return true;
+    g_autoptr(ResultSet) brief =
+        options_has(gate->options, "brief") ? result_set_abridged(gate->current) : NULL;
     // A folder that was read keeps its own tables, which may hold more cases than were selected.
     if (is_among(folder, gate->current_folders))
         written =
             report_write(gate->current, &report, folder, observer, error) ? g_strdup(folder) : NULL;
     else if (choose_save_mode(gate->options, &mode, error))
-        written = save(gate, gate->current, folder, mode, &report, error);
+        written = save(gate, brief ? brief : gate->current, folder, mode, &report, error);
     if (written)
         printer_line(gate->call->printer, "Results are in %s", written);
     return written != NULL;

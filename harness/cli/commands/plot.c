@@ -40,8 +40,7 @@ static bool draw(const Invocation *call, const ResultSet *results, const ResultS
                      .in_full = true};
     SaveMode mode;
     if (!choose_save_mode(options, &mode, error) ||
-        (!is_source(out, folders) && !(result_folder_check(out, results, mode, error) &&
-                                       result_folder_check_alike(out, results, mode, error))))
+        (!is_source(out, folders) && !result_folder_check(out, results, mode, error)))
         return false;
     g_autofree char *written =
         is_source(out, folders) ? NULL : report_save(results, out, mode, &report, observer, error);

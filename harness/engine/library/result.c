@@ -200,9 +200,11 @@ ulp_status ulp_result_write(const ulp_result *result, const char *folder, int fl
     if ((flags & ULP_ADD) && (flags & ULP_REPLACE))
         error_format(&failure, ERROR_INPUT, "give ULP_ADD or ULP_REPLACE, not both");
     else if (check_has_cases(result, &failure) && library_require(folder, "the folder", &failure) &&
-             result_folder_check(folder, result->set, mode, &failure))
-        g_free(report_save(result->set, folder, mode, flags & ULP_CHARTS ? &(Report){0} : NULL,
-                           &(Observer){0}, &failure));
+             result_folder_check(folder, result->set, mode, &failure)) {
+        g_autoptr(ResultSet) brief = flags & ULP_BRIEF ? result_set_abridged(result->set) : NULL;
+        g_free(report_save(brief ? brief : result->set, folder, mode,
+                           flags & ULP_CHARTS ? &(Report){0} : NULL, &(Observer){0}, &failure));
+    }
     return library_report(failure, error);
 }
 
