@@ -30,7 +30,7 @@
 extern "C" {
 #endif
 
-#define ULPBENCH_VERSION "0.1.0"
+#define ULPBENCH_VERSION "0.2.0"
 
 // The release of the library that is running, to compare with ULPBENCH_VERSION.
 const char *ulp_version(void);
