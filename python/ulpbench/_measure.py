@@ -22,7 +22,9 @@ Function = Callable[..., Any] | str | os.PathLike[str]
 Reference = str | Sequence[str] | Mapping[str, str] | None
 
 
-def _place(gpu: int) -> str:
+def _place(gpu: int | None) -> str:
+    if gpu is None:
+        return "a device that is not NVIDIA's"
     return "the CPU" if gpu < 0 else f"cuda:{gpu}"
 
 
@@ -174,7 +176,7 @@ def _type_options(ref: Reference, dtype: Any, out_dtype: Any) -> dict[str, Any]:
 
 def _text_option(function: str | os.PathLike[str]) -> dict[str, object]:
     """What the command line would call it: --impl, --op or --expr."""
-    if not isinstance(function, str) or re.search(r"\.(c|cuh?|ptx|ll|bc|so)(:.*)?$", function):
+    if not isinstance(function, str) or re.search(r"\.(cl?|cuh?|ptx|ll|bc|so)(:.*)?$", function):
         return {"impl": function}
     return {"op" if re.fullmatch(r"[a-z]\w+(,\w+)*", function) else "expr": function}
 
