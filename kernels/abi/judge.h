@@ -14,7 +14,7 @@
 typedef struct JudgeShape {
     Format inputs[MAX_ARGUMENTS], output;
     int arity;
-    int flush;
+    int flush, flush_is_free;
     int may_keep_nan; // reference_may_keep_nan
 } JudgeShape;
 

@@ -69,6 +69,14 @@ INLINE bool is_flushable(const Sample *sample) {
     return specialization.flush && sample_is_flushable(INPUT, specialization.arity, sample);
 }
 
+// Whether OpenCL's further ways to flush could excuse a wrong result. MPFR tries those.
+INLINE bool may_be_freely_flushed(const Sample *sample, const Judgement *judgement) {
+    bool is_zero = format_is_zero(OUTPUT, sample->got);
+    if (!is_flushable(sample))
+        return is_zero && judgement->scored && __builtin_fabs(judgement->want) < 0x1p-125;
+    return is_zero || specialization.arity > 1 || format_is_infinite(OUTPUT, sample->got);
+}
+
 // Decided only if every figure but the maxima of `ulp` is.
 INLINE Judgement judge(const JudgeJob *job, const Sample *sample, Interval exact, uint32_t index) {
     if (specialization.may_keep_nan && format_is_nan(OUTPUT, sample->got) &&
@@ -83,6 +91,8 @@ INLINE Judgement judge(const JudgeJob *job, const Sample *sample, Interval exact
             exact = load_estimate(job->flushed_estimates, index);
         judgement = judgement_better(judgement, judgement_flushed(OUTPUT, exact, sample->got));
     }
+    if (specialization.flush_is_free && (judgement.misrounded || judgement.faults))
+        judgement.decided &= !may_be_freely_flushed(sample, &judgement);
     judgement.decided &= judgement_is_sharp(&judgement);
     apply_limit(job, sample, &judgement);
     judgement_apply_course(&judgement, &job->course, format_to_double(OUTPUT, sample->got));
@@ -201,6 +211,7 @@ INLINE void count_result(const JudgeJob *job, ThreadTally *tally, ThreadSpread *
     bool is_ordinary = judgement.decided;
     is_ordinary &= judgement_is_sharp(&judgement);
     is_ordinary &= is_within_any_limit(job, &judgement);
+    is_ordinary &= !(specialization.flush_is_free && format_is_zero(OUTPUT, sample->got));
     is_ordinary &= !course_excludes(&job->course, format_to_double(OUTPUT, sample->got));
     if (is_flushable(sample) || !is_ordinary) {
         judgement = judge(job, sample, exact, index);

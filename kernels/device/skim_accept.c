@@ -61,6 +61,8 @@ INLINE Judgement judge_flat(const SkimJob *job, uint32_t start, const RunModel *
     judgement.decided &= !(specialization.judge.may_keep_nan && judgement.faults);
     judgement.decided &=
         !(FLUSHES && is_imperfect && judgement_may_be_flushed(OUTPUT, model->values, model->bits));
+    judgement.decided &= !(specialization.judge.flush_is_free && judgement.misrounded &&
+                           format_is_zero(OUTPUT, model->bits));
     return judgement;
 }
 

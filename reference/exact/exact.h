@@ -10,7 +10,8 @@ typedef struct Reference {
     const Format *input, *output;
     OwnFormats own;
     Scalars scalars;
-    bool flush; // also score against the function of the flushed inputs
+    bool flush;         // also score against the function of the flushed inputs
+    bool flush_is_free; // with `flush`: in every way that OpenCL allows, not only as NVIDIA does
 } Reference;
 
 static inline const Format *reference_argument(const Reference *reference, int index) {

@@ -159,8 +159,11 @@ static const char *half_words(const BoundQuery *query) {
 static const char *published_words(BoundSet set, const BoundQuery *query) {
     if (!query->format->is_float || is_op(query, "bitcast"))
         return EXACT;
+    // Of the ops that name their rounding, OpenCL has only the conversions, and it may flush one to
+    // f32.
     if (g_regex_match_simple("_r[nzud]$", query->op, 0, 0))
-        return set == BOUNDS_CUDA ? EXACT : NULL;
+        return set == BOUNDS_CUDA || g_regex_match_simple("^[iu]\\d", query->op, 0, 0) ? EXACT
+                                                                                       : NULL;
     if (g_str_has_prefix(query->op, "half_"))
         return set == BOUNDS_OPENCL ? half_words(query) : NULL;
     if (is_op(query, "native_tanh"))

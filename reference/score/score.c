@@ -217,6 +217,61 @@ static bool has_flushable_argument(const Reference *reference, const Sample *sam
     return false;
 }
 
+static bool is_wrong(const Score *score) {
+    return score->misrounded || score->wrong_nan;
+}
+
+static bool is_better(const Score *second, const Score *first) {
+    return (second->scored && second->ulp < first->ulp - ULP_RESOLUTION) ||
+           (has_fault(first) && !has_fault(second));
+}
+
+static Score score_flushed(const Format *format, uint64_t got, const EnclosedScore *finding) {
+    Score score =
+        score_finding(format, got, finding->flushes ? &(EnclosedScore){.want = got} : finding);
+    score.flushed = true;
+    return score;
+}
+
+// In the lowest normal binade, 2^-126 is as many ULP from zero as the binade has values.
+static Score score_freely_flushed(const Format *format, uint64_t got, EnclosedScore finding) {
+    uint64_t least = format_min_normal(format);
+    if (format_is_flushable(format, 1) && format_is_zero(format, got) && !finding.flushes &&
+        format_magnitude(format, finding.want) - least < least) {
+        got = (finding.want & format_sign_bit(format)) | (least - 1);
+        finding.ulp -= copysign((double)least, finding.ulp);
+    }
+    return score_flushed(format, got, &finding);
+}
+
+// Tries each fate of the subnormal arguments from number `next` on.
+static void improve_freely(Evaluator *evaluator, Sample sample, int next, Score *best) {
+    const Reference *reference = evaluator_reference(evaluator);
+    if (!is_wrong(best))
+        return;
+    if (next == reference->formula->arity) {
+        EnclosedScore finding = {0};
+        if (!find(evaluator, &sample, &finding))
+            return;
+        Score score = score_freely_flushed(reference->output, sample.got, finding);
+        *best = !is_wrong(&score) || is_better(&score, best) ? score : *best;
+        return;
+    }
+    const Format *format = reference_argument(reference, next);
+    const uint64_t fates[] = {sample.arguments[next], 0, format_sign_bit(format)};
+    size_t count = format_is_flushable(format, fates[0]) ? G_N_ELEMENTS(fates) : 1;
+    for (size_t i = 0; i < count; i++) {
+        sample.arguments[next] = fates[i];
+        improve_freely(evaluator, sample, next + 1, best);
+    }
+}
+
+static bool may_be_freely_flushed(const Reference *reference, const Sample *sample) {
+    return format_is_zero(reference->output, sample->got) ||
+           (has_flushable_argument(reference, sample) &&
+            (reference->formula->arity > 1 || format_is_infinite(reference->output, sample->got)));
+}
+
 Score score_sample(Evaluator *evaluator, const Sample *sample) {
     const Reference *reference = evaluator_reference(evaluator);
     EnclosedScore finding = {0};
@@ -237,10 +292,9 @@ Score score_sample(Evaluator *evaluator, const Sample *sample) {
         flushed.arguments[k] = format_flush(reference_argument(reference, k), sample->arguments[k]);
     if (has_flushable_argument(reference, sample) && !find(evaluator, &flushed, &finding))
         return (Score){.settled = false};
-    if (finding.flushes)
-        finding = (EnclosedScore){.want = sample->got};
-    Score second = score_finding(reference->output, sample->got, &finding);
-    second.flushed = true;
-    bool closer = second.scored && second.ulp < plain.ulp - ULP_RESOLUTION;
-    return closer || (has_fault(&plain) && !has_fault(&second)) ? second : plain;
+    Score second = score_flushed(reference->output, sample->got, &finding);
+    Score best = is_better(&second, &plain) ? second : plain;
+    if (reference->flush_is_free && may_be_freely_flushed(reference, sample))
+        improve_freely(evaluator, *sample, 0, &best);
+    return best;
 }

@@ -28,6 +28,11 @@ static inline bool score_counts(const Score *score) {
 // 2^-126 in magnitude that is not 0. The second score is kept if it lowers `ulp` by more than
 // ULP_RESOLUTION, or if it has no wrong NaN, infinity or zero sign and the first has one.
 //
+// With `flush_is_free`, a result that is still wrong gets two more chances. Each subnormal argument
+// may stay, or become a zero of either sign; for one argument, only if the result is zero or
+// infinite. And a zero for a value below 2^-125 is scored as if it were just below 2^-126, since a
+// result that its error makes subnormal may be flushed.
+//
 // Where a formula cancels to less than any precision can tell from 0, a zero of either sign is
 // right.
 //

@@ -74,6 +74,19 @@ static void flushing_agrees(void **state) {
     assert_int_equal(screen_compare_quick(*state, coarse).flushed, 0);
 }
 
+// Only OpenCL's rules excuse these: a zero just above the subnormals, and the other infinity.
+static void free_flushing_agrees(void **state) {
+    static const char *const cases[][3] = {{"0*x", "x", "0x1p-126:0x1.004p-126"},
+                                           {"-1/(0*x)", "1/x", "1e-38:1.0007e-38"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Case *c = test_stretch(*state, cases[i][0], cases[i][1], cases[i][2]);
+        c->reference.flush = c->reference.flush_is_free = true;
+        g_autoptr(Accuracy) accuracy = screen_compare(*state, c);
+        Figures total = tally_total(accuracy->tally);
+        assert_int_equal(total.flushed, total.inputs);
+    }
+}
+
 static void a_pole_at_a_flushed_zero_is_screened(void **state) {
     Case *c = test_stretch(*state, "-1/x", "digamma(x)", "1e-38:1.0007e-38");
     c->subject.mode.ftz = c->reference.flush = true;
@@ -173,6 +186,7 @@ int main(void) {
         cmocka_unit_test(samples_with_faults_agree),
         cmocka_unit_test(a_long_reference_agrees),
         cmocka_unit_test(flushing_agrees),
+        cmocka_unit_test(free_flushing_agrees),
         cmocka_unit_test(a_pole_at_a_flushed_zero_is_screened),
         cmocka_unit_test(a_full_list_splits_the_batch),
         cmocka_unit_test(a_reference_beyond_reach_is_left_unsettled),

@@ -29,6 +29,8 @@ TEST(each_set_keeps_its_own_unit) {
     assert_string_equal(opencl("sqrt", &format_f16).words, "1.5 ulp");
     assert_string_equal(opencl("div", &format_f32).words, "2.5 ulp");
     assert_string_equal(opencl("div", &format_f64).words, "0 steps");
+    assert_string_equal(opencl("u32_rd", &format_f32).words, "0 steps");
+    assert_false(opencl("add_rd", &format_f32).limit.given);
     assert_false(opencl("lgamma", &format_f32).limit.given);
     assert_false(opencl("sin", &format_bf16).limit.given);
     BoundQuery query = {"div", &format_f32, .approx_div = true};

@@ -176,6 +176,33 @@ TEST(faults_are_counted_apart) {
     assert_true(s.absolute == DBL_MAX && s.relative == 2);
 }
 
+static Score score_for_opencl(const char *text, const char *at, const char *got) {
+    Reference reference = {
+        .input = &format_f32, .output = &format_f32, .flush = true, .flush_is_free = true};
+    return score_in(reference, text, at, got);
+}
+
+TEST(opencl_may_flush_any_argument_to_either_zero) {
+    static const char *const allowed[][3] = {{"x/y", "1e-40,3e-40", "inf"},
+                                             {"x/y", "1e-40,3e-40", "0"},
+                                             {"1/x", "-1e-38", "inf"},
+                                             {"atan2(x, y)", "-1e-40,-1", "3.14159274"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(allowed); i++) {
+        Score s = score_for_opencl(allowed[i][0], allowed[i][1], allowed[i][2]);
+        assert_true(s.flushed && !s.misrounded && !s.wrong_nan && !s.overflowed);
+        assert_true(score_flushing(allowed[i][0], allowed[i][1], allowed[i][2]).misrounded);
+    }
+    assert_true(score_for_opencl("x/y", "1e-40,3e-40", "2").misrounded);
+    assert_true(score_for_opencl("1/x", "-0", "inf").wrong_inf);
+}
+
+TEST(opencl_may_flush_a_result_that_its_error_makes_subnormal) {
+    Score s = score_for_opencl("x", "-0x1.000006p-126", "0");
+    assert_true(s.flushed && s.misrounded && s.ulp == 3 && s.steps == 4);
+    assert_true(score_for_opencl("x", "0x1p-126", "0").steps == 1);
+    assert_true(score_for_opencl("x", "0x1p-125", "0").ulp == 0x1p23);
+}
+
 TEST(flushing_excuses_only_what_it_explains) {
     Score s = score_flushing("exp(x)", "-100", "0");
     assert_true(s.flushed && s.ulp == 0 && !s.misrounded);
@@ -349,6 +376,8 @@ int main(void) {
         cmocka_unit_test(what_cannot_be_proved_is_not_guessed),
         cmocka_unit_test(faults_are_counted_apart),
         cmocka_unit_test(flushing_excuses_only_what_it_explains),
+        cmocka_unit_test(opencl_may_flush_any_argument_to_either_zero),
+        cmocka_unit_test(opencl_may_flush_a_result_that_its_error_makes_subnormal),
         cmocka_unit_test(random_results_score_as_defined),
         cmocka_unit_test(an_enclosure_is_as_tight_as_asked),
         cmocka_unit_test(fmin_and_fmax_may_give_either_zero),

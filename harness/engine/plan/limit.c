@@ -95,8 +95,10 @@ bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error)
         bound = published_bound(draft, g_str_equal(set, "cuda") ? BOUNDS_CUDA : BOUNDS_OPENCL);
     if (own_limit)
         bound_allow(&bound, or_none(spec->max_ulp), or_none(spec->atol), or_none(spec->rtol));
-    // OpenCL leaves the sign of a flushed zero open.
-    bool keeps_zero_sign = is_plain_op && !draft->planned->c.reference.flush;
+    // OpenCL leaves the sign of a flushed zero open. It prescribes none for tgamma, whose zeros are
+    // all underflows.
+    bool is_open = g_str_equal(set, "opencl") && g_str_equal(draft->function->name, "tgamma");
+    bool keeps_zero_sign = is_plain_op && !draft->planned->c.reference.flush && !is_open;
     planned_case_set_limit(draft->planned, &bound, bound.limit.given && keeps_zero_sign);
     return draft_requirements(draft, error);
 }

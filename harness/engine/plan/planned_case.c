@@ -118,6 +118,7 @@ static bool move_to_opencl(PlannedCase *planned, GError **error) {
     subject->library = NULL;
     planned->c.reference.flush |=
         subject->input != &format_f64 && opencl_subject_may_flush(subject);
+    planned->c.reference.flush_is_free = true;
     return true;
 }
 

@@ -37,6 +37,7 @@ JudgeShape judge_shape(const Case *c) {
     JudgeShape shape = {.output = *c->reference.output,
                         .arity = c->subject.arity,
                         .flush = c->reference.flush,
+                        .flush_is_free = c->reference.flush && c->reference.flush_is_free,
                         .may_keep_nan = reference_may_keep_nan(&c->reference)};
     subject_copy_formats(&c->subject, shape.inputs);
     return shape;
