@@ -96,8 +96,20 @@ TEST(a_function_of_the_users_is_called_or_its_build_log_is_shown) {
     assert_script("bench eval --impl mine.cl:twice --ref 2*x --at 5" POCL, 2, "mine.cl:5:");
     assert_script("bench eval --impl mine.cl:twice -D SHIFT --ref 2*x --dtype f64 --at 5" POCL, 2,
                   "double twice(double)");
+    assert_script("bench eval --impl mine.cl:twice -D SHIFT --ref 2*x --dtype f64 --at 5" POCL, 2,
+                  "types that --dtype");
     assert_script("bench eval --impl mine.cl --ref x --at 5 --device cpu", 2,
                   "give --device opencl");
+}
+
+TEST(a_header_beside_the_file_comes_before_one_in_the_working_folder) {
+    need_pocl();
+    assert_script("mkdir 'own place' more; echo '#define K 3' > k.h\n"
+                  "echo '#define K 2' > 'own place/k.h'; echo '#define M 8' > more/m.h\n"
+                  "printf '#include \"k.h\"\\n#include \"m.h\"\\n"
+                  "float f(float x) { return K * x + M; }' > 'own place/f.cl'\n"
+                  "bench eval --impl 'own place/f.cl' -I more --ref 2*x+8 --at 1 --max-ulp 0" POCL,
+                  0, "0x41200000");
 }
 
 TEST(a_kernel_that_crashes_fails_its_case_alone) {
@@ -167,6 +179,7 @@ int main(void) {
         cmocka_unit_test(a_long_sweep_gives_the_device_the_very_inputs_that_are_judged),
         cmocka_unit_test(views_and_loops_are_verified),
         cmocka_unit_test(a_function_of_the_users_is_called_or_its_build_log_is_shown),
+        cmocka_unit_test(a_header_beside_the_file_comes_before_one_in_the_working_folder),
         cmocka_unit_test(a_kernel_that_crashes_fails_its_case_alone),
         cmocka_unit_test(the_gate_measures_anew_and_keeps_opencl_apart),
         cmocka_unit_test(a_device_can_stand_beside_libraries_and_be_searched),

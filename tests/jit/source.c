@@ -217,6 +217,16 @@ TEST(a_file_may_leave_out_device_and_its_errors_have_their_line) {
     assert_refused(bench_run("ptx --impl %s:f", broken), "broken.cu(2)");
 }
 
+TEST(nvrtc_takes_the_header_beside_the_file) {
+    skip_without(nvrtc_find);
+    assert_script("mkdir own more; echo '#define K 3' | tee k.h > more/k.h\n"
+                  "echo '#define K uint8_t(2)' > own/k.h\n"
+                  "printf '#include <stdint.h>\\n#include \"k.h\"\\n"
+                  "float f(float x) { return K * x; }' > own/f.cu\n"
+                  "bench " EVAL "--impl own/f.cu:f -I more --ref 2*x --at 1 --max-ulp 0",
+                  0, "0x40000000");
+}
+
 TEST(a_wheel_finds_the_libdevice_beside_it) {
     g_autoptr(Libdevice) installed = libdevice_find(NULL, NULL);
     g_autofree char *top = scratch_path("packages");
@@ -243,6 +253,7 @@ int main(void) {
         cmocka_unit_test(nvcc_uses_the_library_that_is_named),
         cmocka_unit_test(nvrtc_alone_compiles_plain_files_and_owns_up_to_its_library),
         cmocka_unit_test(a_file_may_leave_out_device_and_its_errors_have_their_line),
+        cmocka_unit_test(nvrtc_takes_the_header_beside_the_file),
         cmocka_unit_test(a_wheel_finds_the_libdevice_beside_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,9 @@
 
 #include "harness/device/opencl/loader.h"
 
+#include <errno.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     // NVIDIA's platform gives the size of its first-level caches, so at least this is assumed.
@@ -86,8 +88,12 @@ static ClKernel build(const char *source, const char *options, const char *name,
 }
 
 GVariant *opencl_build_task(GVariant *request, GError **error) {
-    const char *source = NULL, *options = NULL, *name = NULL;
-    g_variant_get(request, "(^&ay^&ay^&ay)", &source, &options, &name);
+    const char *source = NULL, *options = NULL, *folder = NULL, *name = NULL;
+    g_variant_get(request, "(^&ay^&ay^&ay^&ay)", &source, &options, &folder, &name);
+    if (chdir(folder) != 0) {
+        error_format(error, ERROR_INPUT, "cannot enter %s: %s", folder, g_strerror(errno));
+        return NULL;
+    }
     worker_blame(ERROR_ENVIRONMENT, "the OpenCL compiler failed");
     ClKernel kernel = build(source, options, name, error);
     if (!kernel)

@@ -31,6 +31,6 @@ typedef struct OpenclBoard {
 // Carries out the command on the board. Its request and result are empty.
 WorkerTask opencl_command_task;
 
-// Takes the source, the options and the kernel's name, and gives the kernel's number.
-#define OPENCL_BUILD_REQUEST "(^ay^ay^ay)"
+// Takes the members of an OpenclProgram, and gives the kernel's number.
+#define OPENCL_BUILD_REQUEST "(^ay^ay^ay^ay)"
 WorkerTask opencl_build_task;

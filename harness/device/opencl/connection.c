@@ -133,19 +133,20 @@ bool opencl_copy(OpenclConnection *connection, int to, int from, size_t bytes, G
     return command(connection, OPENCL_COPY, to, 0, bytes, error);
 }
 
-bool opencl_build(OpenclConnection *connection, const char *source, const char *options,
-                  const char *name, uint32_t *kernel, GError **error) {
-    g_autofree char *key = g_strconcat(options, "\n", source, NULL);
+bool opencl_build(OpenclConnection *connection, const OpenclProgram *program, uint32_t *kernel,
+                  GError **error) {
+    g_autofree char *key = g_strconcat(program->options, "\n", program->source, NULL);
     const uint32_t *known = g_hash_table_lookup(connection->kernels, key);
     if (known) {
         *kernel = *known;
         return true;
     }
+    if (!start(connection, error))
+        return false;
+    GVariant *request = g_variant_new(OPENCL_BUILD_REQUEST, program->source, program->options,
+                                      program->folder, program->kernel_name);
     g_autoptr(GVariant) number =
-        start(connection, error) ? ask(connection, opencl_build_task,
-                                       g_variant_new(OPENCL_BUILD_REQUEST, source, options, name),
-                                       PATIENCE_SECONDS, error)
-                                 : NULL;
+        ask(connection, opencl_build_task, request, PATIENCE_SECONDS, error);
     if (!number)
         return false;
     *kernel = g_variant_get_uint32(number);

@@ -40,10 +40,16 @@ typedef struct OpenclLaunch {
     OpenclArgument arguments[OPENCL_MOST_ARGUMENTS];
 } OpenclLaunch;
 
-// Builds a program, unless the connection has it already, and gives the number of its kernel
-// `name`. One that does not compile is ERROR_INPUT, with the build log.
-bool opencl_build(OpenclConnection *connection, const char *source, const char *options,
-                  const char *name, uint32_t *kernel, GError **error);
+typedef struct OpenclProgram {
+    const char *source, *options;
+    const char *folder; // an absolute path, or "."; the compiler runs there
+    const char *kernel_name;
+} OpenclProgram;
+
+// Builds a program, unless the connection has it already, and gives the number of its kernel. One
+// that does not compile is ERROR_INPUT, with the build log.
+bool opencl_build(OpenclConnection *connection, const OpenclProgram *program, uint32_t *kernel,
+                  GError **error);
 
 // Runs a kernel to its end. Unless `microseconds` is NULL it is timed by its profiling event, and a
 // GPU starts it with a cold cache. A shape that the device refuses is ERROR_INPUT.

@@ -42,6 +42,7 @@ static const char limits[] = "#pragma once\n"
                              "#define DBL_MIN 0x1p-1022\n"
                              "#define DBL_MAX 0x1.fffffffffffffp1023\n";
 static const char integers[] = "#pragma once\n"
+                               "typedef signed char int8_t; typedef unsigned char uint8_t;\n"
                                "typedef short int16_t; typedef unsigned short uint16_t;\n"
                                "typedef int int32_t; typedef unsigned uint32_t;\n"
                                "typedef long long int64_t; typedef unsigned long long uint64_t;\n";
@@ -129,15 +130,19 @@ static char *compile(const char *path, const CudaUnit *unit, GError **error) {
     Nvrtc nvrtc;
     if (!text || !load(path, &nvrtc, error))
         return NULL;
-    g_autofree char *source = g_strconcat(text, unit->appendix, NULL);
+    // NVRTC looks for a header first in the folder of the program's name. The #line keeps that
+    // folder out of messages and of the PTX.
     g_autofree char *name = g_path_get_basename(unit->subject->path);
+    g_autofree char *source = g_strdup_printf(
+        "#line 1 \"%s\"\n%s%s", g_strdelimit(name, "\"\\\n", '_'), text, unit->appendix);
     g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
     cuda_add_options(options, unit);
     tool_add(options, "--device-as-default-execution-space", NULL);
     tool_add_source_options(options, unit->subject, "-I");
     add_toolkit_headers(options, path);
     void *program = NULL;
-    if (nvrtc.create(&program, source, name, G_N_ELEMENTS(headers), headers, header_names) == 0 &&
+    if (nvrtc.create(&program, source, unit->subject->path, G_N_ELEMENTS(headers), headers,
+                     header_names) == 0 &&
         nvrtc.compile(program, (int)options->len, (const char *const *)options->pdata) == 0)
         return fetch(program, nvrtc.ptx_size, nvrtc.ptx);
     g_autofree char *log = fetch(program, nvrtc.log_size, nvrtc.log);

@@ -142,7 +142,8 @@ bool opencl_write_call(const Subject *subject, GString *preamble, GString *body,
     g_autofree char *declaration = g_strdup_printf(
         "%s %s(%s)", returns ? passed_type(&call, subject_output(subject, 0)) : "void", name,
         types->str);
-    g_string_append_printf(preamble, "#line 1 \"ulpbench calls %s\"\n%s;\n", declaration,
-                           declaration);
+    g_string_append_printf(preamble,
+                           "#line 1 \"" OPENCL_CALL_MARK "%s\"\n%s;\n#line 1 \"ulpbench\"\n",
+                           declaration, declaration);
     return true;
 }

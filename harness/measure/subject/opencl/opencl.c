@@ -13,7 +13,7 @@ typedef struct OpenclRunner {
     Runner base;
     OpenclConnection *connection;
     char *function; // all of a program that comes before the kernel
-    char *options;
+    char *options, *folder;
 } OpenclRunner;
 
 static bool check_arrays_and_mode(const Subject *subject, GError **error) {
@@ -67,10 +67,23 @@ bool opencl_subject_may_flush(const Subject *subject) {
     return may_flush;
 }
 
+static char *absolute_path(const char *path) {
+    g_autofree char *here = g_get_current_dir();
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+}
+
 // Not every platform takes quotes, so only a path that needs them has them.
 static void add_folder(GString *options, const char *folder) {
-    const char *quote = strchr(folder, ' ') ? "\"" : "";
-    g_string_append_printf(options, " -I %s%s%s", quote, folder, quote);
+    g_autofree char *path = absolute_path(folder);
+    const char *quote = strchr(path, ' ') ? "\"" : "";
+    g_string_append_printf(options, " -I %s%s%s", quote, path, quote);
+}
+
+// Platforms look for a header in the working folder before any other, so a file is built in its
+// own.
+static char *build_folder(const Subject *subject) {
+    g_autofree char *own = subject->path ? g_path_get_dirname(subject->path) : NULL;
+    return own ? absolute_path(own) : g_strdup(".");
 }
 
 static char *build_options(const Subject *subject) {
@@ -79,9 +92,8 @@ static char *build_options(const Subject *subject) {
         g_string_append(options, " -cl-denorms-are-zero");
     if (subject->mode.fast_math)
         g_string_append(options, " -cl-fast-relaxed-math");
-    g_autofree char *own_folder = subject->path ? g_path_get_dirname(subject->path) : NULL;
-    if (own_folder)
-        add_folder(options, own_folder);
+    if (subject->path)
+        g_string_append(options, " -I .");
     for (const char *const *folder = subject->include_folders; folder && *folder; folder++)
         add_folder(options, *folder);
     return g_string_free(options, false);
@@ -140,6 +152,21 @@ static char *write_program(const OpenclRunner *runner, const Elementwise *kernel
     return g_string_free(text, false);
 }
 
+static bool build(const OpenclRunner *runner, const Elementwise *kernel, uint32_t *built,
+                  GError **error) {
+    g_autofree char *source = write_program(runner, kernel);
+    OpenclProgram program = {source, runner->options, runner->folder, "ulpbench_elementwise"};
+    if (opencl_build(runner->connection, &program, built, error))
+        return true;
+    if (error && strstr((*error)->message, OPENCL_CALL_MARK))
+        g_prefix_error(
+            error,
+            "%s: the function does not have the types that --dtype and --out-dtype give, "
+            "or the arguments of --ref: ",
+            runner->base.c->subject.path);
+    return false;
+}
+
 static void add_argument(OpenclLaunch *launch, bool is_buffer, uint64_t value) {
     launch->arguments[launch->argument_count++] = (OpenclArgument){is_buffer, value};
 }
@@ -171,10 +198,8 @@ bool opencl_subject_launch(Runner *base, const Elementwise *kernel, uint32_t gro
                     OPENCL_MOST_ARGUMENTS);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         add_argument(&launch, false, numbers[i]);
-    g_autofree char *source = write_program(runner, kernel);
     uint32_t built = 0;
-    return opencl_build(runner->connection, source, runner->options, "ulpbench_elementwise", &built,
-                        error) &&
+    return build(runner, kernel, &built, error) &&
            opencl_launch(runner->connection, built, &launch, microseconds, error);
 }
 
@@ -190,6 +215,7 @@ static bool opencl_open(Runner *base, GError **error) {
     runner->connection = opencl_connection_new(jit_workers(base->lab->jit), subject->opencl,
                                                base->lab->timeout_seconds);
     runner->options = build_options(subject);
+    runner->folder = build_folder(subject);
     runner->function = write_function(subject, error);
     if (subject->input == &format_f16 && !subject->opencl->has_f16)
         base->note = "the device has no IEEE arithmetic in f16, so this went through f32";
@@ -201,6 +227,7 @@ static void opencl_close(Runner *base) {
     opencl_connection_free(runner->connection);
     g_free(runner->function);
     g_free(runner->options);
+    g_free(runner->folder);
 }
 
 static uint32_t apply_block(const OpenclRunner *runner) {
@@ -261,7 +288,8 @@ static bool write_consecutive(OpenclRunner *runner, uint32_t x, uint32_t count, 
     add_argument(&launch, true, 0);
     add_argument(&launch, false, x);
     return opencl_reserve(runner->connection, 0, sizeof x * launch.groups * block, error) &&
-           opencl_build(runner->connection, source, "", "ulpbench_count", &built, error) &&
+           opencl_build(runner->connection, &(OpenclProgram){source, "", ".", "ulpbench_count"},
+                        &built, error) &&
            opencl_launch(runner->connection, built, &launch, NULL, error);
 }
 

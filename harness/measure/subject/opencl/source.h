@@ -30,3 +30,6 @@ bool opencl_write_formula(const Subject *subject, GString *body, GError **error)
 
 // For a user's function, whose file goes into `preamble`.
 bool opencl_write_call(const Subject *subject, GString *preamble, GString *body, GError **error);
+
+// In a build log, this starts the place of an error in the declaration that a call expects.
+#define OPENCL_CALL_MARK "ulpbench calls "
