@@ -23,6 +23,8 @@ static void print_values(const Key *flag) {
         printf(" all");
         for (size_t i = 0; i < op_count; i++)
             printf(" %s", ops[i].function.name);
+        for (size_t i = 0; i < opencl_op_count; i++)
+            printf(" %s", opencl_ops[i].function.name);
         for (size_t i = 0; i < named_formula_count; i++)
             printf(" %s", named_formulas[i].name);
     } else if (g_str_has_suffix(flag->name, "dtype")) {

@@ -1,5 +1,6 @@
 // Other compilers' code gives on the CPU device what it gives on a GPU, or the case says that it
 // may not.
+#include "harness/jit/libdevice.h"
 #include "harness/jit/source/toolkit.h"
 #include "tests/support/bench.h"
 
@@ -34,6 +35,15 @@ TEST(cuda_source_is_run_as_ptxas_compiles_it) {
     assert_gives(difference, "0x33800000");
 }
 
+TEST(ptx_says_that_another_libdevice_cannot_change_it) {
+    g_autoptr(Libdevice) installed = libdevice_find(NULL, NULL);
+    g_autoptr(BenchRun) run = bench_run("eval --device cpu --impl " KERNELS
+                                        "t_by_255.ptx --ref x/255 --at 1 --libdevice %s",
+                                        installed->path);
+    assert_status(run, 0);
+    assert_contains(run->err, "--libdevice changes nothing");
+}
+
 TEST(ptx_that_a_gpu_refuses_is_refused) {
     assert_script("bench eval --device cpu --impl $ROOT/" KERNELS
                   "invalid_ftz_f64.ptx --dtype f64 --ref x+x --at 1",
@@ -58,6 +68,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ptx_is_run_as_ptxas_compiles_it),
         cmocka_unit_test(cuda_source_is_run_as_ptxas_compiles_it),
+        cmocka_unit_test(ptx_says_that_another_libdevice_cannot_change_it),
         cmocka_unit_test(ptx_that_a_gpu_refuses_is_refused),
         cmocka_unit_test(a_doubt_is_in_the_note_column),
     };

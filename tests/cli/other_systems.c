@@ -62,6 +62,7 @@ TEST(a_failure_names_its_place_and_values_in_the_arrays) {
         assert_status(run, 1);
         assert_string_equal(bench_cell(run, 0, "max_ulp"), "2097152");
         assert_string_equal(bench_cell(run, 0, "worst_index"), "2");
+        assert_contains(run->err, i < 2 ? " f32 fails" : "f32 against want f64 fails");
         assert_contains(run->err, "(index 2): got 3.5, want 3");
         assert_null(strstr(run->err, "bench eval"));
         g_autofree char *facts = scratch_path("out/run.csv");
@@ -193,6 +194,10 @@ TEST(list_names_ops_bounds_and_what_is_left_out) {
     g_autoptr(BenchRun) text = bench_run("list --bounds opencl");
     assert_contains(text->out, "16 ulp");
     assert_contains(text->out, "gelu_tanh");
+    assert_contains(text->out, "native_powr");
+    assert_null(strstr(table->out, "half_sin"));
+    assert_script("bench list --bounds opencl --csv | grep half_exp,", 0, ",f32,,,8192 ulp,");
+    assert_script("bench list", 0, "such as native_exp");
     g_autoptr(BenchRun) left_out = bench_run("list --left-out --csv");
     assert_contains(left_out->out, "__nv_norm3df");
     assert_null(strstr(left_out->out, "__nv_asinf"));

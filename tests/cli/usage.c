@@ -34,6 +34,8 @@ TEST(bad_usage_gets_one_line) {
         {"--op sin --fetch local", "reused"},
         {"--op sin --dtype f8", "unknown dtype 'f8'"},
         {"--op sin --dtype i32", "sin does not take i32"},
+        {"--op fast_tanh --dtype bf16", "In bf16 that is native_tanh"},
+        {"--op native_tanh", "In f32 that is fast_tanh"},
         {"--op sin --device tpu", "unknown device"},
         {"--op sin --arch sm_91", "sm_91"},
         {"--op sin --jobs 0", "--jobs"},

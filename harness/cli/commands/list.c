@@ -18,7 +18,9 @@ static void add_op(Table *table, const Op *op, BoundSet set) {
     Row *row = table_add_row(table);
     g_autoptr(GString) dtypes = g_string_new("");
     for (const Format *const *format = format_all; *format; format++) {
-        if (!op_takes(op, *format) || ((*format)->is_float && (*format)->width % 16 != 0))
+        bool on_opencl = set == BOUNDS_OPENCL && op->types & OP_OPENCL && *format == &format_f32;
+        if (!(op_takes(op, *format) || on_opencl) ||
+            ((*format)->is_float && (*format)->width % 16 != 0))
             continue;
         g_string_append_printf(dtypes, "%s%s", dtypes->len ? " " : "", (*format)->name);
         g_autofree char *column =
@@ -56,7 +58,7 @@ static void show_ops(const Printer *printer, const Table *table, const char *set
     static const char *const bounds[] = {"bound_f16", "bound_f32", "bound_f64"};
     g_autoptr(Table) shown = table_new("op");
     g_autoptr(Table) ranged = table_new("op");
-    for (size_t i = 0; i < op_count; i++) {
+    for (size_t i = 0; i < table_count(table) - named_formula_count; i++) {
         Row *row = table_add_copy(shown, table_row(table, i));
         for (size_t k = 0; k < G_N_ELEMENTS(bounds); k++) {
             const char *dtype = bounds[k] + strlen("bound_");
@@ -73,8 +75,12 @@ static void show_ops(const Printer *printer, const Table *table, const char *set
                  set);
     printer_table(printer, shown, "op,arguments,dtypes,f16,f32,f64");
     printer_line(printer,
-                 "\nThose that take both f16 and f32, except nextafter and bitcast, also take:\n"
+                 "\nThose that take both f16 and f32, except nextafter, bitcast and native_exp2, "
+                 "also take:\n"
                  "tf32 e4m3 e5m2 e4m3fnuz e5m2fnuz e3m2 e2m3 e2m1 e8m0");
+    if (!g_str_equal(set, "opencl"))
+        printer_line(printer, "\n--device opencl has more, such as native_exp and half_sin: see "
+                              "`bench list --bounds opencl`.");
     if (table_count(ranged) > 0) {
         printer_line(printer, "\nBounds by range:");
         printer_table(printer, ranged, "op,dtype,bound");
@@ -83,7 +89,7 @@ static void show_ops(const Printer *printer, const Table *table, const char *set
 
 static void show_named(const Printer *printer, const Table *table) {
     g_autoptr(Table) shown = table_new("op");
-    for (size_t i = op_count; i < table_count(table); i++)
+    for (size_t i = table_count(table) - named_formula_count; i < table_count(table); i++)
         table_add_copy(shown, table_row(table, i));
     printer_line(printer, "\nNamed formulas, each measured against the true function:");
     printer_table(printer, shown, "op,formula,scalars");
@@ -113,6 +119,8 @@ static bool show_catalog(const Invocation *call, GError **error) {
     g_autoptr(Table) table = table_new(columns);
     for (size_t i = 0; i < op_count; i++)
         add_op(table, &ops[i], g_str_equal(set, "cuda") ? BOUNDS_CUDA : BOUNDS_OPENCL);
+    for (size_t i = 0; g_str_equal(set, "opencl") && i < opencl_op_count; i++)
+        add_op(table, &opencl_ops[i], BOUNDS_OPENCL);
     for (size_t i = 0; i < named_formula_count; i++)
         add_named(table, &named_formulas[i]);
     show_ops(call->printer, table, set);

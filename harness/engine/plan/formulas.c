@@ -105,6 +105,13 @@ static bool refuse_format(CaseDraft *draft, const Op *op, const Format *input, G
     for (const Format *const *format = format_all; *format; format++)
         if (op ? op_takes(op, *format) : (*format)->is_float)
             g_string_append_printf(taken, "%s%s", taken->len ? ", " : "", (*format)->name);
+    if (op && op->types & OP_OPENCL)
+        g_string_append(taken, ", and f32 with --device opencl");
+    // An approximate instruction is fast_NAME in f32, and native_NAME in 16 bits.
+    const char *stem = op ? strchr(op->function.name, '_') : NULL;
+    g_autofree char *twin = g_strconcat(input == &format_f32 ? "fast" : "native", stem, NULL);
+    if (op_find(twin) && op_takes(op_find(twin), input))
+        g_string_append_printf(taken, ". In %s that is %s", input->name, twin);
     return error_set(error, ERROR_INPUT, "%s does not take %s; it takes %s",
                      op ? op->function.name : draft->function->name, input->name, taken->str);
 }

@@ -69,10 +69,13 @@ static NamedFunction from_named(const NamedFormula *named, bool optional) {
 }
 
 static bool refuse_op(const char *name, GError **error) {
-    g_autofree const char **names = g_new0(const char *, op_count + named_formula_count + 2);
+    g_autofree const char **names =
+        g_new0(const char *, op_count + opencl_op_count + named_formula_count + 2);
     size_t count = 0;
     for (size_t i = 0; i < op_count; i++)
         names[count++] = ops[i].function.name;
+    for (size_t i = 0; i < opencl_op_count; i++)
+        names[count++] = opencl_ops[i].function.name;
     for (size_t i = 0; i < named_formula_count; i++)
         names[count++] = named_formulas[i].name;
     names[count] = "all";

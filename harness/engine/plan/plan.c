@@ -3,6 +3,7 @@
 
 #include "harness/engine/context_parts.h"
 #include "harness/engine/plan/libraries.h"
+#include "harness/jit/source_file.h"
 #include "harness/measure/inputs/inputs.h"
 #include "harness/measure/subject/opencl/opencl.h"
 
@@ -325,6 +326,15 @@ static bool check_keys_are_used(const Planner *planner, GError **error) {
            error_set(error, ERROR_INPUT, "%s has a bound for none of these cases", spec->bounds);
 }
 
+static bool is_all_ptx_files(const Plan *plan) {
+    for (guint i = 0; i < plan->cases->len; i++) {
+        const Subject *subject = &plan_case(plan, i)->c.subject;
+        if (subject->kind != SUBJECT_PTX || source_file_is_cuda(subject->path))
+            return false;
+    }
+    return true;
+}
+
 static void give_notices(const Planner *planner) {
     const Observer *observer = context_observer(planner->context);
     const char *bounds = planner->spec->bounds;
@@ -334,6 +344,8 @@ static void give_notices(const Planner *planner) {
             observer_notice(observer, "%s calls the libdevice that is built into %s",
                             plan_case(planner->plan, i)->c.name,
                             plan_case(planner->plan, i)->own_library);
+    if (planner->spec->libdevice && !planner->purpose->compares && is_all_ptx_files(planner->plan))
+        observer_notice(observer, "--libdevice changes nothing: PTX has its math functions in it");
     if (planner->too_large->len)
         observer_notice(observer, "left out, with more than 2^40 inputs:%s",
                         planner->too_large->str);

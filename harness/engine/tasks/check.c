@@ -98,6 +98,12 @@ Plan *check_plan(Context *context, const Spec *spec, const CheckSource *source, 
     c->inputs.samples = source->count;
     if (source->want)
         c->reference.flush = c->subject.mode.ftz && c->subject.output != &format_f64;
+    // A case is listed under the type of its first argument. If that is want, the name says what
+    // was scored.
+    if (source->want && c->subject.arity == 1) {
+        g_autofree char *name = g_strconcat(c->subject.output->name, " against want", NULL);
+        c->name = planned_case_keep(planned, name);
+    }
     Plan *plan = plan_new(spec);
     g_ptr_array_add(plan->cases, g_steal_pointer(&planned));
     return plan;
