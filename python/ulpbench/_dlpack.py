@@ -84,7 +84,7 @@ class LentArray:
         tensor.ndim, tensor.bits, tensor.lanes = 1, 8 * self.item_bytes, 1
         tensor.shape = block + ctypes.sizeof(kind)
         tensor.strides = tensor.shape + ctypes.sizeof(c_int64)
-        (c_int64 * 2).from_address(tensor.shape)[:] = (self.count, 1)
+        (c_int64 * 2).from_address(tensor.shape)[:] = [self.count, 1]
         return _new_capsule(block, _NAME if is_versioned else _LEGACY_NAME, None)
 
 

@@ -55,6 +55,8 @@ TEST(cuda_bounds_are_assumed_only_for_plain_ops) {
     assert_cell("--expr 'asin(x)'", "bound", "");
     assert_cell("--expr 'x+x*x*x/6' --ref 'asin(x)' --bounds opencl", "bound", "4 ulp");
     assert_cell("--op asin", "limit_zero_sign", "yes");
+    assert_cell("--op nextafter --bounds opencl", "bound", "0 steps");
+    assert_cell("--op nextafter --bounds opencl --ftz", "bound", "");
     assert_cell("--op sinpi --bounds opencl", "limit_zero_sign", "yes");
     assert_cell("--op tgamma --bounds opencl", "limit_zero_sign", "");
     assert_cell("--op asin --ftz --max-ulp 4", "limit_zero_sign", "");

@@ -23,6 +23,10 @@ static Bound published_bound(const CaseDraft *draft, BoundSet set) {
     const Op *op = draft->op;
     if (!op || !subject_is_uniform(subject) || subject->output != op_output(op, subject->input))
         return (Bound){0};
+    // OpenCL defines nextafter anew where subnormals are flushed.
+    if (set == BOUNDS_OPENCL && draft->planned->c.reference.flush &&
+        g_str_equal(op->function.name, "nextafter"))
+        return (Bound){0};
     // Under --fast-math, division is the intrinsic's instruction too.
     const char *fast = g_str_equal(op->function.name, "div") ? "fast_div" : op->fast;
     bool is_fast = subject->mode.fast_math && fast && subject->input != &format_f64;
@@ -66,14 +70,12 @@ static bool draft_requirements(const CaseDraft *draft, GError **error) {
     return true;
 }
 
-// The bounds that a plain op has been promised. OpenCL's embedded profile has others, and it
-// defines nextafter anew for a device that flushes subnormals.
+// The bounds that a plain op has been promised. OpenCL's embedded profile has others.
 static const char *promised_set(const CaseDraft *draft) {
     const Case *c = &draft->planned->c;
     if (!c->subject.opencl)
         return "cuda";
-    bool is_redefined = c->reference.flush && g_str_equal(draft->function->name, "nextafter");
-    return c->subject.opencl->is_full_profile && !is_redefined ? "opencl" : "none";
+    return c->subject.opencl->is_full_profile ? "opencl" : "none";
 }
 
 bool draft_limit(const CaseDraft *draft, const BoundsFile *file, GError **error) {
