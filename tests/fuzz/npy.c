@@ -1,15 +1,9 @@
 // .npy files: any bytes are refused, or give as many values as the header says.
 #include "harness/files/npy.h"
-
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    int descriptor = memfd_create("npy", 0);
-    if (write(descriptor, data, size) != (ssize_t)size)
-        abort();
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
+    const char *path = file_of(data, size);
     for (const Format *const *format = format_all; *format; format++) {
         g_autoptr(NpyReader) reader = npy_open(path, NULL);
         if (!reader)
@@ -21,6 +15,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (npy_header_format(npy_header(reader)) == *format && count != npy_header(reader)->count)
             abort();
     }
-    close(descriptor);
     return 0;
 }

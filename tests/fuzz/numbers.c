@@ -2,14 +2,9 @@
 // written.
 #include "support/numbers.h"
 #include "reference/number/value.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-
-static void check(bool holds) {
-    if (!holds)
-        abort();
-}
 
 static void try_count(const char *text) {
     uint64_t count = 0, again = 0;

@@ -1,16 +1,16 @@
 // Result files: any bytes are read or refused, what was read survives being written, and the gate
-// takes it. Form feeds separate the files of a folder, in the order of RecordKind, after run.csv.
+// and the report take it. Form feeds separate the files of a folder, in the order of RecordKind,
+// after run.csv.
+#include "harness/engine/plan/planned_case.h"
+#include "harness/report/charts.h"
 #include "harness/report/gate_text.h"
+#include "harness/report/page.h"
+#include "harness/report/text.h"
 #include "harness/results/columns.h"
 #include "harness/results/result_folder.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <glib/gstdio.h>
-#include <stdlib.h>
-
-static void check(bool holds) {
-    if (!holds)
-        abort();
-}
 
 static void check_round_trip(const Table *table, const char *folder) {
     g_autofree char *path = g_build_filename(folder, "again.csv", NULL);
@@ -29,14 +29,46 @@ static void check_round_trip(const Table *table, const char *folder) {
         }
 }
 
+// The charts are written as scripts, but gnuplot is not run.
+static void try_report(const ResultSet *results, const Comparison *comparison) {
+    g_autoptr(GPtrArray) charts = g_ptr_array_new_with_free_func((GDestroyNotify)chart_free);
+    g_autoptr(GPtrArray) measured = g_ptr_array_new();
+    Gallery gallery = {.current = results, .baseline = results, .charts = charts};
+    chart_add_libraries(&gallery);
+    chart_add_overview(&gallery);
+    chart_add_cost(&gallery);
+    chart_add_candidates(&gallery);
+    for (guint i = 0; i < results->cases->len; i++) {
+        CaseResult *result = results->cases->pdata[i];
+        if (!case_result_measured(result))
+            continue;
+        g_ptr_array_add(measured, result);
+        chart_add_error(&gallery, result);
+        chart_add_signed_error(&gallery, result);
+        chart_add_histogram(&gallery, result);
+        chart_add_bandwidth(&gallery, result);
+        chart_add_heat_map(&gallery, result);
+    }
+    g_ptr_array_set_size(charts, 0);
+    Report report = {.baseline = results, .comparison = comparison};
+    g_autoptr(GString) page = page_build(results, measured, &report, charts);
+    Printer printer = printer_to_string(page);
+    if (comparison)
+        text_comparison(&printer, comparison);
+    check(g_utf8_validate(page->str, -1, NULL));
+}
+
 static void try_folder(const char *folder) {
     g_autoptr(ResultSet) results = result_folder_read((const char *[]){folder, NULL}, NULL);
     if (!results)
         return;
     g_autoptr(Table) accuracy = result_set_table(results, RECORD_ACCURACY);
     check_round_trip(accuracy, folder);
+    for (guint i = 0; i < results->cases->len; i++)
+        planned_case_free(planned_case_from_record(results->cases->pdata[i], NULL, NULL));
     GateSettings settings = gate_settings();
     g_autoptr(Comparison) comparison = gate_compare(results, results, &settings, NULL);
+    try_report(results, comparison);
     if (!comparison)
         return;
     g_autofree char *markdown = comparison_markdown(comparison),
@@ -45,8 +77,8 @@ static void try_folder(const char *folder) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    g_autofree char *text = g_strndup((const char *)data, size);
-    g_auto(GStrv) files = g_strsplit(text ? text : "", "\f", 1 + RECORD_KINDS);
+    g_autofree char *text = text_of(data, size);
+    g_auto(GStrv) files = g_strsplit(text, "\f", 1 + RECORD_KINDS);
     g_autofree char *folder = g_dir_make_tmp("ulpbench-fuzz-XXXXXX", NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     check(folder);
