@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -178,6 +179,8 @@ bool draft_write(const Draft *draft, const char *name, const char *bytes, size_t
     g_autofree char *path = g_build_filename(draft->draft, name, NULL);
     make_subfolder_for(draft->draft, name);
     int number = write_bytes(path, bytes, count);
+    if (number != 0)
+        g_unlink(path);
     return number == 0 || refuse(draft->folder, number, error);
 }
 
@@ -248,13 +251,8 @@ bool folder_is_same(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-bool file_replace(const char *path, const char *text, GError **error) {
-    struct stat status;
-    // A link or a device, such as /dev/stdout, is written through, not replaced.
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        int number = write_bytes(path, text, strlen(text));
-        return number == 0 || refuse(path, number, error);
-    }
+// 0, or the number of the error.
+static int replace_bytes(const char *path, const char *text) {
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *temporary = g_strdup_printf("%s.%08x.part", path, g_random_int());
     int number = g_mkdir_with_parents(parent, 0777) == 0 ? 0 : errno;
@@ -263,5 +261,21 @@ bool file_replace(const char *path, const char *text, GError **error) {
     if (number == 0 && g_rename(temporary, path) != 0)
         number = errno;
     g_unlink(temporary);
+    return number;
+}
+
+// Whether it is a device or a pipe, or stands for a file that is open, as /dev/stdout does.
+static bool is_stream(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return false;
+    return !g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_str_has_prefix(path, "/dev/") ||
+           g_str_has_prefix(path, "/proc/");
+}
+
+bool file_replace(const char *path, const char *text, GError **error) {
+    g_autofree char *target = realpath(path, NULL); // a link stays, and its file is replaced
+    int number = is_stream(path) ? write_bytes(path, text, strlen(text))
+                                 : replace_bytes(target ? target : path, text);
     return number == 0 || refuse(path, number, error);
 }

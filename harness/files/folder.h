@@ -32,6 +32,7 @@ const char *draft_folder(const Draft *draft);
 // The folder that it is for.
 const char *draft_destination(const Draft *draft);
 
+// A file that could not be written whole is left out of the draft.
 bool draft_write(const Draft *draft, const char *name, const char *bytes, size_t count,
                  GError **error);
 

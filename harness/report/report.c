@@ -154,11 +154,13 @@ static bool draw(Drawing *drawing, GError **error) {
         g_ptr_array_set_size(charts, 0);
     }
     g_autoptr(GString) page = page_build(drawing->results, order, drawing->report, charts);
-    bool ok = store(drawing, PAGE_NAME, page, error);
+    g_autoptr(GError) unstored = NULL;
+    bool ok = store(drawing, PAGE_NAME, page, &unstored);
     for (guint i = 0; ok && i < charts->len; i++) {
         const Chart *chart = charts->pdata[i];
         g_autofree char *svg = chart_file(chart, ".svg"), *png = chart_file(chart, ".png");
-        ok = store(drawing, svg, chart->svg, error) && store(drawing, png, chart->png, error);
+        ok = store(drawing, svg, chart->svg, &unstored) &&
+             store(drawing, png, chart->png, &unstored);
     }
     if (drawing->blocked)
         observer_notice(
@@ -166,7 +168,16 @@ static bool draw(Drawing *drawing, GError **error) {
             "%s is not drawn in %s, since a file that bench did not write is in the way",
             drawing->blocked, folder);
     g_free(drawing->blocked);
-    return ok;
+    if (!ok && drawing->report->in_full) {
+        g_propagate_error(error, g_steal_pointer(&unstored));
+        return false;
+    }
+    // A disk that has room for the tables alone costs the pictures, not the run's results.
+    if (!ok)
+        observer_notice(drawing->observer,
+                        "the report is not whole: %s; `bench plot %s` draws it later",
+                        unstored->message, folder);
+    return true;
 }
 
 static bool is_ours(const char *path, const char *name) {

@@ -12,6 +12,9 @@
 
 #define KERNEL_POINTER "ulpbench_kernel"
 
+// nvcc's files for a bare source take 2 MB, and many times that with a framework's headers.
+enum { ROOM_FOR_NVCC = 16 << 20 };
+
 static const CudaCompiler *const compilers[] = {&nvcc_compiler, &nvrtc_compiler};
 
 // One compiler's attempt at a subject.
@@ -233,12 +236,17 @@ bool cuda_compile(const Subject *subject, int arch, CudaCode *code, GError **err
                 subject->path);
         if (done)
             return true;
+        bool has_failed =
+            attempt.is_rejected || (attempt.error && attempt.error->code == ERROR_ENVIRONMENT);
         // An nvcc that cannot run at all says nothing about the file.
         if (attempt.error && (!first || first->code == ERROR_ENVIRONMENT)) {
             g_clear_error(&first);
             first = g_steal_pointer(&attempt.error);
         }
         g_clear_error(&attempt.error);
+        // The next compiler may give other bits, so a full disk must not be what chooses it.
+        if (has_failed && compilers[i] == &nvcc_compiler && !tool_check_room(ROOM_FOR_NVCC, error))
+            return false;
         // The library itself may be what nvcc has rejected.
         if (attempt.is_rejected && subject->library_is_named)
             break;

@@ -164,7 +164,8 @@ static char *compile_cached(const char *folder, GPtrArray *words, const char *id
     g_ptr_array_remove_index(words, words->len - 1);
     tool_add(words, "--ptx", "--keep", NULL);
     g_autofree char *log = tool_run(words, folder, error);
-    if (!log)
+    // A file that ran into the end of the disk must not be cached.
+    if (!log || !tool_check_room(1, error))
         return NULL;
     g_autofree char *output = read_output(folder, UNIT ".ptx");
     char *ptx = without_folder_hash(output ? output : "");

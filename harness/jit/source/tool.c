@@ -1,6 +1,8 @@
 #include "harness/jit/source/tool.h"
 
 #include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 char *tool_first_error(const char *log) {
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
@@ -35,6 +37,17 @@ char *tool_run(const GPtrArray *words, const char *folder, GError **error) {
     g_autofree char *reason = tool_first_error(*log ? log : output);
     error_format(error, ERROR_INPUT, "%s", reason);
     return NULL;
+}
+
+bool tool_check_room(size_t bytes, GError **error) {
+    struct statvfs disk;
+    // A file system with no limit, such as ramfs, counts no blocks.
+    if (statvfs(g_get_tmp_dir(), &disk) != 0 || disk.f_blocks == 0)
+        return true;
+    return (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize >= bytes ||
+           error_set(error, ERROR_ENVIRONMENT,
+                     "%s is too full for the compiler's files; make room, or set TMPDIR",
+                     g_get_tmp_dir());
 }
 
 void tool_add(GPtrArray *words, ...) {

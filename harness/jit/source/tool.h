@@ -16,3 +16,6 @@ void tool_add(GPtrArray *words, ...) G_GNUC_NULL_TERMINATED;
 
 // The first error in a compiler's log, as one line. The caller frees it.
 char *tool_first_error(const char *log);
+
+// Fails, as ERROR_ENVIRONMENT, if fewer bytes than these are free for temporary files.
+bool tool_check_room(size_t bytes, GError **error);
