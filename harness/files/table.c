@@ -97,7 +97,8 @@ Row *table_add_copy(Table *table, const Row *row) {
     }
     copy->path = row->path ? g_string_chunk_insert_const(table->texts, row->path) : NULL;
     copy->line = row->line;
-    copy->comma_is_decimal = row->comma_is_decimal;
+    copy->comma_may_group = row->comma_may_group;
+    copy->point_may_group = row->point_may_group;
     return copy;
 }
 

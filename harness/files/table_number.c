@@ -6,24 +6,33 @@
 #define DIGITS "0123456789"
 #define RESTORE "; if a spreadsheet changed it, import the column as text"
 
-// Whether the one comma could as well separate thousands, as in 1,234.
-static bool could_be_thousands(const char *text, const char *comma) {
+// Whether the one comma or point could as well separate thousands, as in 1,234.
+static bool could_be_thousands(const char *text, const char *mark) {
     text += *text == '-' || *text == '+';
-    return *text != '0' && comma > text && comma - text <= 3 && strlen(comma + 1) == 3 &&
-           strspn(comma + 1, DIGITS) == 3;
+    return *text != '0' && mark > text && mark - text <= 3 && strlen(mark + 1) == 3 &&
+           strspn(mark + 1, DIGITS) == 3;
 }
 
 bool row_numeral(const Row *row, const char *column, Numeral *numeral, GError **error) {
     const char *text = row_get(row, column);
     if (!*text || g_strlcpy(numeral->text, text, sizeof numeral->text) >= sizeof numeral->text)
         return row_refuse(row, column, "which is too long for a number", error);
-    char *comma = strchr(numeral->text, ',');
-    if (comma && !row->comma_is_decimal && could_be_thousands(numeral->text, comma))
+    char *mark = strpbrk(numeral->text, ".,");
+    if (!mark)
+        return true;
+    if (strpbrk(mark + 1, ".,"))
+        return row_refuse(row, column,
+                          "which is not a plain number: it has several points or commas", error);
+    if (*mark == ',' && row->comma_may_group && could_be_thousands(numeral->text, mark))
         return row_refuse(row, column,
                           "where the comma could mark decimals or thousands; use a decimal point",
                           error);
-    if (comma)
-        *comma = '.';
+    if (*mark == '.' && row->point_may_group && could_be_thousands(numeral->text, mark))
+        return row_refuse(row, column,
+                          "where the point could mark decimals or thousands, since the file has "
+                          "decimal commas; use one mark throughout",
+                          error);
+    *mark = '.';
     return true;
 }
 

@@ -7,8 +7,8 @@ struct Table {
     GPtrArray *columns; // of names, owned
     GPtrArray *rows;
     GStringChunk *texts;
-    // Of a table that was read: its header's names by position, "" for none; that row's line; and
-    // what separates the cells.
+    // Of a table that was read: its header's names by position, "" for none; the line where that
+    // row ends; and what separates the cells.
     GPtrArray *header;
     size_t header_line;
     char separator;
@@ -20,7 +20,8 @@ struct Row {
     size_t width;
     const char *path; // where it was read, or NULL
     size_t line;
-    bool comma_is_decimal; // its file is separated by semicolons
+    // Which mark could separate thousands in its file, as in 1,234 or 1.234.
+    bool comma_may_group, point_may_group;
 };
 
 // Points a cell at text that outlives the row.

@@ -13,6 +13,7 @@ enum {
     MAX_ROWS_IN_MEMORY = 4000000,
 };
 #define UNNAMED SIZE_MAX
+#define STRICT_QUOTES (CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI)
 
 typedef struct Reader {
     const char *path;
@@ -48,7 +49,7 @@ static void reader_begin(Reader *reader, unsigned char separator) {
     reader->missing = reader->required[0];
     Row *row = table_add_row(reader->table);
     row->path = reader->path;
-    row->comma_is_decimal = separator == ';';
+    row->comma_may_group = separator != ';';
 }
 
 static void reader_end(Reader *reader) {
@@ -90,8 +91,8 @@ static void on_cell(void *data, size_t length, void *context) {
     if (reader->error)
         return;
     char *text = g_string_chunk_insert_len(reader->texts, length ? data : "", (gssize)length);
-    for (const char *c = text; (c = strchr(c, '\n')); c++)
-        reader->line++;
+    for (const char *c = text; (c = strpbrk(c, "\r\n")); c++)
+        reader->line += c[0] != '\r' || c[1] != '\n';
     reader->text_bytes += length + 1;
     if (reader->cells->len == 0)
         reader->is_comment = strncmp(text, "# ", 2) == 0;
@@ -145,10 +146,10 @@ static void try_header(Reader *reader) {
     if (missing)
         return;
     reader->header = g_steal_pointer(&names);
-    reader->table->header_line = reader->record_line;
+    reader->table->header_line = reader->line;
     map_columns(reader);
     // A title may hold stray quotes; data may not.
-    csv_set_opts(&reader->parser, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
+    csv_set_opts(&reader->parser, STRICT_QUOTES);
 }
 
 // As where files were joined end to end.
@@ -221,6 +222,9 @@ static void feed(Reader *reader, const char *bytes, size_t count) {
 }
 
 static void finish(Reader *reader) {
+    // An open quotation mark in the header would take in every row.
+    if (reader->visit)
+        csv_set_opts(&reader->parser, STRICT_QUOTES);
     if (csv_fini(&reader->parser, on_cell, on_record, reader) != 0)
         refuse(reader, "a quotation mark is never closed; is the file cut short?");
 }
@@ -265,6 +269,11 @@ static bool read_chunk(FILE *file, const char *path, char *chunk, size_t *count,
     return true;
 }
 
+static bool has_decimal_comma(const char *text, unsigned char separator) {
+    return separator != ',' &&
+           g_regex_match_simple("[;\t\r\n]\"?-?\\d+,\\d+[\"eE%;\t\r\n]", text, G_REGEX_RAW, 0);
+}
+
 static bool scan_file(FILE *file, Reader settings, Table *columns, GError **error) {
     g_autofree char *chunk = g_malloc(CHUNK_BYTES + 1);
     size_t count;
@@ -277,6 +286,7 @@ static bool scan_file(FILE *file, Reader settings, Table *columns, GError **erro
         return false;
     g_auto(Reader) reader = settings;
     reader_begin(&reader, separator);
+    table_row(reader.table, 0)->point_may_group = has_decimal_comma(chunk, separator);
     feed(&reader, chunk + mark, count - mark);
     while (count == CHUNK_BYTES && !reader.error &&
            read_chunk(file, reader.path, chunk, &count, &reader.error))

@@ -74,6 +74,16 @@ GBytes *source_file_read_bitcode(const char *path, const char *role, GError **er
     return NULL;
 }
 
+// The caller frees it.
+static char *with_line_feeds(const char *text) {
+    char *copy = g_malloc(strlen(text) + 1), *end = copy;
+    for (; *text; text++)
+        if (text[0] != '\r' || text[1] != '\n')
+            *end++ = *text;
+    *end = '\0';
+    return g_strdelimit(copy, "\r", '\n');
+}
+
 char *source_file_read_text(const char *path, const char *role, GError **error) {
     g_autoptr(GBytes) bytes = source_file_read(path, role, error);
     if (!bytes)
@@ -81,8 +91,8 @@ char *source_file_read_text(const char *path, const char *role, GError **error) 
     size_t size;
     const char *text = g_bytes_get_data(bytes, &size);
     if (strlen(text) + 1 >= size) // NVRTC's PTX ends with a zero byte
-        return g_strdup(g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK)
-                                                                : text);
+        return with_line_feeds(
+            g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text);
     error_format(error, ERROR_INPUT,
                  "cannot use %s %s: it is binary or UTF-16; save it as UTF-8 text", role, path);
     return NULL;

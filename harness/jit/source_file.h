@@ -14,7 +14,8 @@ GBytes *source_file_read_bitcode(const char *path, const char *role, GError **er
 // Whether it starts as bitcode does.
 bool source_file_is_bitcode(GBytes *bytes);
 
-// The same for a file that must be text, without its byte order mark. The caller frees it.
+// The same for a file that must be text. It loses its byte order mark and its lines end in LF, so
+// that it is the same code in every checkout. The caller frees it.
 char *source_file_read_text(const char *path, const char *role, GError **error);
 
 // What a file is, by the ending of its name.

@@ -2,6 +2,8 @@
 #include "harness/results/columns.h"
 #include "harness/results/words.h"
 
+#include <string.h>
+
 static FigureText write_figure(const Column *column, Figure figure) {
     FigureText written = figure_text(figure);
     if (figure.known && column->digits)
@@ -49,6 +51,14 @@ static bool read_enum(const Column *column, const Row *row, const char *word, un
     return row_refuse(row, column->name, choices->str, error);
 }
 
+// A column of keywords may hold lone counts, such as strides, which come back from pandas as 1.0.
+static char *without_zero_fraction(char *word) {
+    char *rest = word + strspn(word, "0123456789");
+    if (rest > word && g_str_equal(rest, ".0"))
+        *rest = '\0';
+    return word;
+}
+
 // The cell is not empty.
 static bool read_cell(const Column *column, const Row *row, void *member, GStringChunk *strings,
                       GError **error) {
@@ -88,8 +98,8 @@ static bool read_cell(const Column *column, const Row *row, void *member, GStrin
         *(const char **)member = g_string_chunk_insert(strings, g_strdelimit(lower, ",", '.'));
         return row_number(row, name, &number, error);
     default:
-        *(const char **)member =
-            g_string_chunk_insert(strings, column->type == CELL_KEYWORD ? lower : text);
+        *(const char **)member = g_string_chunk_insert(
+            strings, column->type == CELL_KEYWORD ? without_zero_fraction(lower) : text);
         return true;
     }
 }

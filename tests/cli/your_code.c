@@ -68,6 +68,17 @@ TEST(a_file_with_a_byte_order_mark_and_crlf_is_the_same_file) {
     assert_cell(bench_run(EVAL "--impl %s --ref x --at 2", path), "got_bits", "0x40000000");
 }
 
+TEST(a_kernel_is_the_same_code_whatever_ends_its_lines) {
+    assert_script("cp \"$ROOT/tests/data/kernels/t_by_255.ptx\" lf.ptx && cp lf.ptx k.ptx && "
+                  "bench accuracy --device cpu --impl k.ptx --ref x/255 --samples 2000 "
+                  "--no-charts --quiet --out lines",
+                  0, "");
+    assert_script("sed 's/$/\\r/' lf.ptx >k.ptx && bench gate lines --device cpu --samples 2000", 0,
+                  "PTX unchanged");
+    assert_script("tr '\\n' '\\r' <lf.ptx >k.ptx && bench gate lines --device cpu --samples 2000",
+                  0, "PTX unchanged");
+}
+
 TEST(ir_that_does_not_fit_is_named) {
     g_autofree char *path = scratch_file("host.ll", host_ir);
     assert_refused(bench_run("ptx --impl %s", path), "choose with FILE:SYMBOL");
@@ -160,6 +171,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(host_ir_gets_the_library_and_the_mode),
         cmocka_unit_test(a_file_with_a_byte_order_mark_and_crlf_is_the_same_file),
+        cmocka_unit_test(a_kernel_is_the_same_code_whatever_ends_its_lines),
         cmocka_unit_test(ir_that_does_not_fit_is_named),
         cmocka_unit_test(a_diff_counts_locates_and_fails),
         cmocka_unit_test(a_product_that_a_loop_could_hoist_is_fused_in_every_kernel),

@@ -57,6 +57,7 @@ TEST(a_damaged_file_is_refused_with_its_line) {
     assert_refused("x,got,note\n1,2,\"a\nb\"\n3\n5,6,\n", "line 4: only 1 of 3");
     assert_refused("x,got,note\n1,2,a\n3,4", "line 3: only 2 of 3 cells; the file is cut short");
     assert_refused("x,got\n1,\"2\n3,4\n", "line 2: a quotation mark is never closed");
+    assert_refused("x,got,\"note\n1,2,a\n", "line 1: a quotation mark is never closed");
 }
 
 TEST(utf16_is_refused_by_name) {
@@ -99,6 +100,19 @@ TEST(mangled_numbers_are_refused) {
 TEST(a_comma_among_semicolons_is_decimal) {
     g_autoptr(Table) table = read_text("a;b\n1,234;2\n", "a", NULL);
     assert_true(number_in(table, "a") == 1.234);
+}
+
+TEST(a_point_among_decimal_commas_could_mark_thousands) {
+    g_autoptr(Table) points = read_text("a;b\n1.125;0.5\n", "a", NULL);
+    assert_true(number_in(points, "a") == 1.125);
+    g_autoptr(Table) mixed = read_text("a;b;c\n1.000;0.125;1.234,5\n2;0,5;3\n", "a", NULL);
+    assert_true(number_in(mixed, "b") == 0.125);
+    g_autoptr(GError) ambiguous = NULL;
+    g_autoptr(GError) grouped = NULL;
+    assert_false(row_numeral(table_row(mixed, 0), "a", &(Numeral){""}, &ambiguous));
+    assert_contains(ambiguous->message, "line 2: a is '1.000', where the point could mark");
+    assert_false(row_numeral(table_row(mixed, 0), "c", &(Numeral){""}, &grouped));
+    assert_contains(grouped->message, "c is '1.234,5'");
 }
 
 static char *write_cell(const char *text) {
@@ -148,6 +162,14 @@ static bool add_x(const Row *row, void *sum, GError **error) {
     return ok;
 }
 
+TEST(a_header_of_several_lines_gains_its_column_at_the_end) {
+    g_autofree char *path = scratch_file("wrapped.csv", "a,\"b\rc\nd\"\n1,2\n");
+    g_autoptr(Table) added = table_new("a");
+    row_set(table_add_row(added), "e", "3");
+    g_autofree char *text = table_text_appended(path, table_row(added, 0), NULL);
+    assert_string_equal(text, "a,\"b\rc\nd\",e\n1,2\n,,3\n");
+}
+
 TEST(a_long_file_is_scanned_across_chunks) {
     g_autoptr(GString) text = g_string_new("x,got\r\n");
     for (int i = 1; i <= 50000; i++)
@@ -168,7 +190,9 @@ int main(void) {
         cmocka_unit_test(utf16_is_refused_by_name),
         cmocka_unit_test(mangled_numbers_are_refused),
         cmocka_unit_test(a_comma_among_semicolons_is_decimal),
+        cmocka_unit_test(a_point_among_decimal_commas_could_mark_thousands),
         cmocka_unit_test(text_is_defused_and_comes_back),
+        cmocka_unit_test(a_header_of_several_lines_gains_its_column_at_the_end),
         cmocka_unit_test(a_long_file_is_scanned_across_chunks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

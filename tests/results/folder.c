@@ -82,6 +82,14 @@ TEST(letter_case_and_decimal_commas_are_restored) {
     assert_true(binade->max_ulp.value == 0.6);
 }
 
+TEST(a_lone_stride_is_the_same_with_a_point) {
+    g_autoptr(ResultSet) timed = test_results("asin");
+    test_add_timing(test_result(timed, 0), "stride=2.0 offset=0.0");
+    const SpeedRecord *speed = test_result(timed, 0)->speed->pdata[0];
+    assert_string_equal(speed->stride, "2");
+    assert_string_equal(speed->offset, "0");
+}
+
 TEST(a_folder_of_shards_reads_as_one) {
     g_autofree char *first = write_cases("shards/1", "asin", NULL);
     g_autofree char *second = write_cases("shards/2", "exp,log", NULL);
@@ -211,6 +219,7 @@ int main(void) {
         cmocka_unit_test(damage_is_refused_with_its_cause),
         cmocka_unit_test(a_case_may_be_deleted_on_purpose),
         cmocka_unit_test(letter_case_and_decimal_commas_are_restored),
+        cmocka_unit_test(a_lone_stride_is_the_same_with_a_point),
         cmocka_unit_test(a_folder_of_shards_reads_as_one),
         cmocka_unit_test(a_new_run_removes_its_own_old_files_and_no_others),
         cmocka_unit_test(a_users_file_under_one_of_our_names_is_not_overwritten),

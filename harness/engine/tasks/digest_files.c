@@ -22,6 +22,8 @@ static bool read_row(const Context *context, const Row *row, GPtrArray *rows, GE
         return false;
     if (inputs < 1 || inputs > SPEC_MOST_SAMPLES)
         return row_refuse(row, "inputs", "not from 1 to 2^40", error);
+    if (is_op && row_is_empty(row, "op"))
+        return row_refuse(row, "op", "", error);
     if (is_op && !mode_parse(row_get(row, "mode"), &mode, NULL))
         return row_refuse(row, "mode", "not one such as default or ftz+fmad", error);
     if (!(is_op ? digest_rows_add_op(rows, context, row_get(row, "op"), row_get(row, "dtype"), mode,
