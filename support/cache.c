@@ -92,9 +92,7 @@ void cache_free(Cache *cache) {
     g_free(cache);
 }
 
-const char *cache_folder(const Cache *cache) {
-    return cache->folder;
-}
+
 
 static char *hash(const char *label, const void *bytes, size_t size) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);

@@ -10,15 +10,3 @@ void error_format(GError **error, ErrorKind kind, const char *format, ...) {
     g_propagate_error(error, g_error_new_valist(error_domain(), (int)kind, format, arguments));
     va_end(arguments);
 }
-
-bool error_take_first(GError **errors, size_t count, GError **error) {
-    bool none = true;
-    for (size_t i = 0; i < count; i++) {
-        if (errors[i] && none) {
-            g_propagate_error(error, g_steal_pointer(&errors[i]));
-            none = false;
-        }
-        g_clear_error(&errors[i]);
-    }
-    return none;
-}

@@ -19,7 +19,3 @@ void error_format(GError **error, ErrorKind kind, const char *format, ...) G_GNU
 
 // Sets the error and is false, so that a function can end with `return error_set(...)`.
 #define error_set(...) (error_format(__VA_ARGS__), false)
-
-// For work that was done in parallel: hands on the first error that is set, and frees the others.
-// True if there was none.
-bool error_take_first(GError **errors, size_t count, GError **error);

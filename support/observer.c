@@ -4,10 +4,14 @@ bool observer_interrupted(const Observer *observer) {
     return observer->interrupted && observer->interrupted(observer->context);
 }
 
+bool observer_check(const Observer *observer, GError **error) {
+    return !observer_interrupted(observer) || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
 bool observer_progress(const Observer *observer, const char *activity, double fraction,
                        GError **error) {
-    if (observer_interrupted(observer))
-        return error_set(error, ERROR_INTERRUPTED, "interrupted");
+    if (!observer_check(observer, error))
+ return false;
     if (observer->progress)
         observer->progress(observer->context, activity, fraction);
     return true;

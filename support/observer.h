@@ -15,6 +15,8 @@ typedef struct Observer {
 bool observer_progress(const Observer *observer, const char *activity, double fraction,
                        GError **error);
 
+// The same without a report.
+bool observer_check(const Observer *observer, GError **error);
 bool observer_interrupted(const Observer *observer);
 
 // Something the user should know that is not an error.

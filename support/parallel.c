@@ -1,6 +1,5 @@
 #include "support/parallel.h"
 
-#include <glib.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -36,4 +35,30 @@ bool parallel_take(WorkQueue *queue, size_t *begin, size_t *end) {
     *begin = atomic_fetch_add(&queue->next, queue->piece);
     *end = MIN(*begin + queue->piece, queue->count);
     return *begin < queue->count;
+}
+
+typedef struct StepRun {
+    ParallelStep *step;
+    void *context;
+    GError **errors; // by index
+    atomic_bool failed;
+} StepRun;
+
+static void take_steps(WorkQueue *queue, void *context) {
+    StepRun *run = context;
+    for (size_t index, end; !run->failed && parallel_take(queue, &index, &end);)
+        if (!run->step(run->context, index, &run->errors[index]))
+            run->failed = true;
+}
+
+bool parallel_steps(int jobs, size_t count, ParallelStep *step, void *context, GError **error) {
+    g_autofree GError **errors = g_new0(GError *, count);
+    StepRun run = {.step = step, .context = context, .errors = errors};
+    parallel_run(jobs, count, 1, take_steps, &run);
+    for (size_t i = 0; i < count; i++) {
+        if (errors[i] && error && !*error)
+            *error = g_steal_pointer(&errors[i]);
+        g_clear_error(&errors[i]);
+    }
+    return !run.failed;
 }

@@ -2,6 +2,7 @@
 // up per-thread state (MPFR's, for one) and then take pieces until none is left.
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -14,3 +15,8 @@ void parallel_run(int jobs, size_t count, size_t piece, ParallelTask *worker, vo
 
 // Takes the next piece, [begin, end). False when none is left.
 bool parallel_take(WorkQueue *queue, size_t *begin, size_t *end);
+
+// The same for a few long steps that may fail, such as compilations. No step is begun once one has
+// failed, and the error is that of the lowest index that did. A step is always given an `error`.
+typedef bool ParallelStep(void *context, size_t index, GError **error);
+bool parallel_steps(int jobs, size_t count, ParallelStep *step, void *context, GError **error);

@@ -41,7 +41,11 @@ Module *lab_load(const Lab *lab, const JitRequest *request, GError **error) {
     if (complete.arch == 0)
         complete.arch = lab->device->info.arch;
     g_autofree char *ptx = jit_compile(lab->jit, &complete, error);
-    return ptx ? device_load(lab->device, ptx, error) : NULL;
+    Module *module = ptx ? device_load(lab->device, ptx, error) : NULL;
+    for (const char *const *name = request->kernels; module && *name; name++)
+        if (!device_kernel(lab->device, module, *name, error))
+            device_unload(lab->device, g_steal_pointer(&module));
+    return module;
 }
 
 static GBytes *request_key(const JitRequest *request) {

@@ -24,7 +24,8 @@ typedef struct Lab {
 void lab_begin(Lab *lab);
 void lab_end(Lab *lab);
 
-// Compiles and loads. An architecture of 0 in the request means the device's. Thread-safe.
+// Compiles and loads, and readies each of the request's kernels, so that no launch has to wait for
+// that. An architecture of 0 in the request means the device's. Thread-safe.
 Module *lab_load(const Lab *lab, const JitRequest *request, GError **error);
 
 // The same for a request without a subject or a stand-in, but compiled once for the lab's life,

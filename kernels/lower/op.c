@@ -274,7 +274,8 @@ static bool lower_native(const Emitter *emitter, const OpCall *call, const Nativ
     return true;
 }
 
-const Op *lower_op_in_mode(const Emitter *emitter, const Op *op, const Format *working) {
+// The op itself, or under --fast-math the intrinsic that takes its place.
+static const Op *op_in_mode(const Emitter *emitter, const Op *op, const Format *working) {
     if (!emitter->mode.fast_math || !op->fast || working != &format_f32)
         return op;
     const Op *fast = op_find(op->fast);
@@ -290,7 +291,7 @@ bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError
         return error_set(error, ERROR_INPUT, "%s does not take %s", call->op->function.name,
                          call->dtype->name);
     OpCall chosen = *call;
-    chosen.op = lower_op_in_mode(emitter, call->op, working_format(call));
+    chosen.op = op_in_mode(emitter, call->op, working_format(call));
     const Native *native =
         find_native(chosen.op, chosen.op == call->op ? call->dtype : working_format(call));
     if (native)

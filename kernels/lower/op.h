@@ -15,8 +15,7 @@ typedef struct OpCall {
 // lacks is an error.
 bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError **error);
 
-// The op itself, or under --fast-math the intrinsic that takes its place.
-const Op *lower_op_in_mode(const Emitter *emitter, const Op *op, const Format *working);
+
 
 // For an op that is one instruction on two 16-bit values, its result on the word `pair`; else NULL.
 LLVMValueRef lower_op_packed(const Emitter *emitter, const Op *op, const Format *dtype,

@@ -121,7 +121,7 @@ static void blame_death(const Worker *worker, const char *reason, GError **error
 
 // Ticks are counted, and not time, so that a job which was suspended does not run out of it.
 static bool await_message(const Worker *worker, double seconds, GError **error) {
-    for (long ticks = 0; !observer_interrupted(worker->observer);) {
+    for (long ticks = 0; observer_check(worker->observer, error);) {
         int ready = poll(&(struct pollfd){worker->socket, POLLIN, 0}, 1, TICK_MILLISECONDS);
         if (ready > 0)
             return true;
@@ -132,7 +132,7 @@ static bool await_message(const Worker *worker, double seconds, GError **error) 
             return false;
         }
     }
-    return error_set(error, ERROR_INTERRUPTED, "interrupted");
+    return false;
 }
 
 GVariant *worker_await(Worker *worker, double seconds, GError **error) {

@@ -129,9 +129,6 @@ static bool run_diff(Invocation *call, GError **error) {
         return false;
     if (options_has(options, "dry-run"))
         return preview_plan(call, plan, error);
-    const char *folder = options_text(options, "out");
-    if (folder && !folder_check_writable(folder, error))
-        return false;
     g_autoptr(GArray) diffs = case_diffs_new();
     bool finished = diff_plan(call->context, call->spec, plan, &alternative, diffs, error);
     // The cases before an error are still shown.

@@ -5,7 +5,6 @@
 #include "kernels/ops.h"
 #include "support/parallel.h"
 
-#include <stdatomic.h>
 
 enum { BINADE_BITS = 23, BINADES = 512 };
 
@@ -76,7 +75,6 @@ typedef struct Computation {
     GPtrArray *rows;
     pthread_mutex_t device_lock; // also of `finished`
     size_t finished;
-    _Atomic(GError *) error;
 } Computation;
 
 static bool have_same_code(const GPtrArray *rows, size_t a, size_t b) {
@@ -108,19 +106,14 @@ static bool compute_group(Computation *work, size_t first, GError **error) {
     return done;
 }
 
-static void compute_groups(WorkQueue *queue, void *data) {
+static bool compute_row(void *data, size_t index, GError **error) {
     Computation *work = data;
-    size_t index, end;
-    while (!work->error && parallel_take(queue, &index, &end)) {
-        GError *error = NULL, *none = NULL;
-        if ((index > 0 && have_same_code(work->rows, index - 1, index)) ||
-            compute_group(work, index, &error))
-            continue;
-        if (error->code != ERROR_INTERRUPTED)
-            g_prefix_error(&error, "%.80s: ", ((const DigestRow *)work->rows->pdata[index])->name);
-        if (!atomic_compare_exchange_strong(&work->error, &none, error))
-            g_error_free(error);
-    }
+    if ((index > 0 && have_same_code(work->rows, index - 1, index)) ||
+        compute_group(work, index, error))
+        return true;
+    if ((*error)->code != ERROR_INTERRUPTED)
+        g_prefix_error(error, "%.80s: ", ((const DigestRow *)work->rows->pdata[index])->name);
+    return false;
 }
 
 bool digests_compute(const Context *context, GPtrArray *rows, GError **error) {
@@ -132,8 +125,5 @@ bool digests_compute(const Context *context, GPtrArray *rows, GError **error) {
                         .rows = rows,
                         .device_lock = PTHREAD_MUTEX_INITIALIZER};
     work.lab.observer.progress = NULL;
-    parallel_run(work.lab.jobs, rows->len, 1, compute_groups, &work);
-    if (work.error)
-        g_propagate_error(error, work.error);
-    return !work.error;
+    return parallel_steps(work.lab.jobs, rows->len, compute_row, &work, error);
 }

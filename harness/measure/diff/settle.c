@@ -96,6 +96,5 @@ bool diff_settle(const Lab *lab, const Reference *reference, const Disagreement 
     parallel_run(lab->jobs, count, PIECE, rank_pieces, &ranking);
     for (int i = 0; i < RANK_COUNT; i++)
         standings[i] = ranking.standings[i];
-    return !observer_interrupted(&lab->observer) ||
-           error_set(error, ERROR_INTERRUPTED, "interrupted");
+    return observer_check(&lab->observer, error);
 }

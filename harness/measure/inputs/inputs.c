@@ -156,6 +156,18 @@ Sample inputs_at(const Inputs *inputs, uint64_t index) {
     return sample;
 }
 
+Sample *inputs_draw(const Case *c, InputPlan plan) {
+    Case sampled = *c;
+    sampled.inputs = plan;
+    memcpy(sampled.inputs.ranges, c->inputs.ranges, sizeof plan.ranges);
+    g_autoptr(Inputs) inputs = inputs_new(&sampled, NULL);
+    g_assert(inputs);
+    Sample *samples = g_new(Sample, plan.samples);
+    for (uint64_t i = 0; i < plan.samples; i++)
+        samples[i] = inputs_at(inputs, i);
+    return samples;
+}
+
 uint64_t inputs_consecutive(const Inputs *inputs, uint64_t index) {
     const ValueSet *set = &inputs->sampler.sets[0];
     return (index < set->clear_count ? set->clear_count : set->count) - index;
@@ -171,8 +183,7 @@ static Module *generator(const Inputs *inputs, const Lab *lab, GError **error) {
 }
 
 bool inputs_prepare(const Inputs *inputs, const Lab *lab, GError **error) {
-    Module *module = generator(inputs, lab, error);
-    return module && device_kernel(lab->device, module, "generate", error);
+    return generator(inputs, lab, error) != NULL;
 }
 
 bool inputs_generate(const Inputs *inputs, const Lab *lab, uint64_t first, uint64_t count,

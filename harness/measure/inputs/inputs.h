@@ -22,6 +22,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inputs, inputs_free)
 // Input number `index`, with `got` 0.
 Sample inputs_at(const Inputs *inputs, uint64_t index);
 
+// All of a small sample, which `plan` describes in place of the case's own. It keeps to the case's
+// ranges. The caller frees the array.
+Sample *inputs_draw(const Case *c, InputPlan plan);
+
 // In an exhaustive sweep of one argument: how many inputs from number `index` on have consecutive
 // bits and one sign.
 uint64_t inputs_consecutive(const Inputs *inputs, uint64_t index);

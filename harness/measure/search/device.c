@@ -9,7 +9,7 @@ struct Prober {
     Device *device;
     Runner *runner;
     Module *module;
-    Kernel *fused, *generate, *score; // the first, or the other two
+    bool is_fused; // one kernel does it all, so no results pass through memory
 
     DeviceAddress probes, findings;
     DeviceAddress context; // the scalars for the fused kernel, or where the arrays are
@@ -37,16 +37,8 @@ Prober *prober_new(const Lab *lab, const Case *c, Runner *runner, GError **error
         return NULL;
 
     Prober *prober = g_new(Prober, 1);
-    *prober = (Prober){.c = c, .device = lab->device, .runner = runner, .module = module};
-    Kernel **kernels[] = {fused ? &prober->fused : &prober->generate, &prober->score};
-    for (int i = 0; i < (fused ? 1 : 2); i++) {
-        *kernels[i] = device_kernel(lab->device, module, request.kernels[i], error);
-        if (!*kernels[i]) {
-            prober_free(prober);
-            return NULL;
-        }
-    }
-    return prober;
+    *prober = (Prober){.c = c, .device = lab->device, .runner = runner, .module = module, .is_fused = fused};
+return prober;
 }
 
 void prober_free(Prober *prober) {
@@ -72,7 +64,7 @@ static bool allocate(Prober *prober, GError **error) {
         !device_allocate(device, PROBER_MAX_PROBES * sizeof(SearchFinding), &prober->findings,
                          error))
         return false;
-    if (prober->fused)
+    if (prober->is_fused)
         return place_context(prober, &reference->scalars, sizeof reference->scalars, error);
 
     prober->batch = batch_new(device, &prober->c->subject, PROBER_MAX_INPUTS, error);
@@ -81,7 +73,7 @@ static bool allocate(Prober *prober, GError **error) {
 
 // Runs a kernel over probes [first, first + count), each shared by enough blocks to fill the
 // device several times over, so that uneven probes even out.
-static bool launch(Prober *prober, Kernel *kernel, const SearchProbe *probes, size_t first,
+static bool launch(Prober *prober, const char *name, const SearchProbe *probes, size_t first,
                    size_t count, GError **error) {
     size_t most_runs = 1;
     for (size_t i = first; i < first + count; i++)
@@ -91,8 +83,9 @@ static bool launch(Prober *prober, Kernel *kernel, const SearchProbe *probes, si
     DeviceAddress probes_at = prober->probes + first * sizeof(SearchProbe);
     DeviceAddress findings_at = prober->findings + first * sizeof(SearchFinding);
     void *arguments[] = {&probes_at, &findings_at, &parts, &prober->context};
-    Launch shape = {kernel, (uint32_t)count * parts, BLOCK, arguments, 0};
-    return device_launch(prober->device, &shape, error);
+    Kernel *kernel = device_kernel(prober->device, prober->module, name, error);
+Launch shape = {kernel, (uint32_t)count * parts, BLOCK, arguments, 0};
+ return kernel && device_launch(prober->device, &shape, error);
 }
 
 // Packs the probes into batches that fit the arrays. A batch starts at each offset of 0.
@@ -112,9 +105,9 @@ static bool launch_buffered(Prober *prober, const SearchProbe *probes, size_t co
         for (end = first + 1; end < count && probes[end].offset > 0;)
             end++;
         uint64_t inputs = probes[end - 1].offset + search_walk_count(&probes[end - 1].walk);
-        if (!launch(prober, prober->generate, probes, first, end - first, error) ||
+        if (!launch(prober, "search_generate", probes, first, end - first, error) ||
             !runner_apply(prober->runner, &prober->batch->arrays, inputs, error) ||
-            !launch(prober, prober->score, probes, first, end - first, error))
+            !launch(prober, "search_score", probes, first, end - first, error))
             return false;
     }
     return true;
@@ -129,7 +122,7 @@ bool prober_launch(Prober *prober, SearchProbe *probes, size_t count, GError **e
     if (!device_upload(prober->device, prober->probes, probes, count * sizeof *probes, error) ||
         !device_fill(prober->device, prober->findings, 0, count * sizeof(SearchFinding), error))
         return false;
-    return prober->fused ? launch(prober, prober->fused, probes, 0, count, error)
+    return prober->is_fused ? launch(prober, "search_fused", probes, 0, count, error)
                          : launch_buffered(prober, probes, count, error);
 }
 

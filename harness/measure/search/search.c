@@ -9,7 +9,6 @@
 #include "harness/measure/search/ledger.h"
 #include "harness/measure/search/memo.h"
 #include "harness/measure/search/trial.h"
-#include "reference/number/value.h"
 #include "support/parallel.h"
 
 #include <inttypes.h>
@@ -214,13 +213,8 @@ static char *describe_worst(const SearchRun *hunt) {
     const Witness *worst = &hunt->ledger.worst;
     if (!worst->found)
         return g_strdup("searching");
-    GString *text = g_string_new("");
-    g_string_printf(text, "%.5g ULP at ", worst->score.ulp);
-    for (int i = 0; i < hunt->search->c->subject.arity; i++)
-        g_string_append_printf(
-            text, "%s%s", i ? "," : "",
-            value_text(hunt->search->c->reference.input, worst->sample.arguments[i]).text);
-    return g_string_free(text, false);
+    g_autofree char *at = sample_text(&hunt->search->c->subject, &worst->sample);
+    return g_strdup_printf("%.5g ULP at %s", worst->score.ulp, at);
 }
 
 static void trace_worst(const SearchRun *hunt, const Order *order) {

@@ -41,14 +41,8 @@ static bool lay_out(Counting *counting, const Case *c, GError **error) {
                                        &operands->arrays.at[array], error))
             return false;
     }
-    Case timed = workload_case(c, operands->count);
-    g_autoptr(Inputs) inputs = inputs_new(&timed, error);
-    if (!inputs)
-        return false;
-    g_autofree Sample *samples = g_new(Sample, operands->count);
-    for (uint64_t i = 0; i < operands->count; i++)
-        samples[i] = inputs_at(inputs, i);
-    Arrays arguments = {0};
+    g_autofree Sample *samples = inputs_draw(c, workload_case(c, operands->count).inputs);
+Arrays arguments = {0};
     memcpy(arguments.arguments, operands->arrays.at, sizeof arguments.arguments);
     return batch_upload(counting->device, &c->subject, &arguments, samples, operands->count, error);
 }

@@ -17,14 +17,8 @@ static bool time_once(void *runner, size_t candidate G_GNUC_UNUSED, double *micr
 }
 
 Speed *host_speed_measure(const Case *c, Runner *runner, GError **error) {
-    Case timed = workload_case(c, HOST_TIMED_ELEMENTS);
-    g_autoptr(Inputs) inputs = inputs_new(&timed, error);
-    if (!inputs)
-        return NULL;
-    g_autofree Sample *samples = g_new(Sample, HOST_TIMED_ELEMENTS);
-    for (size_t i = 0; i < HOST_TIMED_ELEMENTS; i++)
-        samples[i] = inputs_at(inputs, i);
-    uint32_t lanes = (uint32_t)host_lanes(runner);
+    g_autofree Sample *samples = inputs_draw(c, workload_case(c, HOST_TIMED_ELEMENTS).inputs);
+uint32_t lanes = (uint32_t)host_lanes(runner);
     SpeedRow row = {.size = HOST_TIMED_ELEMENTS, .kernel_width = lanes, .standing = PLACE_BEST};
     if (!runner_evaluate(runner, samples, HOST_TIMED_ELEMENTS, error) ||
         !timing_sample(&budget, 1, time_once, runner, &row.timing, error))

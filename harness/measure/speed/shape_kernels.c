@@ -9,7 +9,6 @@ typedef struct Compiled {
     Elementwise specialization;
     Module *module; // NULL for a copy, which is the lab's
     Kernel *kernel;
-    GError *error;
 } Compiled;
 
 struct ShapeKernels {
@@ -51,10 +50,8 @@ static Compiled *compiled_at(const ShapeKernels *kernels, size_t index) {
 void shape_kernels_free(ShapeKernels *kernels) {
     if (!kernels)
         return;
-    for (size_t i = 0; i < kernels->compiled->len; i++) {
-        device_unload(kernels->lab->device, compiled_at(kernels, i)->module);
-        g_clear_error(&compiled_at(kernels, i)->error);
-    }
+    for (size_t i = 0; i < kernels->compiled->len; i++)
+ device_unload(kernels->lab->device, compiled_at(kernels, i)->module);
     g_array_unref(kernels->compiled);
     g_free(kernels);
 }
@@ -72,33 +69,24 @@ void shape_kernels_want(ShapeKernels *kernels, const Elementwise *kernel) {
         g_array_append_val(kernels->compiled, wanted);
 }
 
-static void compile_some(WorkQueue *queue, void *context) {
+static bool compile_one(void *context, size_t index, GError **error) {
     const ShapeKernels *kernels = context;
     const Lab *lab = kernels->lab;
-    for (size_t index, end; parallel_take(queue, &index, &end);) {
-        Compiled *compiled = compiled_at(kernels, index);
-        if (compiled->kernel ||
-            !observer_progress(&lab->observer, "compiling launch shapes",
-                               (double)index / kernels->compiled->len, &compiled->error))
-            continue;
-        JitRequest request = request_for(kernels->subject, &compiled->specialization);
-        Module *module = request.subject ? lab_load(lab, &request, &compiled->error)
-                                         : lab_load_shared(lab, &request, &compiled->error);
-        compiled->module = request.subject ? module : NULL;
-        if (module)
-            compiled->kernel = device_kernel(lab->device, module, names[0], &compiled->error);
-    }
+    Compiled *compiled = compiled_at(kernels, index);
+    if (compiled->kernel)
+        return true;
+    if (!observer_progress(&lab->observer, "compiling launch shapes",
+                           (double)index / kernels->compiled->len, error))
+        return false;
+    JitRequest request = request_for(kernels->subject, &compiled->specialization);
+    Module *module = (request.subject ? lab_load : lab_load_shared)(lab, &request, error);
+    compiled->module = request.subject ? module : NULL;
+    compiled->kernel = module ? device_kernel(lab->device, module, names[0], error) : NULL;
+    return compiled->kernel;
 }
 
 bool shape_kernels_compile(ShapeKernels *kernels, GError **error) {
-    parallel_run(kernels->lab->jobs, kernels->compiled->len, 1, compile_some, kernels);
-    for (size_t i = 0; i < kernels->compiled->len; i++) {
-        if (compiled_at(kernels, i)->error) {
-            g_propagate_error(error, g_steal_pointer(&compiled_at(kernels, i)->error));
-            return false;
-        }
-    }
-    return true;
+    return parallel_steps(kernels->lab->jobs, kernels->compiled->len, compile_one, kernels, error);
 }
 
 bool shape_kernels_run(const ShapeKernels *kernels, const Geometry *geometry, Operands operands,

@@ -1,5 +1,6 @@
 // Finds where the members of a struct are, when a kernel takes one by value.
 #include "harness/measure/subject/user_signature.h"
+#include "harness/measure/subject/user_launch.h"
 
 #include <string.h>
 
@@ -30,10 +31,6 @@ const PtxType *signature_loaded_type(const PtxFunction *entry, const PtxVariable
     return NULL;
 }
 
-static size_t align_up(size_t offset, size_t alignment) {
-    return (offset + alignment - 1) / alignment * alignment;
-}
-
 // Places the members from `index` on, after `end` bytes. A layout scores for each member that the
 // kernel loads where it lies, and more if it loads just that many bytes. Among equals the first
 // wins.
@@ -41,7 +38,7 @@ static void place(StructSearch *search, size_t index, size_t end, size_t alignme
     if (end > search->bytes)
         return;
     if (index == search->count) {
-        if (align_up(end, alignment) == search->bytes && score > search->best_score) {
+        if (round_up(end, alignment) == search->bytes && score > search->best_score) {
             search->best_score = score;
             memcpy(search->best, search->trial, search->count * sizeof(Binding));
         }
@@ -54,7 +51,7 @@ static void place(StructSearch *search, size_t index, size_t end, size_t alignme
         Binding *trial = &search->trial[index];
         *trial = *member;
         trial->bytes = member->bytes ? member->bytes : sizes[i];
-        trial->offset = align_up(end, trial->bytes);
+        trial->offset = round_up(end, trial->bytes);
         size_t loaded = trial->offset < search->bytes ? search->loaded[trial->offset] : 0;
         place(search, index + 1, trial->offset + trial->bytes, alignment,
               score + (loaded > 0) + (loaded == trial->bytes));

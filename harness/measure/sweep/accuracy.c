@@ -5,7 +5,6 @@
 #include "harness/measure/sweep/skim.h"
 #include "harness/measure/sweep/stand_in.h"
 #include "kernels/abi/skim.h"
-#include "reference/number/value.h"
 #include "support/parallel.h"
 
 enum {
@@ -48,27 +47,18 @@ static void plan_figures(const Sweep *sweep) {
 }
 
 // What a sweep compiles, each on a thread of its own.
-enum { PREPARE_SCREEN, PREPARE_SKIMMER, PREPARE_INPUTS, PREPARATIONS };
+enum { STEP_SCREEN, STEP_SKIMMER, STEP_INPUTS, STEPS };
 
-typedef struct SweepPreparation {
-    Sweep *sweep;
-    bool screened;
-    GError *errors[PREPARATIONS];
-} SweepPreparation;
-
-static void prepare(WorkQueue *queue, void *context) {
-    SweepPreparation *preparation = context;
-    Sweep *sweep = preparation->sweep;
-    for (size_t i, end; parallel_take(queue, &i, &end);) {
-        GError **error = &preparation->errors[i];
-        if (i == PREPARE_SCREEN && preparation->screened)
-            sweep->screen = screen_new(sweep->lab, sweep->c, sweep->count, error);
-        if (i == PREPARE_SKIMMER && preparation->screened &&
-            skimmer_serves(sweep->lab, sweep->c, sweep->count))
-            sweep->skimmer = skimmer_new(sweep->lab, sweep->c, error);
-        if (i == PREPARE_INPUTS && sweep->inputs)
-            inputs_prepare(sweep->inputs, sweep->lab, error);
-    }
+static bool compile(void *context, size_t step, GError **error) {
+    Sweep *sweep = context;
+    bool screened = sweep->may_screen && screen_serves(sweep->c, sweep->count);
+    if (step == STEP_SCREEN && screened)
+        sweep->screen = screen_new(sweep->lab, sweep->c, sweep->count, error);
+    if (step == STEP_SKIMMER && screened && skimmer_serves(sweep->lab, sweep->c, sweep->count))
+        sweep->skimmer = skimmer_new(sweep->lab, sweep->c, error);
+    if (step == STEP_INPUTS && sweep->inputs)
+        inputs_prepare(sweep->inputs, sweep->lab, error);
+    return !*error;
 }
 
 Sweep *sweep_new(const Lab *lab, const Case *c, Runner *runner, bool screen, GError **error) {
@@ -83,12 +73,10 @@ Sweep *sweep_new(const Lab *lab, const Case *c, Runner *runner, bool screen, GEr
         if (!sweep->inputs)
             return NULL;
     }
-    SweepPreparation preparation = {.sweep = sweep,
-                                    .screened = screen && screen_serves(c, sweep->count)};
-    parallel_run(lab->jobs, PREPARATIONS, 1, prepare, &preparation);
+    if (!parallel_steps(lab->jobs, STEPS, compile, sweep, error))
+        return NULL;
     plan_figures(sweep);
-    return error_take_first(preparation.errors, PREPARATIONS, error) ? g_steal_pointer(&sweep)
-                                                                     : NULL;
+    return g_steal_pointer(&sweep);
 }
 
 void sweep_free(Sweep *sweep) {
@@ -243,17 +231,12 @@ static bool score(Sweep *sweep, const Sample *fed, uint64_t total, GError **erro
 }
 
 static char *unsettled_note(const Subject *subject, const Figures *total) {
-    g_autoptr(GString) at = g_string_new(NULL);
-    for (int i = 0; i < subject->arity; i++)
-        g_string_append_printf(
-            at, "%s%s", i ? "," : "",
-            value_text(subject_argument(subject, i), total->first_unsettled.sample.arguments[i])
-                .text);
-    return g_strdup_printf(
+    g_autofree char *at = sample_text(subject, &total->first_unsettled.sample);
+return g_strdup_printf(
         "the figures are lower bounds: %" G_GUINT64_FORMAT
         " of the inputs are left out, because no precision settles the reference at some, such as "
         "%s. It overflows, or cancels exactly; give another form with --ref, or a narrower --range",
-        total->unsettled, at->str);
+        total->unsettled, at);
 }
 
 static Accuracy *conclude(Sweep *sweep, Coverage coverage) {

@@ -34,19 +34,11 @@ static void compute_truths(WorkQueue *queue, void *context) {
             job->audit->truths[i] = audit_truth(evaluator, &job->audit->samples[i]);
 }
 
-Audit *audit_new(const Case *c, int jobs, GError **error) {
-    Case probe = *c;
-    probe.inputs = (InputPlan){.samples = AUDIT_SAMPLES, .seed = ~c->inputs.seed};
-    memcpy(probe.inputs.ranges, c->inputs.ranges, sizeof probe.inputs.ranges);
-    g_autoptr(Inputs) inputs = inputs_new(&probe, error);
-    if (!inputs)
-        return NULL;
-    Audit *audit = g_new(Audit, 1);
+Audit *audit_new(const Case *c, int jobs) {
+Audit *audit = g_new(Audit, 1);
     *audit = (Audit){.count = AUDIT_SAMPLES,
-                     .samples = g_new(Sample, AUDIT_SAMPLES),
+                     .samples = inputs_draw(c, (InputPlan){.samples = AUDIT_SAMPLES, .seed = ~c->inputs.seed}),
                      .truths = g_new(Interval, AUDIT_SAMPLES)};
-    for (size_t i = 0; i < audit->count; i++)
-        audit->samples[i] = inputs_at(inputs, i);
     parallel_run(jobs, audit->count, 256, compute_truths, &(TruthJob){&c->reference, audit});
     return audit;
 }

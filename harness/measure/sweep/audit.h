@@ -17,6 +17,6 @@ typedef struct Audit {
     Interval *truths;
 } Audit;
 
-Audit *audit_new(const Case *c, int jobs, GError **error);
+Audit *audit_new(const Case *c, int jobs);
 void audit_free(Audit *audit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Audit, audit_free)

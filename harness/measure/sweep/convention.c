@@ -93,16 +93,10 @@ bool convention_probe(const Case *c, Runner *runner, GArray *samples, GError **e
     // By this rule the edge values include the first input that overflows.
     Case probe = *c;
     probe.reference.output = format_with_overflow(c->reference.output, OVERFLOW_IEEE);
-    probe.inputs = (InputPlan){.samples = MOST_WEIGHED / 2, .seed = 1};
-    memcpy(probe.inputs.ranges, c->inputs.ranges, sizeof probe.inputs.ranges);
-    g_autoptr(Inputs) inputs = inputs_new(&probe, error);
-    if (!inputs)
-        return false;
-    for (uint64_t i = 0; i < probe.inputs.samples; i++) {
-        Sample sample = inputs_at(inputs, i);
-        g_array_append_val(samples, sample);
-    }
-    return runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error);
+    InputPlan plan = {.samples = MOST_WEIGHED / 2, .seed = 1};
+    g_autofree Sample *drawn = inputs_draw(&probe, plan);
+    g_array_append_vals(samples, drawn, (guint)plan.samples);
+return runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error);
 }
 
 void convention_suspects(const Tally *tally, GArray *samples) {

@@ -20,7 +20,7 @@ struct Judge {
     Ledger *ledger;
 };
 
-static const char *const kernels[] = {"count", "nominate", "collect", NULL};
+
 
 // The most steps that pass an allowance for certain. A correctly rounded result is within half a
 // ULP.
@@ -46,13 +46,12 @@ JudgeShape judge_shape(const Case *c) {
 Judge *judge_new(const Lab *lab, const Case *c, GError **error) {
     JudgeShape shape = judge_shape(c);
     JitRequest request = {.templates = (const char *[]){"judge", NULL},
-                          .kernels = kernels,
+                          .kernels = (const char *[]){"count", "nominate", "collect", NULL},
                           .specialization = &shape,
                           .specialization_size = sizeof shape};
     Module *module = lab_load_shared(lab, &request, error);
-    for (const char *const *name = kernels; *name; name++)
-        if (!module || !device_kernel(lab->device, module, *name, error))
-            return NULL;
+    if (!module)
+ return NULL;
     const Limit *limit = &c->limit;
     Judge *judge = g_new(Judge, 1);
     *judge = (Judge){

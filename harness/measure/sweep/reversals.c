@@ -28,7 +28,7 @@ Reversals *reversals_new(const Lab *lab, const Case *c, GError **error) {
                           .specialization = &shape,
                           .specialization_size = sizeof shape};
     Module *module = lab_load_shared(lab, &request, error);
-    if (!module || !device_kernel(lab->device, module, names[0], error))
+    if (!module)
         return NULL;
     Reversals *reversals = g_new(Reversals, 1);
     *reversals = (Reversals){.lab = lab,

@@ -35,22 +35,17 @@ typedef struct Part {
     Stage stage;
 } Part;
 
-typedef struct Preparation {
-    Screen *screen;
-    GError *errors[3];
-} Preparation;
+enum { STEP_STAND_IN, STEP_JUDGE, STEP_REVERSALS, STEPS };
 
-static void prepare(WorkQueue *queue, void *context) {
-    Preparation *preparation = context;
-    Screen *screen = preparation->screen;
-    for (size_t i, end; parallel_take(queue, &i, &end);) {
-        if (i == 0)
-            screen->stand_in = stand_in_new(screen->lab, screen->c, &preparation->errors[i]);
-        else if (i == 1)
-            screen->judge = judge_new(screen->lab, screen->c, &preparation->errors[i]);
-        else if (case_has_all_neighbours(screen->c))
-            screen->reversals = reversals_new(screen->lab, screen->c, &preparation->errors[i]);
-    }
+static bool compile(void *context, size_t step, GError **error) {
+    Screen *screen = context;
+    if (step == STEP_STAND_IN)
+        screen->stand_in = stand_in_new(screen->lab, screen->c, error);
+    else if (step == STEP_JUDGE)
+        screen->judge = judge_new(screen->lab, screen->c, error);
+    else if (case_has_all_neighbours(screen->c))
+        screen->reversals = reversals_new(screen->lab, screen->c, error);
+    return !*error;
 }
 
 bool screen_serves(const Case *c, uint64_t count) {
@@ -70,9 +65,7 @@ Screen *screen_new(const Lab *lab, const Case *c, uint64_t count, GError **error
         screen->wide = wide_screen_new(lab, c, count, error);
         return screen->wide ? g_steal_pointer(&screen) : NULL;
     }
-    Preparation preparation = {.screen = screen};
-    parallel_run(lab->jobs, 3, 1, prepare, &preparation);
-    return error_take_first(preparation.errors, 3, error) ? g_steal_pointer(&screen) : NULL;
+    return parallel_steps(lab->jobs, STEPS, compile, screen, error) ? g_steal_pointer(&screen) : NULL;
 }
 
 void screen_free(Screen *screen) {

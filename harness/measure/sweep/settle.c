@@ -160,8 +160,7 @@ static bool settle(SettleJob *job, size_t count, size_t piece, GError **error) {
     pthread_mutex_init(&job->lock, NULL);
     parallel_run(job->lab->jobs, count, piece, settle_pieces, job);
     pthread_mutex_destroy(&job->lock);
-    return !observer_interrupted(&job->lab->observer) ||
-           error_set(error, ERROR_INTERRUPTED, "interrupted");
+    return observer_check(&job->lab->observer, error);
 }
 
 bool settle_samples(const Lab *lab, const Reference *reference, const Sample *samples, size_t count,

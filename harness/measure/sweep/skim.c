@@ -79,9 +79,8 @@ Skimmer *skimmer_new(const Lab *lab, const Case *c, GError **error) {
                           .specialization = &shape,
                           .specialization_size = sizeof shape};
     Module *module = lab_load_shared(lab, &request, error);
-    for (const char *const *name = kernels; *name; name++)
-        if (!module || !device_kernel(lab->device, module, *name, error))
-            return NULL;
+    if (!module)
+ return NULL;
     Skimmer *skimmer = g_new(Skimmer, 1);
     *skimmer = (Skimmer){.lab = lab, .c = c, .module = module, .job.limit = c->limit};
     // A single call takes less time to survey than threads do to start.

@@ -66,10 +66,10 @@ StandInKernel *stand_in_new(const Lab *lab, const Case *c, GError **error) {
                           .stand_in = c->reference.formula,
                           .library = lab->yardstick};
     stand_in->module = lab_load(lab, &request, error);
-    if (!stand_in->module || !device_kernel(lab->device, stand_in->module, "estimate", error))
+    if (!stand_in->module)
         return NULL;
-    stand_in->audit = audit_new(c, lab->jobs, error);
-    return stand_in->audit ? g_steal_pointer(&stand_in) : NULL;
+    stand_in->audit = audit_new(c, lab->jobs);
+ return g_steal_pointer(&stand_in);
 }
 
 void stand_in_free(StandInKernel *stand_in) {

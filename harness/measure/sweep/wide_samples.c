@@ -38,17 +38,12 @@ static bool is_easy(Evaluator *evaluator, const Sample *sample) {
 }
 
 static int count_hard(const Case *c, Distribution distribution) {
-    Case probe = *c;
-    probe.inputs = (InputPlan){.samples = PROBES, .distribution = distribution};
-    memcpy(probe.inputs.ranges, c->inputs.ranges, sizeof probe.inputs.ranges);
-    g_autoptr(Inputs) inputs = inputs_new(&probe, NULL);
+    g_autofree Sample *samples = inputs_draw(c, (InputPlan){.samples = PROBES, .distribution = distribution});
     g_autoptr(Evaluator) evaluator = evaluator_new(&c->reference);
     int hard = 0;
-    for (int i = 0; i < PROBES; i++) {
-        Sample sample = inputs_at(inputs, i);
-        hard += !is_easy(evaluator, &sample);
-    }
-    return hard;
+    for (int i = 0; i < PROBES; i++)
+        hard += !is_easy(evaluator, &samples[i]);
+return hard;
 }
 
 uint64_t wide_default_samples(const Case *c) {

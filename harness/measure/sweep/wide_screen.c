@@ -38,34 +38,20 @@ bool wide_screen_suits(const Case *c, uint64_t count) {
             format_is_ieee(c->reference.output));
 }
 
-static Module *load_judge(const WideScreen *screen, GError **error) {
-    static const char *const kernels[] = {"count", "rank", "list", NULL};
+enum { STEP_STAND_IN, STEP_JUDGE, STEPS };
+
+static bool compile(void *context, size_t step, GError **error) {
+    WideScreen *screen = context;
+    if (step == STEP_STAND_IN) {
+        screen->stand_in = wide_stand_in_load(screen->lab, screen->c, WIDE_TO_ESTIMATE, error);
+        return screen->stand_in;
+    }
     JitRequest request = {.templates = (const char *[]){"wide/judge", NULL},
-                          .kernels = kernels,
+                          .kernels = (const char *[]){"count", "rank", "list", NULL},
                           .specialization = &screen->shape,
                           .specialization_size = sizeof screen->shape};
-    Module *module = lab_load_shared(screen->lab, &request, error);
-    for (const char *const *name = kernels; *name; name++)
-        if (!module || !device_kernel(screen->lab->device, module, *name, error))
-            return NULL;
-    return module;
-}
-
-typedef struct WideCompilation {
-    WideScreen *screen;
-    GError *errors[2];
-} WideCompilation;
-
-static void compile(WorkQueue *queue, void *context) {
-    WideCompilation *compilation = context;
-    WideScreen *screen = compilation->screen;
-    for (size_t i, end; parallel_take(queue, &i, &end);) {
-        GError **error = &compilation->errors[i];
-        if (i == 0)
-            screen->stand_in = wide_stand_in_load(screen->lab, screen->c, WIDE_TO_ESTIMATE, error);
-        else
-            screen->judge = load_judge(screen, error);
-    }
+    screen->judge = lab_load_shared(screen->lab, &request, error);
+    return screen->judge;
 }
 
 WideScreen *wide_screen_new(const Lab *lab, const Case *c, uint64_t count, GError **error) {
@@ -80,9 +66,7 @@ WideScreen *wide_screen_new(const Lab *lab, const Case *c, uint64_t count, GErro
                                    .limit = c->limit},
                            .distrusted = g_new0(uint32_t, format_binades(c->subject.input))};
     screen->witnesses = wide_witnesses_new(lab, c, &screen->shape, &screen->job);
-    WideCompilation compilation = {.screen = screen};
-    parallel_run(lab->jobs, 2, 1, compile, &compilation);
-    return error_take_first(compilation.errors, 2, error) ? g_steal_pointer(&screen) : NULL;
+    return parallel_steps(lab->jobs, STEPS, compile, screen, error) ? g_steal_pointer(&screen) : NULL;
 }
 
 void wide_screen_free(WideScreen *screen) {

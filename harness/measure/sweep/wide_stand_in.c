@@ -52,11 +52,7 @@ Module *wide_stand_in_load(const Lab *lab, const Case *c, WideUse use, GError **
                           .specialization_size = sizeof shape,
                           .stand_in = formula,
                           .library = lab->yardstick};
-    Module *module = lab_load(lab, &request, error);
-    if (!module || device_kernel(lab->device, module, kernel, error))
-        return module;
-    device_unload(lab->device, module);
-    return NULL;
+    return lab_load(lab, &request, error);
 }
 
 bool wide_stand_in_estimate(Device *device, Module *module, const Arrays *arrays, uint32_t count,
