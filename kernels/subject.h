@@ -38,7 +38,7 @@ typedef struct Subject {
     SubjectKind kind;
     const char *formula;
     const char *path;
-    const char *symbol;         // NULL: the file's only candidate
+    const char *symbol;         // NULL: the only function of the file that fits
     const char *parameters;     // SUBJECT_PTX: --args, or NULL
     uint32_t per_block;         // SUBJECT_PTX: --per-block, or 0
     uint64_t multiple;          // SUBJECT_PTX: --multiple, or 0

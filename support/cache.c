@@ -92,8 +92,6 @@ void cache_free(Cache *cache) {
     g_free(cache);
 }
 
-
-
 static char *hash(const char *label, const void *bytes, size_t size) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)label, (gssize)strlen(label) + 1);

@@ -18,8 +18,6 @@ Cache *cache_new(const void *compiler);
 void cache_free(Cache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cache, cache_free)
 
-
-
 // `question` must hold all that decides the answer. The caller frees the key.
 char *cache_key(const Cache *cache, GVariant *question);
 

@@ -11,7 +11,7 @@ bool observer_check(const Observer *observer, GError **error) {
 bool observer_progress(const Observer *observer, const char *activity, double fraction,
                        GError **error) {
     if (!observer_check(observer, error))
- return false;
+        return false;
     if (observer->progress)
         observer->progress(observer->context, activity, fraction);
     return true;

@@ -20,7 +20,7 @@ struct Context {
     Libdevice *library;   // under test; NULL unless the task needs it
     Libdevice *yardstick; // the installed one, if another is under test
 
-    Device *device; // open, as these two say
+    Device *device; // stays open between tasks, while they ask for it with the next two
     char *device_choice;
     DeviceOptions device_options;
 

@@ -10,18 +10,18 @@
 enum { SEARCH_EVALUATIONS = 1 << 25, LONGEST_SWEEP_SECONDS = 600, NOMINAL_JOBS = 4 };
 
 // The cases of one side that are being hunted.
-typedef struct Quarry {
+typedef struct HuntSide {
     ResultSet *results;  // as they are so far
     const char *library; // its libdevice; NULL if that cannot be had
     Plan *plan;
     ResultSet *found;
-} Quarry;
+} HuntSide;
 
-static void quarry_clear(Quarry *side) {
+static void hunt_side_clear(HuntSide *side) {
     plan_free(side->plan);
     result_set_free(side->found);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Quarry, quarry_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HuntSide, hunt_side_clear)
 
 static void add_example(PlannedCase *planned, const Example *example) {
     g_autofree char *input = example_input(example);
@@ -63,7 +63,7 @@ static Libdevice *find_old_library(const Context *context, const RunRecord *base
 
 // The baseline's case, if it still has the baseline's code. That of a library is in a file, which
 // may still be there beside the new one.
-static PlannedCase *plan_old_code(const Context *context, const Quarry *old,
+static PlannedCase *plan_old_code(const Context *context, const HuntSide *old,
                                   const CaseResult *earlier) {
     g_autoptr(PlannedCase) planned = old->library || *earlier->record.library
                                          ? planned_case_from_record(earlier, old->library, NULL)
@@ -112,7 +112,7 @@ static bool rests_on_samples(const CaseChange *change) {
             !g_str_equal(change->before->record.ptx_sha256, change->after->record.ptx_sha256));
 }
 
-static bool choose_cases(const Context *context, const Spec *spec, Quarry *old, Quarry *new,
+static bool choose_cases(const Context *context, const Spec *spec, HuntSide *old, HuntSide *new,
                          const GateSettings *settings, bool thorough, GError **error) {
     g_autoptr(Comparison) comparison = gate_compare(old->results, new->results, settings, NULL);
     for (guint i = 0; comparison && i < comparison->cases->len; i++) {
@@ -137,7 +137,7 @@ static bool choose_cases(const Context *context, const Spec *spec, Quarry *old, 
     return true;
 }
 
-static bool run_side(Context *context, Quarry *side, GError **error) {
+static bool run_side(Context *context, HuntSide *side, GError **error) {
     g_clear_pointer(&side->found, result_set_free);
     side->found = run_empty_results(context, side->plan);
     return run_plan(context, side->plan, side->found, error);
@@ -145,7 +145,8 @@ static bool run_side(Context *context, Quarry *side, GError **error) {
 
 // What a search found beyond the sample is added to the sample, of both sides alike, which then
 // stay comparable in every figure. False if there is nothing to add.
-static bool add_finds(PlannedCase *planned, const char *key, const Quarry *old, const Quarry *new) {
+static bool add_finds(PlannedCase *planned, const char *key, const HuntSide *old,
+                      const HuntSide *new) {
     const CaseResult *theirs = result_set_find(old->found, key);
     const CaseResult *ours = result_set_find(new->found, key);
     const CaseResult *sample = result_set_find(new->results, key);
@@ -161,8 +162,8 @@ static bool add_finds(PlannedCase *planned, const char *key, const Quarry *old, 
 }
 
 // Adopts the results that stand as they are, and plans the samples that have grown.
-static Plan *plan_samples(const Context *context, const Spec *spec, const Quarry *side,
-                          const Quarry *old, const Quarry *new, GError **error) {
+static Plan *plan_samples(const Context *context, const Spec *spec, const HuntSide *side,
+                          const HuntSide *old, const HuntSide *new, GError **error) {
     g_autoptr(Plan) plan = plan_new(spec);
     for (guint i = 0; i < side->found->cases->len; i++) {
         const CaseResult *found = side->found->cases->pdata[i];
@@ -188,7 +189,7 @@ static Plan *plan_samples(const Context *context, const Spec *spec, const Quarry
     return g_steal_pointer(&plan);
 }
 
-static bool run_samples(Context *context, const Plan *plan, const Quarry *side, GError **error) {
+static bool run_samples(Context *context, const Plan *plan, const HuntSide *side, GError **error) {
     g_autoptr(ResultSet) measured = run_empty_results(context, plan);
     if (!run_plan(context, plan, measured, error))
         return false;
@@ -200,7 +201,7 @@ static bool run_samples(Context *context, const Plan *plan, const Quarry *side, 
 // The old code need not be searched where the new code's search found nothing to answer for. Where
 // it did, the old code's search starts from there, so that luck does not count against the new
 // code.
-static void follow_up(const Quarry *old, const Quarry *new) {
+static void follow_up(const HuntSide *old, const HuntSide *new) {
     for (guint i = old->plan->cases->len; i-- > 0;) {
         PlannedCase *planned = plan_case(old->plan, i);
         g_autofree char *key = planned_case_key(planned);
@@ -214,7 +215,7 @@ static void follow_up(const Quarry *old, const Quarry *new) {
     }
 }
 
-static bool hunt_both(Context *context, const Spec *spec, Quarry *old, Quarry *new,
+static bool hunt_both(Context *context, const Spec *spec, HuntSide *old, HuntSide *new,
                       GError **error) {
     if (!run_side(context, new, error))
         return false;
@@ -233,8 +234,8 @@ bool hunt_changed_cases(Context *context, const Spec *spec, ResultSet *baseline,
         {"the new code was swept", "the old and the new code were swept"},
         {"the new code was searched", "the old and the new code were searched"}};
     g_autoptr(Libdevice) library = find_old_library(context, &baseline->run);
-    g_auto(Quarry) old = {baseline, library ? library->path : NULL, plan_new(spec), NULL};
-    g_auto(Quarry) new = {current, context->library->path, plan_new(spec), NULL};
+    g_auto(HuntSide) old = {baseline, library ? library->path : NULL, plan_new(spec), NULL};
+    g_auto(HuntSide) new = {current, context->library->path, plan_new(spec), NULL};
     bool finished = choose_cases(context, spec, &old, &new, settings, thorough, error) &&
                     hunt_both(context, spec, &old, &new, error);
     for (guint i = 0; i < new.plan->cases->len; i++) {

@@ -43,14 +43,14 @@ bool prepared_learn(const Lab *lab, Prepared *prepared, bool screen, const Tally
                     bool *changed, GError **error) {
     Case *c = &prepared->planned->c;
     *changed = false;
-    if (c->subject.kind == SUBJECT_FORMULA || !convention_is_open(&prepared->convention, c))
+    if (c->subject.kind == SUBJECT_FORMULA || !conversion_rules_are_open(&prepared->rules, c))
         return true;
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
     if (found)
-        convention_suspects(found, samples);
-    else if (!convention_probe(c, prepared->runner, samples, error))
+        conversion_rules_suspects(found, samples);
+    else if (!conversion_rules_probe(c, prepared->runner, samples, error))
         return false;
-    *changed = convention_learn(&prepared->convention, c, prepared->planned->truth, samples);
+    *changed = conversion_rules_learn(&prepared->rules, c, prepared->planned->truth, samples);
     if (!*changed)
         return true;
     g_clear_pointer(&prepared->search, search_free);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/engine/plan/planned_case.h"
-#include "harness/measure/sweep/convention.h"
+#include "harness/measure/sweep/conversion_rules.h"
 
 typedef struct Prepared {
     PlannedCase *planned;
@@ -11,7 +11,7 @@ typedef struct Prepared {
     Sweep *sweep;
     Search *search;
     GError *error;
-    Convention convention; // what prepared_learn has found
+    ConversionRules rules; // what prepared_learn has found
 } Prepared;
 
 // Learns how code from elsewhere converts to narrow formats: from a few inputs, or if `found` is

@@ -230,8 +230,8 @@ static bool measure_case(Run *run, Preparer *preparer, CaseResult *result, GErro
           begin_stage(run, result, accuracy_seconds(run->context, run->plan, planned), error) &&
           (prepared->search ? search_case : sweep_case)(run, prepared, result, error)))
         return false;
-    g_autofree char *convention = convention_note(&prepared->convention);
-    case_result_add_note(result, convention);
+    g_autofree char *note = conversion_rules_note(&prepared->rules);
+    case_result_add_note(result, note);
     case_result_add_note(result, runner_note(prepared->runner));
     if (!measure_times(planned->measure))
         return true;

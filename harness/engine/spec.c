@@ -191,7 +191,7 @@ static const Setting settings[] = {
     {KEYS_FUNCTION, {"scalar", KEY_REPEATED, "NAME=VALUE",
      "the value of a named scalar"}, INTO(read_texts, scalars)},
     {KEYS_FUNCTION, {"dtype", KEY_REPEATED, "LIST",
-     "f32 (default), f64, f16, bf16, i32, u32, i64, u64"}, INTO(read_names, dtypes)},
+     "f32 (default), f64, f16, bf16, e4m3, i32 and so on"}, INTO(read_names, dtypes)},
     {KEYS_FUNCTION, {"out-dtype", KEY_VALUE, "DTYPE",
      "the format of the result, to measure a conversion"}, INTO(read_format, out_dtype)},
     {KEYS_FUNCTION, {"overflow", KEY_VALUE, "saturate|ieee",
@@ -201,7 +201,7 @@ static const Setting settings[] = {
      "flush f32 subnormals to zero"}, INTO(read_switch, mode.ftz)},
 
     {KEYS_CODE, {"impl", KEY_REPEATED, "FILE[:SYMBOL]",
-     "your own code: a scalar function (.c, .cu, .ll, .bc, .so) or a whole kernel (.cu, .ptx)"},
+     "your own code: a scalar function (.c, .cu, .cl, .ll, .bc, .so) or a whole kernel (.cu, .ptx)"},
      INTO(read_implementation, implementations)},
     {KEYS_CODE, {"include", KEY_REPEATED, "DIR",
      "or -I DIR: a folder of headers, for a .c or .cu file"}, INTO(read_folders, include_folders)},

@@ -68,24 +68,24 @@ void arithmetic_approximate_divisions(const Target *target, LLVMModuleRef module
 }
 
 // One operand of a sum, without its negation.
-typedef struct Term {
+typedef struct Summand {
     LLVMValueRef value;
     bool negated;
     unsigned product_uses; // UINT_MAX unless it is a product in the sum's own block
-} Term;
+} Summand;
 
-static Term term_of(LLVMValueRef sum, unsigned index) {
-    Term term = {LLVMGetOperand(sum, index),
-                 index == 1 && LLVMGetInstructionOpcode(sum) == LLVMFSub, UINT_MAX};
-    if (LLVMGetInstructionOpcode(term.value) == LLVMFNeg)
-        term = (Term){LLVMGetOperand(term.value, 0), !term.negated, UINT_MAX};
-    if (LLVMGetInstructionOpcode(term.value) != LLVMFMul ||
-        LLVMGetInstructionParent(term.value) != LLVMGetInstructionParent(sum))
-        return term;
-    term.product_uses = 0;
-    for (LLVMUseRef use = LLVMGetFirstUse(term.value); use; use = LLVMGetNextUse(use))
-        term.product_uses++;
-    return term;
+static Summand summand_of(LLVMValueRef sum, unsigned index) {
+    Summand summand = {LLVMGetOperand(sum, index),
+                       index == 1 && LLVMGetInstructionOpcode(sum) == LLVMFSub, UINT_MAX};
+    if (LLVMGetInstructionOpcode(summand.value) == LLVMFNeg)
+        summand = (Summand){LLVMGetOperand(summand.value, 0), !summand.negated, UINT_MAX};
+    if (LLVMGetInstructionOpcode(summand.value) != LLVMFMul ||
+        LLVMGetInstructionParent(summand.value) != LLVMGetInstructionParent(sum))
+        return summand;
+    summand.product_uses = 0;
+    for (LLVMUseRef use = LLVMGetFirstUse(summand.value); use; use = LLVMGetNextUse(use))
+        summand.product_uses++;
+    return summand;
 }
 
 static LLVMValueRef with_sign(const Emitter *emitter, LLVMValueRef value, bool negated) {
@@ -95,9 +95,9 @@ static LLVMValueRef with_sign(const Emitter *emitter, LLVMValueRef value, bool n
 // Of two products it takes the one with fewer uses, or else the first, as LLVM's code generator
 // does.
 static void fuse(const Emitter *emitter, LLVMValueRef sum) {
-    Term left = term_of(sum, 0), right = term_of(sum, 1);
+    Summand left = summand_of(sum, 0), right = summand_of(sum, 1);
     bool takes_right = right.product_uses < left.product_uses;
-    Term product = takes_right ? right : left, addend = takes_right ? left : right;
+    Summand product = takes_right ? right : left, addend = takes_right ? left : right;
     if (product.product_uses == UINT_MAX)
         return;
     LLVMPositionBuilderBefore(emitter->builder, sum);

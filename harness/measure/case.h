@@ -48,3 +48,7 @@ typedef struct Case {
 static inline bool case_has_all_neighbours(const Case *c) {
     return c->inputs.exhaustive && c->subject.arity == 1;
 }
+
+// An input as text, such as "0x1p+0,0x1p+1", which the caller frees, and back.
+char *sample_text(const Subject *subject, const Sample *sample);
+bool sample_parse(const Subject *subject, const char *text, Sample *sample, GError **error);

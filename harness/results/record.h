@@ -21,9 +21,5 @@ extern const char *const fetch_names[], *const tail_names[], *const load_names[]
 // "x=LO:HI y=LO:HI", for the arguments that have a range. The caller frees it.
 char *ranges_text(const Case *c);
 
-// An input as text, such as "0x1p+0,0x1p+1", which the caller frees, and back.
-char *sample_text(const Subject *subject, const Sample *sample);
-bool sample_parse(const Subject *subject, const char *text, Sample *sample, GError **error);
-
 // Adds to the note of its accuracy, if it has one. Takes NULL for nothing to add.
 void case_result_add_note(CaseResult *result, const char *note);

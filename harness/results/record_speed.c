@@ -67,7 +67,7 @@ static void set_timing(SpeedRecord *record, const Speed *speed, const SpeedRow *
         record->ps_noise = figure_of(speed->ps_noise);
     }
     record->memory_bound = timed->memory_bound;
-    record->best = ranks[timed->standing];
+    record->best = ranks[timed->place];
     record->throttled = timed->throttled;
 }
 
@@ -76,7 +76,7 @@ void record_speed(CaseResult *result, const Case *c, const char *device, const S
     g_autofree char *range = describe_inputs(c);
     for (size_t i = 0; i < speed->rows->len; i++) {
         const SpeedRow *timed = &g_array_index(speed->rows, SpeedRow, i);
-        const Mismatches *mismatches = &timed->findings;
+        const Mismatches *mismatches = &timed->mismatches;
         g_autofree char *wrong = g_strdup_printf(
             "%" PRIu64 " results (%.3g%%) differ from %s, and %" PRIu64
             " elements outside the output were written",

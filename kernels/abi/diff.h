@@ -16,13 +16,13 @@ typedef struct Disagreement {
 } Disagreement;
 
 // How the subject's result compares with the other.
-typedef enum DiffRank {
-    RANK_BETTER,
-    RANK_WORSE,
-    RANK_EQUAL,
-    RANK_UNDECIDED,
-    RANK_COUNT,
-} DiffRank;
+typedef enum Standing {
+    STANDING_BETTER,
+    STANDING_WORSE,
+    STANDING_EQUAL,
+    STANDING_UNDECIDED,
+    STANDINGS,
+} Standing;
 
 // The changed inputs of one binade of x. Zero bytes are the record of none, so the lowest rank is
 // kept as its complement.
@@ -36,7 +36,7 @@ typedef struct DiffCounts {
     uint64_t changed;
     uint64_t widest;                  // the largest diff_distance
     uint64_t widest_index_complement; // of the first element that has it
-    uint64_t standings[RANK_COUNT];
+    uint64_t standings[STANDINGS];
 } DiffCounts;
 
 // The one parameter of every kernel: a batch, and addresses on the device.
@@ -62,14 +62,14 @@ static inline uint64_t diff_distance(const Format *output, uint64_t got, uint64_
                : format_steps(output, got, other);
 }
 
-static inline DiffRank standing_if(bool better) {
-    return better ? RANK_BETTER : RANK_WORSE;
+static inline Standing standing_if(bool better) {
+    return better ? STANDING_BETTER : STANDING_WORSE;
 }
 
 // All that the rounded value decides about two changed results. The right result beats any other,
 // and any number beats a wrong NaN. Where the exact value is NaN or infinite, all other numbers are
 // equally wrong. Undecided only if `want` lies between the two.
-static inline DiffRank standing_by_want(const Format *output, uint64_t got, uint64_t other,
+static inline Standing standing_by_want(const Format *output, uint64_t got, uint64_t other,
                                         uint64_t want, bool is_infinite) {
     bool got_is_nan = format_is_nan(output, got), want_is_nan = format_is_nan(output, want);
     if (got_is_nan || format_is_nan(output, other))
@@ -77,15 +77,15 @@ static inline DiffRank standing_by_want(const Format *output, uint64_t got, uint
     if (got == want || other == want)
         return standing_if(got == want);
     if (want_is_nan || is_infinite || format_steps(output, got, other) == 0)
-        return RANK_EQUAL;
+        return STANDING_EQUAL;
     bool got_is_above = format_rank(output, got) > format_rank(output, want);
     if (got_is_above != (format_rank(output, other) > format_rank(output, want)))
-        return RANK_UNDECIDED;
+        return STANDING_UNDECIDED;
     return standing_if(format_steps(output, got, want) < format_steps(output, other, want));
 }
 
 // The standing of two numbers, given which side of their midpoint the exact value is on.
-static inline DiffRank standing_by_side(const Format *output, uint64_t got, uint64_t other,
+static inline Standing standing_by_side(const Format *output, uint64_t got, uint64_t other,
                                         bool above_midpoint) {
     return standing_if(above_midpoint == (format_rank(output, got) > format_rank(output, other)));
 }

@@ -7,7 +7,8 @@
 enum {
     ELEMENTWISE_MAX_WIDTH = 64,
     ELEMENTWISE_VECTOR_BYTES = 16, // the widest load or store
-    ELEMENTWISE_TEAM = 32,         // slots whose vectors interleave, so that a warp's loads touch
+    // This many slots interleave their vectors, so that each load of a warp is of adjacent memory.
+    ELEMENTWISE_TEAM = 32,
     // Prefetched data fill one part in this many of the cache. A lead four times as long was
     // slower.
     ELEMENTWISE_LEAD_SHARE = 30,

@@ -18,7 +18,7 @@ typedef struct JudgeShape {
     int may_keep_nan; // reference_may_keep_nan
 } JudgeShape;
 
-// A thread counts in 10 bits.
+// The most results that one thread takes, since it keeps each of its counts in 10 bits.
 enum { JUDGE_LONGEST_RUN = 512 };
 
 // A binade's record points at one input for each of these, by a key whose low half is the
@@ -36,7 +36,8 @@ static inline uint64_t mark_key(uint32_t priority, uint32_t index) {
     return (uint64_t)priority << 32 | ~index;
 }
 
-// The x of a key whose priority is its complement.
+// A mark that should go to the lowest x has the complement of x as its priority. This gives that x
+// back.
 static inline uint32_t mark_x(uint64_t key) {
     return ~(uint32_t)(key >> 32);
 }
@@ -87,11 +88,11 @@ typedef struct Referral {
 
 // The judge's output: the lengths of its two lists, which count on past their capacity, and then a
 // record for each binade.
-typedef struct Ledger {
+typedef struct JudgeLedger {
     uint64_t listed, marked;
     SpreadLedger spread;
     BinadeLedger records[];
-} Ledger;
+} JudgeLedger;
 
 typedef struct JudgeJob {
     Arrays arrays;

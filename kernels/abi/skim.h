@@ -23,8 +23,7 @@ enum {
     SKIM_BINADES = 512,
     MOST_SKIM_DEPTH = 8,
     RUN_BITS = 12,
-    RUN_LENGTH = 1 << RUN_BITS,
-    RUN_STEPS = RUN_LENGTH / BATCH_WARP, // a thread's results; it counts them in 8 bits
+    RUN_LENGTH = 1 << RUN_BITS, // a warp shares a run, and each thread counts its part in 8 bits
     RUN_NODES = 8,
     MODEL_DEGREE = 5,
     // Errors are counted by half octave, modulo this. From 0 that reaches 48 ULP.

@@ -86,36 +86,36 @@ INLINE double as_number(uint64_t bits) {
                : value;
 }
 
-INLINE DiffRank judge(const Disagreement *pair, Interval exact) {
+INLINE Standing judge(const Disagreement *pair, Interval exact) {
     const Format *output = &specialization.output;
     uint64_t got = pair->sample.got, other = pair->other, want;
     if (interval_is_unknown(exact))
-        return RANK_UNDECIDED;
+        return STANDING_UNDECIDED;
     if (interval_round(exact, output, &want)) {
         bool is_infinite = interval_is_point(exact) && __builtin_isinf(exact.low);
-        DiffRank standing = standing_by_want(output, got, other, want, is_infinite);
-        if (standing != RANK_UNDECIDED)
+        Standing standing = standing_by_want(output, got, other, want, is_infinite);
+        if (standing != STANDING_UNDECIDED)
             return standing;
     }
     if (format_is_nan(output, got) || format_is_nan(output, other))
         return standing_if(format_is_nan(output, other));
     if (format_steps(output, got, other) == 0)
-        return RANK_UNDECIDED;
+        return STANDING_UNDECIDED;
     // A double beyond the rounded midpoint is beyond the true one; an end on it needs it exact.
     double a = as_number(got), b = as_number(other), sum = a + b, midpoint = sum / 2;
     bool is_exact = sum - a == b && sum - b == a;
     if (is_exact && exact.low == midpoint && exact.high == midpoint)
-        return RANK_EQUAL;
+        return STANDING_EQUAL;
     if (exact.low > midpoint || (is_exact && exact.low == midpoint))
         return standing_by_side(output, got, other, true);
     if (exact.high < midpoint || (is_exact && exact.high == midpoint))
         return standing_by_side(output, got, other, false);
-    return RANK_UNDECIDED;
+    return STANDING_UNDECIDED;
 }
 
-INLINE DiffRank screen(const DiffWork *work, const Disagreement *pair, uint32_t index) {
+INLINE Standing screen(const DiffWork *work, const Disagreement *pair, uint32_t index) {
     if (!work->estimates.lows)
-        return RANK_UNDECIDED;
+        return STANDING_UNDECIDED;
     return judge(pair, (Interval){GLOBAL(double, work->estimates.lows)[index],
                                   GLOBAL(double, work->estimates.highs)[index]});
 }
@@ -128,18 +128,18 @@ KERNEL diff_rank(DiffWork work) {
         Disagreement pair = load(&work, index);
         if (!is_changed(&pair))
             continue;
-        DiffRank standing = screen(&work, &pair, index);
-        better += standing == RANK_BETTER;
-        worse += standing == RANK_WORSE;
-        equal += standing == RANK_EQUAL;
-        if (standing == RANK_UNDECIDED)
+        Standing standing = screen(&work, &pair, index);
+        better += standing == STANDING_BETTER;
+        worse += standing == STANDING_WORSE;
+        equal += standing == STANDING_EQUAL;
+        if (standing == STANDING_UNDECIDED)
             GLOBAL(Disagreement, work.undecided)
-        [atomic_add(&standings[RANK_UNDECIDED], 1)] = pair;
+        [atomic_add(&standings[STANDING_UNDECIDED], 1)] = pair;
     }
     if (better)
-        atomic_add(&standings[RANK_BETTER], better);
+        atomic_add(&standings[STANDING_BETTER], better);
     if (worse)
-        atomic_add(&standings[RANK_WORSE], worse);
+        atomic_add(&standings[STANDING_WORSE], worse);
     if (equal)
-        atomic_add(&standings[RANK_EQUAL], equal);
+        atomic_add(&standings[STANDING_EQUAL], equal);
 }

@@ -48,11 +48,11 @@ INLINE Interval load_estimate(Estimates estimates, uint32_t index) {
 }
 
 INLINE BinadeLedger *record_of(const JudgeJob *job, uint32_t binade) {
-    return GLOBAL(Ledger, job->ledger)->records + binade;
+    return GLOBAL(JudgeLedger, job->ledger)->records + binade;
 }
 
 INLINE SpreadLedger *spread_of(const JudgeJob *job) {
-    return &GLOBAL(Ledger, job->ledger)->spread;
+    return &GLOBAL(JudgeLedger, job->ledger)->spread;
 }
 
 INLINE bool is_within_any_limit(const JudgeJob *job, const Judgement *judgement) {
@@ -100,7 +100,7 @@ INLINE Judgement judge(const JudgeJob *job, const Sample *sample, Interval exact
 }
 
 INLINE void list(const JudgeJob *job, uint32_t index, ReferralKind kind) {
-    uint64_t *length = &GLOBAL(Ledger, job->ledger)->listed;
+    uint64_t *length = &GLOBAL(JudgeLedger, job->ledger)->listed;
     if (*(volatile uint64_t *)length > job->list_capacity)
         return;
     uint64_t place = atomic_add(length, 1);
@@ -349,7 +349,7 @@ KERNEL collect(JudgeJob job) {
             continue;
         uint32_t index = ~(uint32_t)record->marks[mark];
         GLOBAL(Referral, job.marked)
-        [atomic_add(&GLOBAL(Ledger, job.ledger)->marked, 1)] = (Referral){
+        [atomic_add(&GLOBAL(JudgeLedger, job.ledger)->marked, 1)] = (Referral){
             load_estimate(job.estimates, index), load_sample(&job, index), REFERRAL_MARKED};
     }
 }

@@ -43,7 +43,7 @@ KERNEL scatter(uint64_t view, uint64_t stride, uint64_t from, uint64_t count, ui
 
 // Counts the elements of a view that are not as expected, and turns them all into guards.
 KERNEL compare(uint64_t view, uint64_t stride, uint64_t expected, uint64_t count,
-               Mismatches *findings) {
+               Mismatches *mismatches) {
     uint64_t index = thread_in_grid();
     if (index >= count)
         return;
@@ -51,16 +51,16 @@ KERNEL compare(uint64_t view, uint64_t stride, uint64_t expected, uint64_t count
     store(view, index * stride, guard_bits());
     if (got == want || (is_nan(got) && is_nan(want)))
         return;
-    atomic_add(&findings->wrong, 1);
-    atomic_max(&findings->max_diff_bits, double_bits(difference(got, want)));
+    atomic_add(&mismatches->wrong, 1);
+    atomic_max(&mismatches->max_diff_bits, double_bits(difference(got, want)));
 }
 
 // Counts the elements that are not guards, and mends them.
-KERNEL count_strays(uint64_t array, uint64_t count, Mismatches *findings) {
+KERNEL count_strays(uint64_t array, uint64_t count, Mismatches *mismatches) {
     uint64_t index = thread_in_grid();
     if (index < count && load(array, index) != guard_bits()) {
         store(array, index, guard_bits());
-        atomic_add(&findings->strays, 1);
+        atomic_add(&mismatches->strays, 1);
     }
 }
 

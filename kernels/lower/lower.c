@@ -4,10 +4,10 @@ enum { BODY_PARAMETERS = MAX_ARGUMENTS + MAX_SCALARS };
 enum { ENTRY_ARGUMENTS, ENTRY_SCALARS, ENTRY_RESULTS };
 
 // The body returns its results before the last conversion, so that a pair can share that.
-typedef struct Body {
+typedef struct BodyFunction {
     LLVMValueRef function;
     const Format *formats[MAX_OUTPUTS];
-} Body;
+} BodyFunction;
 
 static const Format *parameter_format(const Subject *subject, int index) {
     return index < MAX_ARGUMENTS ? subject_argument(subject, index)
@@ -17,7 +17,7 @@ static const Format *parameter_format(const Subject *subject, int index) {
 // The format of a result is known only once it has been emitted, so the body returns the bits of
 // each in an array of 64-bit integers.
 static bool define_body(const Emitter *emitter, const Subject *subject, BodyEmitter *emit_body,
-                        const void *context, Body *body, GError **error) {
+                        const void *context, BodyFunction *body, GError **error) {
     int count = subject_output_count(subject);
     LLVMTypeRef wide = emit_bits_type(emitter, 64), types[BODY_PARAMETERS];
     LLVMTypeRef returned = LLVMArrayType2(wide, count);
@@ -60,7 +60,7 @@ static LLVMValueRef element_of(const Emitter *emitter, LLVMValueRef entry, unsig
 }
 
 // Calls the body on the arguments that start at bit `shift` of an entry's words.
-static void call_body(const Emitter *emitter, const Subject *subject, const Body *body,
+static void call_body(const Emitter *emitter, const Subject *subject, const BodyFunction *body,
                       LLVMValueRef entry, LLVMTypeRef word, unsigned shift, Number *results) {
     LLVMBuilderRef builder = emitter->builder;
     LLVMTypeRef wide = emit_bits_type(emitter, 64);
@@ -91,7 +91,8 @@ static void call_body(const Emitter *emitter, const Subject *subject, const Body
             emit_from_bits(emitter, body->formats[k], LLVMBuildExtractValue(builder, all, k, ""));
 }
 
-static void define_single(const Emitter *emitter, const Subject *subject, const Body *body) {
+static void define_single(const Emitter *emitter, const Subject *subject,
+                          const BodyFunction *body) {
     LLVMValueRef entry = begin_entry(emitter, "subject");
     LLVMTypeRef word = emit_bits_type(emitter, 64);
     Number results[MAX_OUTPUTS];
@@ -113,7 +114,7 @@ static bool has_only_pairs(const Subject *subject) {
 }
 
 // Where the formats are not 16 bits wide it is never called, but a template may still name it.
-static void define_pair(const Emitter *emitter, const Subject *subject, const Body *body) {
+static void define_pair(const Emitter *emitter, const Subject *subject, const BodyFunction *body) {
     LLVMValueRef entry = begin_entry(emitter, "subject_pair");
     LLVMTypeRef word = emit_bits_type(emitter, 32);
     if (has_only_pairs(subject)) {
@@ -133,7 +134,7 @@ static void define_pair(const Emitter *emitter, const Subject *subject, const Bo
 bool lower_subject(LLVMModuleRef module, const Subject *subject, int arch, BodyEmitter *emit_body,
                    const void *context, GError **error) {
     g_auto(Emitter) emitter = emitter_new(module, subject->mode, arch);
-    Body body;
+    BodyFunction body;
     if (!define_body(&emitter, subject, emit_body, context, &body, error))
         return false;
     define_single(&emitter, subject, &body);

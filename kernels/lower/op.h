@@ -15,8 +15,6 @@ typedef struct OpCall {
 // lacks is an error.
 bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError **error);
 
-
-
 // For an op that is one instruction on two 16-bit values, its result on the word `pair`; else NULL.
 LLVMValueRef lower_op_packed(const Emitter *emitter, const Op *op, const Format *dtype,
                              LLVMValueRef pair);

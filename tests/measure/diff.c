@@ -14,9 +14,9 @@ static Diff *run(Lab *lab, const Case *c, const char *against, bool screen) {
 }
 
 static void assert_standings(const Diff *diff, uint64_t better, uint64_t worse, uint64_t equal) {
-    assert_int_equal(diff->standings[RANK_BETTER], better);
-    assert_int_equal(diff->standings[RANK_WORSE], worse);
-    assert_int_equal(diff->standings[RANK_EQUAL], equal);
+    assert_int_equal(diff->standings[STANDING_BETTER], better);
+    assert_int_equal(diff->standings[STANDING_WORSE], worse);
+    assert_int_equal(diff->standings[STANDING_EQUAL], equal);
     assert_int_equal(diff->changed, better + worse + equal);
 }
 
@@ -30,9 +30,9 @@ TEST(the_screen_ranks_as_mpfr_does) {
         Case *c = test_case(*state, pairs[i][0], pairs[i][2], &format_f16);
         g_autoptr(Diff) screened = run(*state, c, pairs[i][1], true);
         g_autoptr(Diff) plain = run(*state, c, pairs[i][1], false);
-        assert_true(plain->standings[RANK_BETTER] > 0 && plain->standings[RANK_WORSE] > 0);
-        assert_standings(screened, plain->standings[RANK_BETTER], plain->standings[RANK_WORSE],
-                         plain->standings[RANK_EQUAL]);
+        assert_true(plain->standings[STANDING_BETTER] > 0 && plain->standings[STANDING_WORSE] > 0);
+        assert_standings(screened, plain->standings[STANDING_BETTER],
+                         plain->standings[STANDING_WORSE], plain->standings[STANDING_EQUAL]);
     }
 }
 

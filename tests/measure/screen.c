@@ -174,7 +174,7 @@ static void a_contender_whose_estimate_is_wrong_refutes_it(void **state) {
         g_autoptr(Tally) tally = tally_new(&c->reference, 1, &c->limit);
         g_autofree bool *refuted = g_new0(bool, format_binades(&format_f32));
         assert_true(
-            settle_candidates(*state, &c->reference, &contender, 1, tally, refuted, NULL, NULL));
+            settle_referrals(*state, &c->reference, &contender, 1, tally, refuted, NULL, NULL));
         assert_int_equal(refuted[format_binade(&format_f32, four.arguments[0])], root != 2);
     }
 }

@@ -24,9 +24,9 @@ static Runner *new_runner(const Lab *lab, const Case *c) {
 
 static Mismatches check(Workload *workload) {
     g_autoptr(GError) error = NULL;
-    Mismatches findings;
-    assert_succeeds(workload_check(workload, &findings, &error), error);
-    return findings;
+    Mismatches mismatches;
+    assert_succeeds(workload_check(workload, &mismatches, &error), error);
+    return mismatches;
 }
 
 // One kernel's worth of choices: all else can vary without compiling again.
@@ -64,12 +64,12 @@ static void try_kernel(const Lab *lab, const Case *c, Runner *runner, GRand *ran
                 workload_poison(workload, &error) &&
                 shape_kernels_run(kernels, &geometry, workload_operands(workload), NULL, &error),
             error);
-        Mismatches findings = check(workload);
-        require(!findings.wrong && !findings.strays,
+        Mismatches mismatches = check(workload);
+        require(!mismatches.wrong && !mismatches.strays,
                 "%s %s: %" PRIu64 " wrong and %" PRIu64 " strays at size %" PRIu64
                 ", block %u, width %u, groups %u, fetch %d, tail %d, load %d, trial %d",
-                c->name, c->subject.input->name, findings.wrong, findings.strays, size, shape.block,
-                width, shape.groups, shape.fetch, shape.tail, shape.load, trial);
+                c->name, c->subject.input->name, mismatches.wrong, mismatches.strays, size,
+                shape.block, width, shape.groups, shape.fetch, shape.tail, shape.load, trial);
     }
 }
 
@@ -142,10 +142,10 @@ TEST(the_check_catches_planted_faults) {
         for (size_t place = 0; place <= 4; place += 2)
             plant(lab, out + place * sizeof(float), 0);
         plant(lab, out + faults[i].place * sizeof(float), faults[i].value);
-        Mismatches findings = check(workload);
-        assert_int_equal(findings.wrong, faults[i].wrong);
-        assert_int_equal(findings.strays, faults[i].strays);
-        assert_int_equal(findings.max_diff_bits, double_bits(faults[i].max_diff));
+        Mismatches mismatches = check(workload);
+        assert_int_equal(mismatches.wrong, faults[i].wrong);
+        assert_int_equal(mismatches.strays, faults[i].strays);
+        assert_int_equal(mismatches.max_diff_bits, double_bits(faults[i].max_diff));
     }
     // An output that was never written is wrong, even where NaN is right.
     test_case_range(c, 0, "200:300");
@@ -243,7 +243,7 @@ TEST(bandwidth_counts_the_bytes_that_move) {
     const SpeedRow *row = &g_array_index(speed->rows, SpeedRow, 0);
     assert_true(fabs(row->gb_per_s * row->timing.median_us * 1e3 - 3 * 4 * 1000) < 1e-6);
     assert_true(row->copy_gb_per_s > 0 && speed->ps_per_eval > 0);
-    assert_int_equal(row->standing, PLACE_BEST);
+    assert_int_equal(row->place, PLACE_BEST);
 }
 
 // Moves the lab to the GPU.

@@ -1,7 +1,6 @@
 // `bench diff`: which inputs give other bits, and whether for better or worse.
 #include "harness/engine/tasks/diff.h"
 #include "harness/cli/measuring.h"
-#include "harness/files/folder.h"
 #include "harness/results/record.h"
 #include "reference/number/value.h"
 
@@ -23,7 +22,7 @@ static void set_row(Row *row, const CaseDiff *found) {
     row_set(row, "coverage", c->inputs.exhaustive ? "exhaustive" : "sampled");
     row_printf(row, "inputs", "%" PRIu64, diff->inputs);
     row_printf(row, "changed", "%" PRIu64, diff->changed);
-    for (int i = 0; i < RANK_UNDECIDED && diff->standings[RANK_UNDECIDED] == 0; i++)
+    for (int i = 0; i < STANDING_UNDECIDED && diff->standings[STANDING_UNDECIDED] == 0; i++)
         row_printf(row, standings[i], "%" PRIu64, diff->standings[i]);
     row_set(row, "max_ulp", figure_text(found->sides[0].max_ulp).text);
     row_set(row, "against_max_ulp", figure_text(found->sides[1].max_ulp).text);
@@ -102,7 +101,7 @@ static bool show(Invocation *call, const GArray *diffs, GError **error) {
             describe(call->printer, found);
         call->failed |= found->diff->changed > 0;
         sampled |= !found->planned->c.inputs.exhaustive;
-        undecided |= found->diff->standings[RANK_UNDECIDED] > 0;
+        undecided |= found->diff->standings[STANDING_UNDECIDED] > 0;
     }
     if (undecided)
         printer_failure(call->printer, "\nWhere better and worse are empty, the reference could "

@@ -146,14 +146,14 @@ static ulp_result *end_call(ulp_context *context, ResultSet *results, GError *fa
 }
 
 // One of the spec's own functions during a call.
-typedef struct Binding {
+typedef struct BoundFunction {
     Callback callback;
     ulp_context *context;
     const OwnFunction *function;
-} Binding;
+} BoundFunction;
 
 static bool call_function(void *data, CallbackBatch *ours, GError **error) {
-    const Binding *binding = data;
+    const BoundFunction *bound = data;
     const Subject *subject = ours->subject;
     ulp_batch batch = {.count = ours->count,
                        .input_count = subject->arity,
@@ -167,12 +167,12 @@ static bool call_function(void *data, CallbackBatch *ours, GError **error) {
         batch.outputs[k] = ours->outputs[k];
         batch.output_dtypes[k] = subject_output(subject, k)->name;
     }
-    Host state = enter_callback(binding->context);
-    int status = binding->function->compute(binding->function->user, &batch);
-    leave_callback(binding->context, &state);
+    Host state = enter_callback(bound->context);
+    int status = bound->function->compute(bound->function->user, &batch);
+    leave_callback(bound->context, &state);
     memcpy(ours->outputs, batch.outputs, sizeof batch.outputs);
     if (status != 0)
-        binding->context->cancelled = true;
+        bound->context->cancelled = true;
     return status == 0 || error_set(error, ERROR_INTERRUPTED, "cancelled");
 }
 
@@ -192,19 +192,19 @@ static bool choose_purpose(ulp_task task, const ulp_spec *spec, Purpose *purpose
 static ResultSet *measure(ulp_context *context, const ulp_spec *spec, Purpose purpose,
                           GError **error) {
     guint count = spec->functions->len;
-    g_autofree Binding *bindings = g_new(Binding, count);
+    g_autofree BoundFunction *bound = g_new(BoundFunction, count);
     g_autofree NamedCallback *callbacks = g_new(NamedCallback, count);
     Spec keys = *spec->keys;
     keys.callbacks = callbacks;
     keys.callback_count = count;
     for (guint i = 0; i < count; i++) {
         const OwnFunction *function = &g_array_index(spec->functions, OwnFunction, i);
-        bindings[i] = (Binding){.callback = {.compute = call_function,
-                                             .context = &bindings[i],
-                                             .wants_cuda = function->memory == ULP_CUDA},
-                                .context = context,
-                                .function = function};
-        callbacks[i] = (NamedCallback){function->name, &bindings[i].callback};
+        bound[i] = (BoundFunction){.callback = {.compute = call_function,
+                                                .context = &bound[i],
+                                                .wants_cuda = function->memory == ULP_CUDA},
+                                   .context = context,
+                                   .function = function};
+        callbacks[i] = (NamedCallback){function->name, &bound[i].callback};
         if (function->memory == ULP_CUDA && (!keys.device || g_str_equal(keys.device, "auto")))
             keys.device = "cuda";
     }

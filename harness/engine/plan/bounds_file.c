@@ -39,8 +39,7 @@ static bool check_table(const BoundsFile *file, const char *path, GError **error
         if (row_is_empty(row, file->name_column))
             return row_refuse(row, file->name_column, "but each row needs an op's name", error);
         if (!format_of(row))
-            return row_refuse(row, "dtype", "which is not f16, bf16, f32, f64 or an integer type",
-                              error);
+            return row_refuse(row, "dtype", "which is not a dtype such as f32 or bf16", error);
     }
     return true;
 }

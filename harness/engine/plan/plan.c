@@ -24,7 +24,7 @@ static const PurposeTraits purposes[] = {
 };
 
 // What the cases of one plan share, and what is learned about them together.
-typedef struct Planner {
+typedef struct Planning {
     const Context *context;
     const Spec *spec;
     const PurposeTraits *purpose;
@@ -36,16 +36,16 @@ typedef struct Planner {
     const MathLibrary *library; // of the cases that are being added, or NULL
     GHashTable *lacking; // from a library to the names of the ops that it lacks in this dtype
     GError *misfit;      // why the first case was left out
-} Planner;
+} Planning;
 
-static void planner_clear(Planner *planner) {
-    bounds_file_free(planner->bounds);
-    plan_free(planner->plan);
-    g_clear_error(&planner->misfit);
-    g_hash_table_unref(planner->lacking);
-    g_string_free(planner->too_large, true);
+static void planning_clear(Planning *planning) {
+    bounds_file_free(planning->bounds);
+    plan_free(planning->plan);
+    g_clear_error(&planning->misfit);
+    g_hash_table_unref(planning->lacking);
+    g_string_free(planning->too_large, true);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planning, planning_clear)
 
 Plan *plan_new(const Spec *spec) {
     Plan *plan = g_new(Plan, 1);
@@ -76,18 +76,18 @@ static GPtrArray *list_formats(const Spec *spec, GError **error) {
     return g_steal_pointer(&formats);
 }
 
-static PlannedCase *begin_case(const Planner *planner, const char *name, const Format *input) {
-    const Context *context = planner->context;
-    Mode mode = planner->spec->mode;
+static PlannedCase *begin_case(const Planning *planning, const char *name, const Format *input) {
+    const Context *context = planning->context;
+    Mode mode = planning->spec->mode;
     if (mode.fast_math)
         mode.ftz = mode.fmad = mode.approx_div = mode.approx_sqrt = true;
-    PlannedCase *planned = planned_case_new(name, input, mode, planner->purpose->measure);
+    PlannedCase *planned = planned_case_new(name, input, mode, planning->purpose->measure);
     Subject *subject = &planned->c.subject;
     subject->library = context->library ? context->library->path : NULL;
-    if (planner->purpose->runs_code)
-        subject->opencl = planner->library ? planner->library->opencl : context->opencl;
-    subject->library_is_named = planner->spec->libdevice;
-    subject->arch = planner->spec->arch   ? planner->spec->arch
+    if (planning->purpose->runs_code)
+        subject->opencl = planning->library ? planning->library->opencl : context->opencl;
+    subject->library_is_named = planning->spec->libdevice;
+    subject->arch = planning->spec->arch  ? planning->spec->arch
                     : context->lab.device ? jit_target_arch(context->lab.device->info.arch)
                                           : DEFAULT_ARCH;
     return planned;
@@ -125,18 +125,18 @@ static bool draft_launch(const CaseDraft *draft, bool on_gpu, GError **error) {
     return launch_plan_finish(launch, subject->arity, strides, offsets, error);
 }
 
-static bool check_input_count(Planner *planner, CaseDraft *draft, GError **error) {
+static bool check_input_count(Planning *planning, CaseDraft *draft, GError **error) {
     const Case *c = &draft->planned->c;
     uint64_t count = 0;
     draft->misfit = draft->planned->measure != MEASURE_CHECK && !inputs_count(c, &count, error);
     if (draft->misfit)
-        g_string_append_printf(planner->too_large, " %s/%s", c->name, c->subject.input->name);
+        g_string_append_printf(planning->too_large, " %s/%s", c->name, c->subject.input->name);
     return !draft->misfit;
 }
 
 // With several libraries, a case is named OP@LIBRARY.
-static bool draft_library(const Planner *planner, CaseDraft *draft, GError **error) {
-    const MathLibrary *library = planner->library;
+static bool draft_library(const Planning *planning, CaseDraft *draft, GError **error) {
+    const MathLibrary *library = planning->library;
     PlannedCase *planned = draft->planned;
     if (!library) {
         draft->misfit =
@@ -144,81 +144,81 @@ static bool draft_library(const Planner *planner, CaseDraft *draft, GError **err
         return !draft->misfit;
     }
     if (!library_supply(library, planned, &draft->misfit, error)) {
-        const char *earlier = g_hash_table_lookup(planner->lacking, library);
+        const char *earlier = g_hash_table_lookup(planning->lacking, library);
         if (draft->misfit && draft->output == 0 && draft->dtype->is_float &&
             library_c_name(draft->function->op, draft->function->named))
             g_hash_table_insert(
-                planner->lacking, (void *)library,
+                planning->lacking, (void *)library,
                 g_strconcat(earlier ? earlier : "", " ", draft->function->name, NULL));
         return false;
     }
     g_autofree char *name = g_strconcat(planned->c.name, "@", library->label, NULL);
-    if (planner->plan->libraries->len > 1)
+    if (planning->plan->libraries->len > 1)
         planned->c.name = planned_case_keep(planned, name);
     return planned_case_inspect(planned, &planned->c.subject, draft->jit, error);
 }
 
 // The outputs of a function are timed together, with the first. Once the function is understood,
 // *outputs is how many it has.
-static bool add_case(Planner *planner, const NamedFunction *function, const Format *input,
+static bool add_case(Planning *planning, const NamedFunction *function, const Format *input,
                      int output, int *outputs, GError **error) {
-    g_autoptr(PlannedCase) planned = begin_case(planner, function->name, input);
+    g_autoptr(PlannedCase) planned = begin_case(planning, function->name, input);
     if (output > 0 && planned->measure == MEASURE_BOTH)
         planned->measure = MEASURE_ACCURACY;
     g_autoptr(GError) refusal = NULL;
-    CaseDraft draft = {.spec = planner->spec,
-                       .purpose = planner->purpose,
+    CaseDraft draft = {.spec = planning->spec,
+                       .purpose = planning->purpose,
                        .function = function,
-                       .jit = planner->context->lab.jit,
+                       .jit = planning->context->lab.jit,
                        .dtype = input,
                        .output = output,
                        .planned = planned};
     bool understood = draft_formulas(&draft, &refusal);
     *outputs =
         measure_scores(planned->measure) ? MAX(*outputs, planned->c.subject.outputs.count) : 1;
-    if (understood && draft_library(planner, &draft, &refusal) &&
+    if (understood && draft_library(planning, &draft, &refusal) &&
         check_searchable(&draft, &refusal) &&
-        draft_launch(&draft, context_runs_on_gpu(planner->context, &planned->c.subject),
+        draft_launch(&draft, context_runs_on_gpu(planning->context, &planned->c.subject),
                      &refusal) &&
-        draft_inputs(&draft, &refusal) && draft_limit(&draft, planner->bounds, &refusal) &&
-        check_input_count(planner, &draft, &refusal)) {
-        g_ptr_array_add(planner->plan->cases, g_steal_pointer(&planned));
-        planner->scalar_use |= draft.scalar_use;
+        draft_inputs(&draft, &refusal) && draft_limit(&draft, planning->bounds, &refusal) &&
+        check_input_count(planning, &draft, &refusal)) {
+        g_ptr_array_add(planning->plan->cases, g_steal_pointer(&planned));
+        planning->scalar_use |= draft.scalar_use;
     } else if (!draft.misfit || !function->optional) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return false;
-    } else if (!planner->misfit) {
-        planner->misfit = g_steal_pointer(&refusal);
+    } else if (!planning->misfit) {
+        planning->misfit = g_steal_pointer(&refusal);
     }
     return true;
 }
 
 // An op is a case for each library. One that was asked for by name must be in at least one.
-static bool add_function(Planner *planner, const NamedFunction *function, const Format *input,
+static bool add_function(Planning *planning, const NamedFunction *function, const Format *input,
                          GError **error) {
-    const GPtrArray *libraries = planner->plan->libraries;
+    const GPtrArray *libraries = planning->plan->libraries;
     guint count = function->op || function->named ? libraries->len : 0;
-    guint before = planner->plan->cases->len;
+    guint before = planning->plan->cases->len;
     for (guint i = 0; i < MAX(count, 1); i++) {
-        planner->library = count ? libraries->pdata[i] : NULL;
+        planning->library = count ? libraries->pdata[i] : NULL;
         NamedFunction attempt = *function;
-        attempt.optional |= i + 1 < count || planner->plan->cases->len > before;
+        attempt.optional |= i + 1 < count || planning->plan->cases->len > before;
         for (int output = 0, outputs = 1; output < outputs; output++)
-            if (!add_case(planner, &attempt, input, output, &outputs, error))
+            if (!add_case(planning, &attempt, input, output, &outputs, error))
                 return false;
     }
     return true;
 }
 
-static void list_lacking(const Planner *planner, const Format *input) {
-    for (guint i = 0; i < planner->plan->libraries->len; i++) {
-        const MathLibrary *library = planner->plan->libraries->pdata[i];
-        const char *names = g_hash_table_lookup(planner->lacking, library);
+static void list_lacking(const Planning *planning, const Format *input) {
+    for (guint i = 0; i < planning->plan->libraries->len; i++) {
+        const MathLibrary *library = planning->plan->libraries->pdata[i];
+        const char *names = g_hash_table_lookup(planning->lacking, library);
         if (names)
-            observer_notice(context_observer(planner->context), "%s lacks, in %s:%s",
+            observer_notice(context_observer(planning->context), "%s lacks, in %s:%s",
                             library->label, input->name, names);
     }
-    g_hash_table_remove_all(planner->lacking);
+    g_hash_table_remove_all(planning->lacking);
 }
 
 static bool open_libraries(const Context *context, const Spec *spec, Plan *plan, GError **error) {
@@ -232,22 +232,22 @@ static bool open_libraries(const Context *context, const Spec *spec, Plan *plan,
     return plan->libraries;
 }
 
-static bool add_every_case(Planner *planner, GError **error) {
-    g_autoptr(GArray) functions = functions_from_spec(planner->spec, planner->context->lab.jit,
-                                                      planner->purpose->runs_code, error);
-    g_autoptr(GPtrArray) formats = functions ? list_formats(planner->spec, error) : NULL;
-    if (!formats || !bounds_file_from_spec(planner->spec, &planner->bounds, error) ||
-        !open_libraries(planner->context, planner->spec, planner->plan, error))
+static bool add_every_case(Planning *planning, GError **error) {
+    g_autoptr(GArray) functions = functions_from_spec(planning->spec, planning->context->lab.jit,
+                                                      planning->purpose->runs_code, error);
+    g_autoptr(GPtrArray) formats = functions ? list_formats(planning->spec, error) : NULL;
+    if (!formats || !bounds_file_from_spec(planning->spec, &planning->bounds, error) ||
+        !open_libraries(planning->context, planning->spec, planning->plan, error))
         return false;
     for (guint f = 0; f < formats->len; f++) {
         for (guint i = 0; i < functions->len; i++)
-            if (!add_function(planner, &g_array_index(functions, NamedFunction, i),
+            if (!add_function(planning, &g_array_index(functions, NamedFunction, i),
                               formats->pdata[f], error))
                 return false;
-        list_lacking(planner, formats->pdata[f]);
+        list_lacking(planning, formats->pdata[f]);
     }
-    return planner->plan->cases->len > 0 ||
-           error_set(error, ERROR_INPUT, "no case is left: %s", planner->misfit->message);
+    return planning->plan->cases->len > 0 ||
+           error_set(error, ERROR_INPUT, "no case is left: %s", planning->misfit->message);
 }
 
 static bool is_range_used(const Plan *plan, const char *range) {
@@ -302,27 +302,27 @@ static bool check_libraries_are_used(const Plan *plan, const char *otherwise, GE
 }
 
 // A key that reaches no case is a mistake, and would make a check pass that was never made.
-static bool check_keys_are_used(const Planner *planner, GError **error) {
-    const Spec *spec = planner->spec;
+static bool check_keys_are_used(const Planning *planning, GError **error) {
+    const Spec *spec = planning->spec;
     for (size_t i = 0; i < spec->scalars.count; i++)
-        if (!(planner->scalar_use >> i & 1))
+        if (!(planning->scalar_use >> i & 1))
             return error_set(error, ERROR_INPUT, "no formula uses --scalar %.40s",
                              spec->scalars.items[i]);
     for (size_t i = 0; i < spec->ranges.count; i++) {
         const char *range = spec->ranges.items[i];
-        if (!is_range_used(planner->plan, range))
+        if (!is_range_used(planning->plan, range))
             return error_set(error, ERROR_INPUT,
                              "--range %.40s: no function here has the argument %.*s", range,
                              (int)MIN(strcspn(range, "="), 40), range);
     }
-    if (spec->kernel_keys && !planner->purpose->shares_args && !has_whole_kernel(planner->plan))
+    if (spec->kernel_keys && !planning->purpose->shares_args && !has_whole_kernel(planning->plan))
         return error_set(error, ERROR_INPUT, KERNEL_KEYS_MISUSED);
-    if (spec->include_folders.count + spec->defines.count > 0 && !planner->purpose->shares_args &&
-        !has_source_options(planner->plan))
+    if (spec->include_folders.count + spec->defines.count > 0 && !planning->purpose->shares_args &&
+        !has_source_options(planning->plan))
         return error_set(error, ERROR_INPUT, "-I and -D are for --impl FILE.c, FILE.cu or FILE.cl");
-    if (!check_libraries_are_used(planner->plan, "it has none of the ops that --op names", error))
+    if (!check_libraries_are_used(planning->plan, "it has none of the ops that --op names", error))
         return false;
-    return !planner->bounds || count_bounded(planner->plan) > 0 ||
+    return !planning->bounds || count_bounded(planning->plan) > 0 ||
            error_set(error, ERROR_INPUT, "%s has a bound for none of these cases", spec->bounds);
 }
 
@@ -335,37 +335,38 @@ static bool is_all_ptx_files(const Plan *plan) {
     return true;
 }
 
-static void give_notices(const Planner *planner) {
-    const Observer *observer = context_observer(planner->context);
-    const char *bounds = planner->spec->bounds;
-    guint count = planner->plan->cases->len, unbounded = count - count_bounded(planner->plan);
+static void give_notices(const Planning *planning) {
+    const Observer *observer = context_observer(planning->context);
+    const char *bounds = planning->spec->bounds;
+    guint count = planning->plan->cases->len, unbounded = count - count_bounded(planning->plan);
     for (guint i = 0; i < count; i++)
-        if (plan_case(planner->plan, i)->own_library)
+        if (plan_case(planning->plan, i)->own_library)
             observer_notice(observer, "%s calls the libdevice that is built into %s",
-                            plan_case(planner->plan, i)->c.name,
-                            plan_case(planner->plan, i)->own_library);
-    if (planner->spec->libdevice && !planner->purpose->compares && is_all_ptx_files(planner->plan))
+                            plan_case(planning->plan, i)->c.name,
+                            plan_case(planning->plan, i)->own_library);
+    if (planning->spec->libdevice && !planning->purpose->compares &&
+        is_all_ptx_files(planning->plan))
         observer_notice(observer, "--libdevice changes nothing: PTX has its math functions in it");
-    if (planner->too_large->len)
+    if (planning->too_large->len)
         observer_notice(observer, "left out, with more than 2^40 inputs:%s",
-                        planner->too_large->str);
+                        planning->too_large->str);
     if (bounds && !g_str_equal(bounds, "none") && unbounded)
         observer_notice(observer, "--bounds %s has no bound for %u of the %u cases", bounds,
                         unbounded, count);
 }
 
 Plan *plan_from_spec(const Context *context, const Spec *spec, Purpose purpose, GError **error) {
-    g_auto(Planner) planner = {.context = context,
-                               .spec = spec,
-                               .purpose = &purposes[purpose],
-                               .plan = plan_new(spec),
-                               .lacking = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                               .too_large = g_string_new("")};
-    if (!add_every_case(&planner, error) || !check_keys_are_used(&planner, error))
+    g_auto(Planning) planning = {.context = context,
+                                 .spec = spec,
+                                 .purpose = &purposes[purpose],
+                                 .plan = plan_new(spec),
+                                 .lacking = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                 .too_large = g_string_new("")};
+    if (!add_every_case(&planning, error) || !check_keys_are_used(&planning, error))
         return NULL;
-    give_notices(&planner);
-    plan_keep_shard(planner.plan, spec->shard);
-    return g_steal_pointer(&planner.plan);
+    give_notices(&planning);
+    plan_keep_shard(planning.plan, spec->shard);
+    return g_steal_pointer(&planning.plan);
 }
 
 PlannedCase *plan_single_case(const Context *context, const Spec *spec, Purpose purpose,

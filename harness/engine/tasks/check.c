@@ -1,7 +1,7 @@
 #include "harness/engine/tasks/check.h"
 
 #include "harness/engine/context_parts.h"
-#include "harness/measure/sweep/convention.h"
+#include "harness/measure/sweep/conversion_rules.h"
 #include "harness/results/record.h"
 #include "kernels/abi/diff.h"
 
@@ -114,7 +114,7 @@ typedef struct Checker {
     const Plan *plan;
     const Case *c;
     CheckSource *source;
-    Convention convention;
+    ConversionRules rules;
     Sweep *sweep;
     GArray *batch; // the last one stays
     uint64_t count;
@@ -138,7 +138,7 @@ static bool feed_batch(Checker *checker, GError **error) {
         return false;
     bool screen = lab->device && checker->count >= LEAST_SCREENED && checker->plan->screen;
     PlannedCase *planned = plan_case(checker->plan, 0);
-    if (convention_learn(&checker->convention, &planned->c, planned->truth, checker->batch) &&
+    if (conversion_rules_learn(&checker->rules, &planned->c, planned->truth, checker->batch) &&
         checker->sweep)
         sweep_forget_reference(checker->sweep);
     if (!checker->sweep)
@@ -294,8 +294,8 @@ bool check_score(Context *context, const Plan *plan, CheckSource *source, const 
     results->run.device = results->run.device_description = result_set_keep(results, system);
     record_accuracy(result, checker.c, results->run.device, accuracy);
     record_envelope(result, checker.c, accuracy->tally);
-    g_autofree char *convention = convention_note(&checker.convention);
-    case_result_add_note(result, convention);
+    g_autofree char *note = conversion_rules_note(&checker.rules);
+    case_result_add_note(result, note);
     result->record.samples = count_of(checker.count);
     result->accuracy->against = checker.against;
     locate_examples(&checker, accuracy->tally, result);

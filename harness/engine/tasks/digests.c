@@ -5,7 +5,6 @@
 #include "kernels/ops.h"
 #include "support/parallel.h"
 
-
 enum { BINADE_BITS = 23, BINADES = 512 };
 
 static void digest_row_free(void *data) {

@@ -1,7 +1,7 @@
 #include "harness/engine/tasks/evaluate.h"
 
 #include "harness/engine/context_parts.h"
-#include "harness/measure/sweep/convention.h"
+#include "harness/measure/sweep/conversion_rules.h"
 #include "harness/results/record.h"
 
 static Score score_against(const Reference *reference, const Sample *sample) {
@@ -50,17 +50,17 @@ static GArray *read_samples(const Subject *subject, const Subject *widest,
 }
 
 // Judges code from elsewhere by the rule of conversion that a sweep of it would.
-static bool learn_convention(PlannedCase *planned, Runner *runner, const GArray *given,
-                             GError **error) {
+static bool learn_conversion_rules(PlannedCase *planned, Runner *runner, const GArray *given,
+                                   GError **error) {
     Case *c = &planned->c;
-    Convention convention = {0};
-    if (c->subject.kind == SUBJECT_FORMULA || !convention_is_open(&convention, c))
+    ConversionRules rules = {0};
+    if (c->subject.kind == SUBJECT_FORMULA || !conversion_rules_are_open(&rules, c))
         return true;
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
-    if (!convention_probe(c, runner, samples, error))
+    if (!conversion_rules_probe(c, runner, samples, error))
         return false;
-    convention_learn(&convention, c, planned->truth, samples);
-    convention_learn(&convention, c, planned->truth, given);
+    conversion_rules_learn(&rules, c, planned->truth, samples);
+    conversion_rules_learn(&rules, c, planned->truth, given);
     return true;
 }
 
@@ -72,7 +72,7 @@ static bool evaluate_case(const Lab *lab, PlannedCase *planned, GArray *samples,
     g_autoptr(Runner) runner = runner_new(lab, c, error);
     if (!runner ||
         !runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error) ||
-        !learn_convention(planned, runner, samples, error))
+        !learn_conversion_rules(planned, runner, samples, error))
         return false;
     Reference plain = c->reference;
     plain.flush = false;

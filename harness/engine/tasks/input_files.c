@@ -11,21 +11,21 @@
 enum { PROGRESS_INTERVAL = 1 << 16 };
 
 // A file that gets its name only once it is whole.
-typedef struct Output {
+typedef struct InputFile {
     const char *path;
     char *draft;
     FILE *stream;
-} Output;
+} InputFile;
 
 // One CSV file, or a .npy file for each argument.
-typedef struct Outputs {
+typedef struct InputFiles {
     bool csv;
     int count;
-    Output files[MAX_ARGUMENTS];
-} Outputs;
+    InputFile files[MAX_ARGUMENTS];
+} InputFiles;
 
-static void outputs_clear(Outputs *outputs) {
-    for (Output *file = outputs->files; file < outputs->files + MAX_ARGUMENTS; file++) {
+static void input_files_clear(InputFiles *all) {
+    for (InputFile *file = all->files; file < all->files + MAX_ARGUMENTS; file++) {
         if (file->stream)
             (void)fclose(file->stream);
         if (file->draft)
@@ -33,13 +33,13 @@ static void outputs_clear(Outputs *outputs) {
         g_free(file->draft);
     }
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outputs, outputs_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputFiles, input_files_clear)
 
-static bool cannot_write(const Output *file, ErrorKind kind, GError **error) {
+static bool cannot_write(const InputFile *file, ErrorKind kind, GError **error) {
     return error_set(error, kind, "cannot write %s: %s", file->path, g_strerror(errno));
 }
 
-static bool open_output(Output *file, GError **error) {
+static bool open_draft(InputFile *file, GError **error) {
     if (g_file_test(file->path, G_FILE_TEST_EXISTS) &&
         !g_file_test(file->path, G_FILE_TEST_IS_REGULAR))
         return error_set(error, ERROR_INPUT, "%s is not a regular file", file->path);
@@ -52,11 +52,11 @@ static bool open_output(Output *file, GError **error) {
     return file->stream || cannot_write(file, ERROR_ENVIRONMENT, error);
 }
 
-static bool finish_outputs(Outputs *outputs, GError **error) {
-    for (Output *file = outputs->files; file < outputs->files + outputs->count; file++)
+static bool finish_files(InputFiles *all, GError **error) {
+    for (InputFile *file = all->files; file < all->files + all->count; file++)
         if (fclose(g_steal_pointer(&file->stream)) != 0)
             return cannot_write(file, ERROR_ENVIRONMENT, error);
-    for (Output *file = outputs->files; file < outputs->files + outputs->count; file++) {
+    for (InputFile *file = all->files; file < all->files + all->count; file++) {
         if (rename(file->draft, file->path) != 0)
             return cannot_write(file, ERROR_ENVIRONMENT, error);
         g_clear_pointer(&file->draft, g_free);
@@ -76,23 +76,23 @@ static void write_row(FILE *stream, const Subject *subject, const Sample *sample
     }
 }
 
-static bool write_values(const Outputs *outputs, const Case *c, const Inputs *inputs,
-                         uint64_t count, const Observer *observer, GError **error) {
+static bool write_values(const InputFiles *all, const Case *c, const Inputs *inputs, uint64_t count,
+                         const Observer *observer, GError **error) {
     for (uint64_t index = 0; index < count; index++) {
         if (index % PROGRESS_INTERVAL == 0 &&
             !observer_progress(observer, "writing", (double)index / (double)count, error))
             return false;
         Sample sample = inputs_at(inputs, index);
-        for (int i = 0; i < outputs->count; i++) {
-            FILE *stream = outputs->files[i].stream;
+        for (int i = 0; i < all->count; i++) {
+            FILE *stream = all->files[i].stream;
             const Format *format = subject_argument(&c->subject, i);
             uint64_t bits = GUINT64_TO_LE(format_to_element(format, sample.arguments[i]));
-            if (outputs->csv)
+            if (all->csv)
                 write_row(stream, &c->subject, &sample);
             else
                 (void)fwrite_unlocked(&bits, format_bytes(format), 1, stream);
             if (ferror_unlocked(stream))
-                return cannot_write(&outputs->files[i], ERROR_ENVIRONMENT, error);
+                return cannot_write(&all->files[i], ERROR_ENVIRONMENT, error);
         }
     }
     return true;
@@ -107,20 +107,20 @@ static void write_header(FILE *stream, const Subject *subject) {
 bool input_files_write(const Context *context, const Case *c, const char *const *paths,
                        GError **error) {
     uint64_t count = 0;
-    g_auto(Outputs) outputs = {.csv = g_str_has_suffix(paths[0], ".csv")};
+    g_auto(InputFiles) all = {.csv = g_str_has_suffix(paths[0], ".csv")};
     g_autoptr(Inputs) inputs = inputs_count(c, &count, error) ? inputs_new(c, error) : NULL;
     if (!inputs)
         return false;
-    for (; paths[outputs.count]; outputs.count++) {
-        Output *file = &outputs.files[outputs.count];
-        file->path = paths[outputs.count];
-        if (!open_output(file, error))
+    for (; paths[all.count]; all.count++) {
+        InputFile *file = &all.files[all.count];
+        file->path = paths[all.count];
+        if (!open_draft(file, error))
             return false;
-        if (outputs.csv)
+        if (all.csv)
             write_header(file->stream, &c->subject);
         else
-            npy_header_write(file->stream, subject_argument(&c->subject, outputs.count), count);
+            npy_header_write(file->stream, subject_argument(&c->subject, all.count), count);
     }
-    return write_values(&outputs, c, inputs, count, context_observer(context), error) &&
-           finish_outputs(&outputs, error);
+    return write_values(&all, c, inputs, count, context_observer(context), error) &&
+           finish_files(&all, error);
 }

@@ -146,7 +146,7 @@ static char *describe(LLVMValueRef function, const char *name) {
 // Without a symbol, it is the only exported function that fits. Of overloads, the most direct wins.
 static LLVMValueRef choose(LLVMModuleRef module, const Subject *subject, const GArray *signatures,
                            GError **error) {
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) listed = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *chosen_name = NULL;
     LLVMValueRef chosen = NULL;
     bool exists = false, ambiguous = false;
@@ -156,7 +156,7 @@ static LLVMValueRef choose(LLVMModuleRef module, const Subject *subject, const G
         g_autofree char *name = cxx_name(ir_name(function));
         // The C library's headers define inline functions of their own.
         if (!g_str_has_prefix(name, "__") || LLVMGetLinkage(function) == LLVMExternalLinkage)
-            g_ptr_array_add(candidates, describe(function, name));
+            g_ptr_array_add(listed, describe(function, name));
         bool eligible = subject->symbol
                             ? cxx_name_fit(ir_name(function), subject->symbol) != FIT_NONE
                             : LLVMGetLinkage(function) == LLVMExternalLinkage;
@@ -171,7 +171,7 @@ static LLVMValueRef choose(LLVMModuleRef module, const Subject *subject, const G
     }
     if (chosen && !ambiguous)
         return chosen;
-    g_autofree char *list = cxx_name_list(candidates);
+    g_autofree char *list = cxx_name_list(listed);
     impl_refuse(subject, subject->symbol, exists, list, error);
     return NULL;
 }

@@ -11,7 +11,7 @@ enum {
     SETTLE_AT = 1 << 16, // disagreements wait until there are enough to keep every core busy
 };
 
-typedef struct Comparison {
+typedef struct DiffRun {
     const Lab *lab;
     const Case *c;
     Runner *runner, *other;
@@ -25,21 +25,21 @@ typedef struct Comparison {
     uint64_t first;  // the number of the batch's first input
     GArray *pending; // of Disagreement
     Diff *diff;
-} Comparison;
+} DiffRun;
 
-static void comparison_clear(Comparison *comparison) {
-    const DiffWork *work = &comparison->work;
-    const DeviceAddress memory[] = {comparison->estimates, work->others, work->counts,
-                                    work->binades, work->undecided};
+static void diff_run_clear(DiffRun *run) {
+    const DiffWork *work = &run->work;
+    const DeviceAddress memory[] = {run->estimates, work->others, work->counts, work->binades,
+                                    work->undecided};
     for (size_t i = 0; i < G_N_ELEMENTS(memory); i++)
-        device_release(comparison->lab->device, memory[i]);
-    g_clear_pointer(&comparison->stand_in, stand_in_free);
-    g_clear_pointer(&comparison->inputs, inputs_free);
-    batch_free(comparison->batch);
-    g_array_unref(comparison->pending);
-    diff_free(comparison->diff);
+        device_release(run->lab->device, memory[i]);
+    g_clear_pointer(&run->stand_in, stand_in_free);
+    g_clear_pointer(&run->inputs, inputs_free);
+    batch_free(run->batch);
+    g_array_unref(run->pending);
+    diff_free(run->diff);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DiffRun, diff_run_clear)
 
 void diff_free(Diff *diff) {
     if (!diff)
@@ -48,8 +48,8 @@ void diff_free(Diff *diff) {
     g_free(diff);
 }
 
-static bool load_kernels(Comparison *comparison, GError **error) {
-    const Subject *subject = &comparison->c->subject;
+static bool load_kernels(DiffRun *run, GError **error) {
+    const Subject *subject = &run->c->subject;
     DiffShape shape = {.output = *subject->output, .arity = subject->arity};
     subject_copy_formats(subject, shape.inputs);
     JitRequest request = {
@@ -58,150 +58,142 @@ static bool load_kernels(Comparison *comparison, GError **error) {
         .specialization = &shape,
         .specialization_size = sizeof shape,
     };
-    comparison->module = lab_load_shared(comparison->lab, &request, error);
-    return comparison->module != NULL;
+    run->module = lab_load_shared(run->lab, &request, error);
+    return run->module != NULL;
 }
 
-static bool allocate(Comparison *comparison, GError **error) {
-    Device *device = comparison->lab->device;
-    const Subject *subject = &comparison->c->subject;
+static bool allocate(DiffRun *run, GError **error) {
+    Device *device = run->lab->device;
+    const Subject *subject = &run->c->subject;
     size_t result_bytes = format_bytes(subject->output);
-    uint32_t capacity = batch_capacity(device, subject, comparison->diff->inputs,
+    uint32_t capacity = batch_capacity(device, subject, run->diff->inputs,
                                        result_bytes + sizeof(Interval) + sizeof(Disagreement));
-    comparison->batch = batch_new(device, subject, capacity, error);
-    if (!comparison->batch)
+    run->batch = batch_new(device, subject, capacity, error);
+    if (!run->batch)
         return false;
-    DiffWork *work = &comparison->work;
-    work->arrays = comparison->batch->arrays;
+    DiffWork *work = &run->work;
+    work->arrays = run->batch->arrays;
     size_t binade_bytes = format_binades(subject->input) * sizeof(DiffBinade);
     return device_allocate(device, capacity * result_bytes, &work->others, error) &&
            device_allocate(device, capacity * sizeof(Disagreement), &work->undecided, error) &&
-           device_allocate(device, capacity * sizeof(Interval), &comparison->estimates, error) &&
+           device_allocate(device, capacity * sizeof(Interval), &run->estimates, error) &&
            device_allocate(device, sizeof(DiffCounts), &work->counts, error) &&
            device_allocate(device, binade_bytes, &work->binades, error) &&
            device_fill(device, work->binades, 0, binade_bytes, error);
 }
 
 // Runs a kernel that starts from these counts, and gives them as it left them.
-static bool run_kernel(Comparison *comparison, const char *kernel, DiffCounts *counts,
-                       GError **error) {
-    Device *device = comparison->lab->device;
-    DiffWork *work = &comparison->work;
+static bool run_kernel(DiffRun *run, const char *kernel, DiffCounts *counts, GError **error) {
+    Device *device = run->lab->device;
+    DiffWork *work = &run->work;
     return device_upload(device, work->counts, counts, sizeof *counts, error) &&
-           batch_launch(device, comparison->module, kernel, work->span, (void *[]){work}, error) &&
+           batch_launch(device, run->module, kernel, work->span, (void *[]){work}, error) &&
            device_download(device, counts, work->counts, sizeof *counts, error);
 }
 
-static bool read_result(const Comparison *comparison, DeviceAddress results, uint64_t index,
-                        uint64_t *bits, GError **error) {
-    size_t bytes = format_bytes(comparison->c->subject.output);
+static bool read_result(const DiffRun *run, DeviceAddress results, uint64_t index, uint64_t *bits,
+                        GError **error) {
+    size_t bytes = format_bytes(run->c->subject.output);
     *bits = 0;
-    return device_download(comparison->lab->device, bits, results + index * bytes, bytes, error);
+    return device_download(run->lab->device, bits, results + index * bytes, bytes, error);
 }
 
-static bool keep_widest(Comparison *comparison, DiffCounts counts, GError **error) {
-    Disagreement *widest = &comparison->diff->widest;
-    if (comparison->diff->changed > 0 &&
-        counts.widest <=
-            diff_distance(comparison->c->subject.output, widest->sample.got, widest->other))
+static bool keep_widest(DiffRun *run, DiffCounts counts, GError **error) {
+    Disagreement *widest = &run->diff->widest;
+    if (run->diff->changed > 0 &&
+        counts.widest <= diff_distance(run->c->subject.output, widest->sample.got, widest->other))
         return true;
-    if (!run_kernel(comparison, "diff_locate", &counts, error))
+    if (!run_kernel(run, "diff_locate", &counts, error))
         return false;
     uint64_t index = ~counts.widest_index_complement;
-    widest->sample = inputs_at(comparison->inputs, comparison->first + index);
-    return read_result(comparison, comparison->work.arrays.results, index, &widest->sample.got,
-                       error) &&
-           read_result(comparison, comparison->work.others, index, &widest->other, error);
+    widest->sample = inputs_at(run->inputs, run->first + index);
+    return read_result(run, run->work.arrays.results, index, &widest->sample.got, error) &&
+           read_result(run, run->work.others, index, &widest->other, error);
 }
 
-static bool estimate(Comparison *comparison, GError **error) {
-    if (!comparison->stand_in)
-        comparison->stand_in = stand_in_new(comparison->lab, comparison->c, error);
-    DiffWork *work = &comparison->work;
+static bool estimate(DiffRun *run, GError **error) {
+    if (!run->stand_in)
+        run->stand_in = stand_in_new(run->lab, run->c, error);
+    DiffWork *work = &run->work;
     work->estimates =
-        (Estimates){comparison->estimates,
-                    comparison->estimates + comparison->batch->capacity * sizeof(double)};
-    return comparison->stand_in &&
-           stand_in_estimate(comparison->stand_in, &work->arrays, work->span.count, false,
-                             work->estimates, error);
+        (Estimates){run->estimates, run->estimates + run->batch->capacity * sizeof(double)};
+    return run->stand_in && stand_in_estimate(run->stand_in, &work->arrays, work->span.count, false,
+                                              work->estimates, error);
 }
 
 // Lets the stand-in improve where it left much to MPFR.
-static bool refine(Comparison *comparison, const Disagreement *undecided, size_t count,
-                   bool *refined, GError **error) {
-    const Format *input = comparison->c->subject.input;
+static bool refine(DiffRun *run, const Disagreement *undecided, size_t count, bool *refined,
+                   GError **error) {
+    const Format *input = run->c->subject.input;
     g_autofree uint64_t *backlog = g_new0(uint64_t, format_binades(input));
     for (size_t i = 0; i < count; i++)
         backlog[format_binade(input, undecided[i].sample.arguments[0])]++;
-    return stand_in_refine(comparison->stand_in, backlog, refined, error);
+    return stand_in_refine(run->stand_in, backlog, refined, error);
 }
 
 // Counts the standings that the device decides, and adds the other disagreements to `pending`.
-static bool rank_batch(Comparison *comparison, bool screened, GError **error) {
+static bool rank_batch(DiffRun *run, bool screened, GError **error) {
     DiffCounts counts = {0};
-    comparison->work.estimates = (Estimates){0};
-    if ((screened && !estimate(comparison, error)) ||
-        !run_kernel(comparison, "diff_rank", &counts, error))
+    run->work.estimates = (Estimates){0};
+    if ((screened && !estimate(run, error)) || !run_kernel(run, "diff_rank", &counts, error))
         return false;
-    size_t count = counts.standings[RANK_UNDECIDED];
+    size_t count = counts.standings[STANDING_UNDECIDED];
     if (count > 0) {
-        GArray *pending = comparison->pending;
+        GArray *pending = run->pending;
         guint earlier = pending->len;
         g_array_set_size(pending, earlier + (guint)count);
         Disagreement *undecided = &g_array_index(pending, Disagreement, earlier);
         bool refined = false;
-        if (!device_download(comparison->lab->device, undecided, comparison->work.undecided,
+        if (!device_download(run->lab->device, undecided, run->work.undecided,
                              count * sizeof *undecided, error) ||
-            (screened && !refine(comparison, undecided, count, &refined, error)))
+            (screened && !refine(run, undecided, count, &refined, error)))
             return false;
         if (refined) {
             g_array_set_size(pending, earlier);
-            return rank_batch(comparison, screened, error);
+            return rank_batch(run, screened, error);
         }
     }
-    for (int i = 0; i < RANK_UNDECIDED; i++)
-        comparison->diff->standings[i] += counts.standings[i];
+    for (int i = 0; i < STANDING_UNDECIDED; i++)
+        run->diff->standings[i] += counts.standings[i];
     return true;
 }
 
-static bool settle_pending(Comparison *comparison, GError **error) {
-    GArray *pending = comparison->pending;
-    bool settled =
-        diff_settle(comparison->lab, &comparison->c->reference, (const Disagreement *)pending->data,
-                    pending->len, comparison->diff->standings, error);
+static bool settle_pending(DiffRun *run, GError **error) {
+    GArray *pending = run->pending;
+    bool settled = diff_settle(run->lab, &run->c->reference, (const Disagreement *)pending->data,
+                               pending->len, run->diff->standings, error);
     g_array_set_size(pending, 0);
     return settled;
 }
 
-static bool compare_batch(Comparison *comparison, uint32_t count, GError **error) {
-    DiffWork *work = &comparison->work;
-    work->span = batch_span(comparison->lab->device, count, LONGEST_RUN);
+static bool compare_batch(DiffRun *run, uint32_t count, GError **error) {
+    DiffWork *work = &run->work;
+    work->span = batch_span(run->lab->device, count, LONGEST_RUN);
     Arrays other_arrays = work->arrays;
     other_arrays.results = work->others;
     DiffCounts counts = {0};
-    if (!inputs_generate(comparison->inputs, comparison->lab, comparison->first, count,
-                         &work->arrays, error) ||
-        !runner_apply(comparison->runner, &work->arrays, count, error) ||
-        !runner_apply(comparison->other, &other_arrays, count, error) ||
-        !run_kernel(comparison, "diff_count", &counts, error))
+    if (!inputs_generate(run->inputs, run->lab, run->first, count, &work->arrays, error) ||
+        !runner_apply(run->runner, &work->arrays, count, error) ||
+        !runner_apply(run->other, &other_arrays, count, error) ||
+        !run_kernel(run, "diff_count", &counts, error))
         return false;
     if (counts.changed == 0)
         return true;
-    if (!keep_widest(comparison, counts, error))
+    if (!keep_widest(run, counts, error))
         return false;
-    comparison->diff->changed += counts.changed;
-    return rank_batch(comparison, comparison->screen && counts.changed >= SCREEN_FROM, error) &&
-           (comparison->pending->len < SETTLE_AT || settle_pending(comparison, error));
+    run->diff->changed += counts.changed;
+    return rank_batch(run, run->screen && counts.changed >= SCREEN_FROM, error) &&
+           (run->pending->len < SETTLE_AT || settle_pending(run, error));
 }
 
-static bool collect_ranges(const Comparison *comparison, GError **error) {
-    const Format *input = comparison->c->subject.input;
+static bool collect_ranges(const DiffRun *run, GError **error) {
+    const Format *input = run->c->subject.input;
     uint32_t count = format_binades(input);
     g_autofree DiffBinade *binades = g_new(DiffBinade, count);
-    if (!device_download(comparison->lab->device, binades, comparison->work.binades,
-                         count * sizeof *binades, error))
+    if (!device_download(run->lab->device, binades, run->work.binades, count * sizeof *binades,
+                         error))
         return false;
-    Diff *diff = comparison->diff;
+    Diff *diff = run->diff;
     diff->first_x = UINT64_MAX;
     bool continues = false;
     for (uint64_t place = 0; place < count; place++) {
@@ -224,7 +216,7 @@ static bool collect_ranges(const Comparison *comparison, GError **error) {
 
 Diff *diff_run(const Lab *lab, const Case *c, Runner *runner, Runner *other, bool screen,
                GError **error) {
-    g_auto(Comparison) comparison = {
+    g_auto(DiffRun) run = {
         .lab = lab,
         .c = c,
         .runner = runner,
@@ -233,19 +225,18 @@ Diff *diff_run(const Lab *lab, const Case *c, Runner *runner, Runner *other, boo
         .pending = g_array_new(FALSE, FALSE, sizeof(Disagreement)),
         .diff = g_new0(Diff, 1),
     };
-    Diff *diff = comparison.diff;
+    Diff *diff = run.diff;
     diff->ranges = g_array_new(FALSE, FALSE, sizeof(DiffRange));
-    comparison.inputs = inputs_count(c, &diff->inputs, error) ? inputs_new(c, error) : NULL;
-    if (!comparison.inputs || !load_kernels(&comparison, error) || !allocate(&comparison, error))
+    run.inputs = inputs_count(c, &diff->inputs, error) ? inputs_new(c, error) : NULL;
+    if (!run.inputs || !load_kernels(&run, error) || !allocate(&run, error))
         return NULL;
-    uint32_t capacity = comparison.batch->capacity;
-    for (; comparison.first < diff->inputs; comparison.first += capacity)
-        if (!observer_progress(&lab->observer, c->name,
-                               (double)comparison.first / (double)diff->inputs, error) ||
-            !compare_batch(&comparison, (uint32_t)MIN(capacity, diff->inputs - comparison.first),
-                           error))
+    uint32_t capacity = run.batch->capacity;
+    for (; run.first < diff->inputs; run.first += capacity)
+        if (!observer_progress(&lab->observer, c->name, (double)run.first / (double)diff->inputs,
+                               error) ||
+            !compare_batch(&run, (uint32_t)MIN(capacity, diff->inputs - run.first), error))
             return NULL;
-    if (!settle_pending(&comparison, error) || !collect_ranges(&comparison, error))
+    if (!settle_pending(&run, error) || !collect_ranges(&run, error))
         return NULL;
-    return g_steal_pointer(&comparison.diff);
+    return g_steal_pointer(&run.diff);
 }

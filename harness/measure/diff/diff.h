@@ -13,7 +13,7 @@ typedef struct DiffRange {
 typedef struct Diff {
     uint64_t inputs, changed;
     // Of the changed inputs. They stay undecided only where the reference cannot be evaluated.
-    uint64_t standings[RANK_COUNT];
+    uint64_t standings[STANDINGS];
     GArray *ranges; // of DiffRange, ascending, with neighbouring binades joined
     // If any changed: the lowest bits of x among them, and the first one of the largest distance.
     uint64_t first_x;

@@ -8,4 +8,4 @@
 // Adds each one to the count of its standing. Once a few are undecided, so are the rest, without a
 // try that could take hours.
 bool diff_settle(const Lab *lab, const Reference *reference, const Disagreement *pairs,
-                 size_t count, uint64_t standings[RANK_COUNT], GError **error);
+                 size_t count, uint64_t standings[STANDINGS], GError **error);

@@ -37,8 +37,9 @@ Prober *prober_new(const Lab *lab, const Case *c, Runner *runner, GError **error
         return NULL;
 
     Prober *prober = g_new(Prober, 1);
-    *prober = (Prober){.c = c, .device = lab->device, .runner = runner, .module = module, .is_fused = fused};
-return prober;
+    *prober = (Prober){
+        .c = c, .device = lab->device, .runner = runner, .module = module, .is_fused = fused};
+    return prober;
 }
 
 void prober_free(Prober *prober) {
@@ -84,8 +85,8 @@ static bool launch(Prober *prober, const char *name, const SearchProbe *probes, 
     DeviceAddress findings_at = prober->findings + first * sizeof(SearchFinding);
     void *arguments[] = {&probes_at, &findings_at, &parts, &prober->context};
     Kernel *kernel = device_kernel(prober->device, prober->module, name, error);
-Launch shape = {kernel, (uint32_t)count * parts, BLOCK, arguments, 0};
- return kernel && device_launch(prober->device, &shape, error);
+    Launch shape = {kernel, (uint32_t)count * parts, BLOCK, arguments, 0};
+    return kernel && device_launch(prober->device, &shape, error);
 }
 
 // Packs the probes into batches that fit the arrays. A batch starts at each offset of 0.
@@ -123,7 +124,7 @@ bool prober_launch(Prober *prober, SearchProbe *probes, size_t count, GError **e
         !device_fill(prober->device, prober->findings, 0, count * sizeof(SearchFinding), error))
         return false;
     return prober->is_fused ? launch(prober, "search_fused", probes, 0, count, error)
-                         : launch_buffered(prober, probes, count, error);
+                            : launch_buffered(prober, probes, count, error);
 }
 
 bool prober_collect(Prober *prober, SearchFinding *findings, size_t count, GError **error) {

@@ -55,8 +55,8 @@ static uint64_t draw_everyday(const Case *c, uint64_t *random, int argument) {
 }
 
 // `other` is another argument's bits, or NULL. The value may lie outside the range.
-static uint64_t draw_candidate(const Case *c, uint64_t *random, int argument,
-                               const uint64_t *other) {
+static uint64_t draw_anywhere(const Case *c, uint64_t *random, int argument,
+                              const uint64_t *other) {
     const Format *format = c->reference.input;
     if (other && draw_chance(random, 30))
         return draw_in_binade(format, random,
@@ -78,7 +78,7 @@ static uint64_t draw_value(const Case *c, uint64_t *random, int argument, const 
     const Format *format = c->reference.input;
     Range range = search_range(c, argument);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        uint64_t rank = format_rank(format, draw_candidate(c, random, argument, other));
+        uint64_t rank = format_rank(format, draw_anywhere(c, random, argument, other));
         if (rank >= range.low_rank && rank <= range.high_rank)
             return format_from_rank(format, rank);
     }

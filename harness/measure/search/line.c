@@ -91,16 +91,16 @@ static bool measure_piece(const FitRequest *request, Line *line) {
     return most == 0 || ilogb(most) + piece->exponent < request->huge;
 }
 
-static Line fit_line(const LineQuery *finding, uint64_t first, uint64_t step, uint64_t count,
+static Line fit_line(const LineQuery *query, uint64_t first, uint64_t step, uint64_t count,
                      int level) {
     Line line = {.first = first, .step = step, .count = count, .level = level, .reach = 1};
     if (count < (1U << LEAST_LEVEL))
         return line;
-    const Format *output = finding->finder->c->reference.output;
-    double start = format_to_double(finding->format, first);
-    double end = format_to_double(finding->format, first + (count - 1) * step);
+    const Format *output = query->finder->c->reference.output;
+    double start = format_to_double(query->format, first);
+    double end = format_to_double(query->format, first + (count - 1) * step);
     FitRequest request = {
-        .argument = finding->order->argument,
+        .argument = query->order->argument,
         .low = fmin(start, end),
         .high = fmax(start, end),
         .steps = step == 1 ? 0 : count - 1,
@@ -112,9 +112,9 @@ static Line fit_line(const LineQuery *finding, uint64_t first, uint64_t step, ui
     };
     for (int i = 0; i < MAX_ARGUMENTS; i++)
         request.arguments[i] =
-            format_to_double(finding->format, finding->order->place.sample.arguments[i]);
-    line.fit = polynomial_fit(finding->evaluator, &request);
-    __atomic_fetch_add(&finding->finder->fits, 1, __ATOMIC_RELAXED);
+            format_to_double(query->format, query->order->place.sample.arguments[i]);
+    line.fit = polynomial_fit(query->evaluator, &request);
+    __atomic_fetch_add(&query->finder->fits, 1, __ATOMIC_RELAXED);
     if (line.fit.kind == FIT_POLYNOMIAL && !measure_piece(&request, &line))
         line.fit.kind = FIT_NONE;
     return line;
@@ -138,43 +138,43 @@ static void keep(LineFinder *finder, const KeptLine *line) {
 }
 
 // The aligned block of 2^level neighbours that holds the place.
-static Line fit_block(const LineQuery *finding, int level) {
-    uint64_t size = (uint64_t)1 << level, start = finding->bits & ~(size - 1);
+static Line fit_block(const LineQuery *query, int level) {
+    uint64_t size = (uint64_t)1 << level, start = query->bits & ~(size - 1);
     // Mixed, since GLib's hash of a 64-bit key may look at the low half alone.
     KeptLine kept = {.middle = digest_mix(start + size / 2)};
-    bool recurs = finding->finder->c->subject.arity == 1;
-    if (recurs && recall(finding->finder, &kept))
+    bool recurs = query->finder->c->subject.arity == 1;
+    if (recurs && recall(query->finder, &kept))
         return kept.line;
-    uint64_t first = MAX(start, finding->low), last = MIN(start + size - 1, finding->high);
-    kept.line = fit_line(finding, first, 1, last - first + 1, level);
+    uint64_t first = MAX(start, query->low), last = MIN(start + size - 1, query->high);
+    kept.line = fit_line(query, first, 1, last - first + 1, level);
     if (recurs)
-        keep(finding->finder, &kept);
+        keep(query->finder, &kept);
     return kept.line;
 }
 
 // How often a fitted block could probably be doubled: each halving gains a bit for each degree.
-static int headroom(const LineQuery *finding, const Line *line) {
-    double bits = finding->finder->c->reference.output->precision + GUARD_BITS;
+static int headroom(const LineQuery *query, const Line *line) {
+    double bits = query->finder->c->reference.output->precision + GUARD_BITS;
     return (int)(bits / (line->fit.piece.degree + 1) - bits / POLYNOMIAL_MAX_DEGREE);
 }
 
 // Goes down from the guessed level in growing strides until a block fits, then back up.
-static Line find_block(const LineQuery *finding) {
-    int top = format_binade_shift(finding->format), too_long = top + 1;
-    int level = CLAMP(finding->order->place.levels[finding->order->argument], LEAST_LEVEL, top);
-    Line line = fit_block(finding, level);
+static Line find_block(const LineQuery *query) {
+    int top = format_binade_shift(query->format), too_long = top + 1;
+    int level = CLAMP(query->order->place.levels[query->order->argument], LEAST_LEVEL, top);
+    Line line = fit_block(query, level);
     for (int failures = 0; line.fit.kind == FIT_NONE && level > LEAST_LEVEL; failures++) {
         too_long = level;
         level = MAX(level - (1 << MAX(failures - 1, 0)), LEAST_LEVEL);
-        line = fit_block(finding, level);
+        line = fit_block(query, level);
     }
     for (int tries = 0; line.fit.kind != FIT_NONE && tries < 2; tries++) {
-        level = MIN(line.level + headroom(finding, &line), too_long - 1);
+        level = MIN(line.level + headroom(query, &line), too_long - 1);
         if (tries > 0)
             level = MIN(level, (line.level + too_long) / 2);
-        if (level <= line.level || line.level >= finding->order->scale)
+        if (level <= line.level || line.level >= query->order->scale)
             break;
-        Line longer = fit_block(finding, level);
+        Line longer = fit_block(query, level);
         if (longer.fit.kind == FIT_NONE)
             too_long = level;
         else
@@ -222,15 +222,15 @@ static uint64_t choose_step(uint64_t fraction, uint64_t room, uint64_t *step) {
 
 // At huge arguments neighbours are radians apart. But values a whole number of turns apart, give or
 // take a little, make a periodic function smooth again, and a binade of f64 holds about 2^24 such.
-static Line find_lattice(const LineQuery *finding) {
+static Line find_lattice(const LineQuery *query) {
     Line line = {0};
-    double x = format_to_double(finding->format, finding->bits);
-    int ulp_exponent = ilogb(fmax(fabs(x), 1)) - format_binade_shift(finding->format);
-    if (!finding->finder->periodic || ulp_exponent < LATTICE_ULP_EXPONENT || fabs(x) < 0x1p20)
+    double x = format_to_double(query->format, query->bits);
+    int ulp_exponent = ilogb(fmax(fabs(x), 1)) - format_binade_shift(query->format);
+    if (!query->finder->periodic || ulp_exponent < LATTICE_ULP_EXPONENT || fabs(x) < 0x1p20)
         return line;
-    uint64_t step = 1, random = finding->order->seed;
+    uint64_t step = 1, random = query->order->seed;
     uint64_t steps =
-        choose_step(turn_fraction(ulp_exponent), (finding->high - finding->low) / 4, &step);
+        choose_step(turn_fraction(ulp_exponent), (query->high - query->low) / 4, &step);
     if (step == 1 || steps < POLYNOMIAL_NODE_STEPS)
         return line;
     int level = ilogb((double)steps);
@@ -238,10 +238,10 @@ static Line find_lattice(const LineQuery *finding) {
         steps = (uint64_t)1 << level;
         if (steps < POLYNOMIAL_NODE_STEPS)
             break;
-        uint64_t before = MIN(steps, (finding->bits - finding->low) / step);
-        uint64_t after = MIN(steps, (finding->high - finding->bits) / step);
-        uint64_t first = finding->bits - step * search_between(&random, steps - after, before);
-        line = fit_line(finding, first, step, steps + 1, level);
+        uint64_t before = MIN(steps, (query->bits - query->low) / step);
+        uint64_t after = MIN(steps, (query->high - query->bits) / step);
+        uint64_t first = query->bits - step * search_between(&random, steps - after, before);
+        line = fit_line(query, first, step, steps + 1, level);
     }
     return line;
 }
@@ -254,19 +254,17 @@ Line line_find(LineFinder *finder, Evaluator *evaluator, const Order *order) {
     uint64_t rank = format_rank(format, bits), within = format_min_normal(format) - 1;
     uint64_t one_end = format_from_rank(format, MAX(range.low_rank, rank & ~within));
     uint64_t other_end = format_from_rank(format, MIN(range.high_rank, rank | within));
-    LineQuery finding = {
+    LineQuery query = {
         finder, evaluator, order, format, bits, MIN(one_end, other_end), MAX(one_end, other_end)};
 
     Line line = {0};
     if (finder->screen && !format_is_infinite(format, bits)) {
-        line = find_lattice(&finding);
+        line = find_lattice(&query);
         if (line.fit.kind == FIT_NONE)
-            line = find_block(&finding);
+            line = find_block(&query);
     }
     if (line.fit.kind != FIT_NONE)
         return line;
-    return (Line){.first = finding.low,
-                  .step = 1,
-                  .count = finding.high - finding.low + 1,
-                  .level = LEAST_LEVEL};
+    return (Line){
+        .first = query.low, .step = 1, .count = query.high - query.low + 1, .level = LEAST_LEVEL};
 }

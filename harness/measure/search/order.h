@@ -1,5 +1,5 @@
-// What the parts of a search pass to one another. The planner (search_plan.h) gives orders, MPFR
-// turns each into a trial (search_trial.h), and the device runs those (search_device.h).
+// What the parts of a search pass to one another. The planner (plan.h) gives orders, MPFR
+// turns each into a trial (trial.h), and the device runs those (device.h).
 #pragma once
 
 #include "harness/measure/case.h"

@@ -1,6 +1,6 @@
-// Hunts a case's worst input where there are too many to try. The device scores inputs against
-// local polynomials and MPFR confirms the worst of them, so every figure is true of some input, and
-// is a lower bound. docs/search.md describes the method.
+// Searches for a case's worst input where there are too many to try. The device scores inputs
+// against local polynomials and MPFR confirms the worst of them, so every figure is true of some
+// input, and is a lower bound. docs/search.md describes the method.
 //
 // In the tally, `inputs` counts evaluations, repeats included. Faults are the distinct inputs that
 // MPFR confirmed. `scored`, `misrounded`, `flushed`, the histogram and the digests mean nothing.

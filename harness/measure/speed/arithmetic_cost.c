@@ -46,7 +46,7 @@ void arithmetic_cost_want(ShapeKernels *kernels, const Lab *lab, const Subject *
     shape_kernels_want(kernels, &geometry.kernel);
 }
 
-static bool time_once(void *context, size_t candidate G_GNUC_UNUSED, double *microseconds,
+static bool time_once(void *context, size_t entrant G_GNUC_UNUSED, double *microseconds,
                       GError **error) {
     const Repetition *repetition = context;
     return shape_kernels_run(repetition->kernels, &repetition->geometry, repetition->operands,
@@ -75,11 +75,11 @@ bool arithmetic_cost_measure(const Lab *lab, const Case *c, Runner *runner,
         return false;
     Repetition repetition = {kernels, geometry_for(lab, &c->subject), workload_operands(workload)};
     repetition.operands.rounds = MIN_ROUNDS;
-    Mismatches findings;
+    Mismatches mismatches;
     if (!workload_poison(workload, error) || !choose_rounds(&repetition, error) ||
-        !workload_check(workload, &findings, error))
+        !workload_check(workload, &mismatches, error))
         return false;
-    if (findings.wrong || findings.strays) {
+    if (mismatches.wrong || mismatches.strays) {
         observer_notice(&lab->observer,
                         "%s %s: ps_per_eval is left empty, since the function gives other results "
                         "when it is repeated in a loop",

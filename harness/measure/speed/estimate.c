@@ -42,7 +42,7 @@ static bool lay_out(Counting *counting, const Case *c, GError **error) {
             return false;
     }
     g_autofree Sample *samples = inputs_draw(c, workload_case(c, operands->count).inputs);
-Arrays arguments = {0};
+    Arrays arguments = {0};
     memcpy(arguments.arguments, operands->arrays.at, sizeof arguments.arguments);
     return batch_upload(counting->device, &c->subject, &arguments, samples, operands->count, error);
 }

@@ -11,15 +11,15 @@ static const TimingBudget budget = {.warm_up_us = 2e3,
                                     .usual_samples = 51,
                                     .max_samples = 101};
 
-static bool time_once(void *runner, size_t candidate G_GNUC_UNUSED, double *microseconds,
+static bool time_once(void *runner, size_t entrant G_GNUC_UNUSED, double *microseconds,
                       GError **error) {
     return host_time_again(runner, microseconds, error);
 }
 
 Speed *host_speed_measure(const Case *c, Runner *runner, GError **error) {
     g_autofree Sample *samples = inputs_draw(c, workload_case(c, HOST_TIMED_ELEMENTS).inputs);
-uint32_t lanes = (uint32_t)host_lanes(runner);
-    SpeedRow row = {.size = HOST_TIMED_ELEMENTS, .kernel_width = lanes, .standing = PLACE_BEST};
+    uint32_t lanes = (uint32_t)host_lanes(runner);
+    SpeedRow row = {.size = HOST_TIMED_ELEMENTS, .kernel_width = lanes, .place = PLACE_BEST};
     if (!runner_evaluate(runner, samples, HOST_TIMED_ELEMENTS, error) ||
         !timing_sample(&budget, 1, time_once, runner, &row.timing, error))
         return NULL;

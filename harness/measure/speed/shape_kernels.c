@@ -51,7 +51,7 @@ void shape_kernels_free(ShapeKernels *kernels) {
     if (!kernels)
         return;
     for (size_t i = 0; i < kernels->compiled->len; i++)
- device_unload(kernels->lab->device, compiled_at(kernels, i)->module);
+        device_unload(kernels->lab->device, compiled_at(kernels, i)->module);
     g_array_unref(kernels->compiled);
     g_free(kernels);
 }

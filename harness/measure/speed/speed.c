@@ -178,7 +178,7 @@ static bool enter(Heat *heat, size_t shape, uint64_t size, GError **error) {
         contest->unlaunchable[shape] = true;
         return true;
     }
-    if (!workload_check(heat->workload, &row.findings, error))
+    if (!workload_check(heat->workload, &row.mismatches, error))
         return false;
     g_array_append_val(contest->speed->rows, row);
     g_array_append_val(heat->geometries, geometry);
@@ -186,12 +186,12 @@ static bool enter(Heat *heat, size_t shape, uint64_t size, GError **error) {
     return true;
 }
 
-static bool time_once(void *context, size_t candidate, double *microseconds, GError **error) {
+static bool time_once(void *context, size_t entrant, double *microseconds, GError **error) {
     Heat *heat = context;
-    if ((candidate < heat->row_count && !workload_restore(heat->workload, error)) ||
-        !run(heat, &g_array_index(heat->geometries, Geometry, candidate), microseconds, error))
+    if ((entrant < heat->row_count && !workload_restore(heat->workload, error)) ||
+        !run(heat, &g_array_index(heat->geometries, Geometry, entrant), microseconds, error))
         return false;
-    if (candidate == 0)
+    if (entrant == 0)
         heat->throttled |= device_throttled(heat->contest->lab->device);
     return true;
 }
@@ -203,7 +203,7 @@ static void rank(SpeedRow *rows, size_t count) {
             best = row;
     for (SpeedRow *row = rows; best && row < rows + count; row++)
         if (speed_row_verified(row) && timing_is_tied(&row->timing, &best->timing))
-            row->standing = row == best ? PLACE_BEST : PLACE_TIED;
+            row->place = row == best ? PLACE_BEST : PLACE_TIED;
 }
 
 // Completes the heat's rows, which are the speed's last.

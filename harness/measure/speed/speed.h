@@ -22,12 +22,12 @@ typedef struct SpeedRow {
     LaunchShape shape;     // of a user's own kernel, only the block; its width is 0
     uint32_t kernel_width; // the width that ran
     const char *fallback;  // why that is not the shape's, or NULL
-    Mismatches findings;
+    Mismatches mismatches;
     Timing timing;
     double gb_per_s, copy_gb_per_s;
     bool memory_bound; // it is at the copy's speed
     bool throttled;
-    ShapePlace standing; // among the verified rows of its size
+    ShapePlace place; // among the verified rows of its size
 } SpeedRow;
 
 typedef struct Speed {
@@ -45,7 +45,7 @@ Speed *speed_measure(const Lab *lab, const Case *c, Runner *runner, const SpeedP
                      GError **error);
 
 static inline bool speed_row_verified(const SpeedRow *row) {
-    return row->findings.wrong == 0 && row->findings.strays == 0;
+    return row->mismatches.wrong == 0 && row->mismatches.strays == 0;
 }
 
 // The budget for each size that suits a GPU, or the CPU device.

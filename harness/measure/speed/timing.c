@@ -32,30 +32,30 @@ static void insert(double *sorted, unsigned count, double sample) {
     sorted[place] = sample;
 }
 
-static bool warm_up(const TimingBudget *budget, size_t candidates, TimeOnce *time_once,
-                    void *context, GError **error) {
+static bool warm_up(const TimingBudget *budget, size_t entrants, TimeOnce *time_once, void *context,
+                    GError **error) {
     double spent = 0;
-    for (size_t turn = 0; turn < candidates || spent < budget->warm_up_us; turn++) {
+    for (size_t turn = 0; turn < entrants || spent < budget->warm_up_us; turn++) {
         double sample = 0;
-        if (!time_once(context, turn % candidates, &sample, error))
+        if (!time_once(context, turn % entrants, &sample, error))
             return false;
         spent += sample + budget->overhead_us;
     }
     return true;
 }
 
-bool timing_sample(const TimingBudget *budget, size_t candidates, TimeOnce *time_once,
-                   void *context, Timing *timings, GError **error) {
-    g_assert(candidates > 0 && budget->min_samples > 0 && budget->overhead_us > 0);
-    if (!warm_up(budget, candidates, time_once, context, error))
+bool timing_sample(const TimingBudget *budget, size_t entrants, TimeOnce *time_once, void *context,
+                   Timing *timings, GError **error) {
+    g_assert(entrants > 0 && budget->min_samples > 0 && budget->overhead_us > 0);
+    if (!warm_up(budget, entrants, time_once, context, error))
         return false;
-    g_autofree double *samples = g_new0(double, (candidates * budget->max_samples));
-    memset(timings, 0, candidates * sizeof *timings);
+    g_autofree double *samples = g_new0(double, (entrants * budget->max_samples));
+    memset(timings, 0, entrants * sizeof *timings);
     double spent = 0;
     for (unsigned round = 0; round < budget->max_samples; round++) {
         if (round >= budget->min_samples && spent >= budget->total_us)
             break;
-        for (size_t i = 0; i < candidates; i++) {
+        for (size_t i = 0; i < entrants; i++) {
             double *sorted = samples + i * budget->max_samples, sample = 0;
             unsigned count = timings[i].samples;
             if (is_finished(budget, sorted, count))

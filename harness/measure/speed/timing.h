@@ -1,5 +1,6 @@
-// Decides how often to time each of several candidates, and sums up the samples. It knows no device
-// and reads no clock, so the same samples always give the same result.
+// Decides how often to time each of several entrants, such as the launch shapes of one size, and
+// sums up the samples. It knows no device and reads no clock, so the same samples always give the
+// same result.
 #pragma once
 
 #include "support/error.h"
@@ -13,20 +14,20 @@ typedef struct Timing {
 } Timing;
 
 typedef struct TimingBudget {
-    double warm_up_us;  // of samples that are thrown away; at least one of each candidate is
-    double total_us;    // for all candidates together; passed only to reach `min_samples`
+    double warm_up_us;  // of samples that are thrown away; at least one of each entrant is
+    double total_us;    // for all entrants together; passed only to reach `min_samples`
     double overhead_us; // what a sample costs beyond its own time
     unsigned min_samples;
     unsigned usual_samples, max_samples; // more than usual are taken while the median is unsure
 } TimingBudget;
 
 // Takes one sample.
-typedef bool TimeOnce(void *context, size_t candidate, double *microseconds, GError **error);
+typedef bool TimeOnce(void *context, size_t entrant, double *microseconds, GError **error);
 
-// Fills in a timing for each candidate. They take turns, so that drift touches them alike and shows
+// Fills in a timing for each entrant. They take turns, so that drift touches them alike and shows
 // in their noise.
-bool timing_sample(const TimingBudget *budget, size_t candidates, TimeOnce *time_once,
-                   void *context, Timing *timings, GError **error);
+bool timing_sample(const TimingBudget *budget, size_t entrants, TimeOnce *time_once, void *context,
+                   Timing *timings, GError **error);
 
 // Whether `timing` is no slower than `best` by more than the noise of either.
 bool timing_is_tied(const Timing *timing, const Timing *best);

@@ -15,7 +15,7 @@ enum {
 // Device memory that is not an array.
 typedef struct Extras {
     Scalars scalars;
-    Mismatches findings;
+    Mismatches mismatches;
 } Extras;
 
 struct Workload {
@@ -288,14 +288,14 @@ static bool check_output(Workload *workload, int array, DeviceAddress found, GEr
                       (void *[]){&workload->views[array], &everything, &found}, error);
 }
 
-bool workload_check(Workload *workload, Mismatches *findings, GError **error) {
+bool workload_check(Workload *workload, Mismatches *mismatches, GError **error) {
     Device *device = workload->lab->device;
-    DeviceAddress found = workload->extras + offsetof(Extras, findings);
+    DeviceAddress found = workload->extras + offsetof(Extras, mismatches);
     if ((workload->opencl && !mirror_outputs(workload, true, error)) ||
-        !device_fill(device, found, 0, sizeof *findings, error))
+        !device_fill(device, found, 0, sizeof *mismatches, error))
         return false;
     for (int array = ARRAY_OUTPUTS; array < ARRAY_COUNT && workload->views[array]; array++)
         if (!check_output(workload, array, found, error))
             return false;
-    return device_download(device, findings, found, sizeof *findings, error);
+    return device_download(device, mismatches, found, sizeof *mismatches, error);
 }

@@ -33,9 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
 Operands workload_operands(const Workload *workload);
 Operands workload_dense_operands(const Workload *workload, unsigned arguments);
 
-// To check a kernel: poison the output, launch it, then collect the findings.
+// To check a kernel: poison the output, launch it, then collect the mismatches.
 bool workload_poison(Workload *workload, GError **error);
-bool workload_check(Workload *workload, Mismatches *findings, GError **error);
+bool workload_check(Workload *workload, Mismatches *mismatches, GError **error);
 
 // Puts back the argument that an in-place kernel overwrites. Otherwise it does nothing.
 bool workload_restore(Workload *workload, GError **error);

@@ -155,7 +155,8 @@ static bool callback_apply(Runner *base, const SubjectArrays *arrays, uint64_t c
         CallbackBatch batch = {.subject = &base->c->subject,
                                .count = MIN(most, count - first),
                                .cuda_ordinal = runner->gpu ? runner->gpu->info.cuda_ordinal : -1};
-        if (!observer_check(&base->lab->observer, error) || !fill_batch(runner, arrays, first, &batch, error) || !call(runner, &batch, error) ||
+        if (!observer_check(&base->lab->observer, error) ||
+            !fill_batch(runner, arrays, first, &batch, error) || !call(runner, &batch, error) ||
             !take_outputs(runner, arrays, first, &batch, error))
             return false;
     }

@@ -1,6 +1,6 @@
 // Finds where the members of a struct are, when a kernel takes one by value.
-#include "harness/measure/subject/user_signature.h"
 #include "harness/measure/subject/user_launch.h"
+#include "harness/measure/subject/user_signature.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ typedef struct StructSearch {
     uint8_t loaded[SIGNATURE_MAX_BYTES]; // how many bytes the kernel loads at each offset
     const Binding *members;
     size_t count;
-    Binding trial[SIGNATURE_MAX_BINDINGS], best[SIGNATURE_MAX_BINDINGS];
+    Binding tried[SIGNATURE_MAX_BINDINGS], best[SIGNATURE_MAX_BINDINGS];
     int best_score; // -1 until some layout fits
 } StructSearch;
 
@@ -40,7 +40,7 @@ static void place(StructSearch *search, size_t index, size_t end, size_t alignme
     if (index == search->count) {
         if (round_up(end, alignment) == search->bytes && score > search->best_score) {
             search->best_score = score;
-            memcpy(search->best, search->trial, search->count * sizeof(Binding));
+            memcpy(search->best, search->tried, search->count * sizeof(Binding));
         }
         return;
     }
@@ -48,13 +48,13 @@ static void place(StructSearch *search, size_t index, size_t end, size_t alignme
     const Binding *member = &search->members[index];
     size_t choices = member->bytes ? 1 : member->kind == BINDING_COUNT ? 2 : G_N_ELEMENTS(sizes);
     for (size_t i = 0; i < choices; i++) {
-        Binding *trial = &search->trial[index];
-        *trial = *member;
-        trial->bytes = member->bytes ? member->bytes : sizes[i];
-        trial->offset = round_up(end, trial->bytes);
-        size_t loaded = trial->offset < search->bytes ? search->loaded[trial->offset] : 0;
-        place(search, index + 1, trial->offset + trial->bytes, alignment,
-              score + (loaded > 0) + (loaded == trial->bytes));
+        Binding *tried = &search->tried[index];
+        *tried = *member;
+        tried->bytes = member->bytes ? member->bytes : sizes[i];
+        tried->offset = round_up(end, tried->bytes);
+        size_t loaded = tried->offset < search->bytes ? search->loaded[tried->offset] : 0;
+        place(search, index + 1, tried->offset + tried->bytes, alignment,
+              score + (loaded > 0) + (loaded == tried->bytes));
     }
 }
 

@@ -232,7 +232,7 @@ static bool score(Sweep *sweep, const Sample *fed, uint64_t total, GError **erro
 
 static char *unsettled_note(const Subject *subject, const Figures *total) {
     g_autofree char *at = sample_text(subject, &total->first_unsettled.sample);
-return g_strdup_printf(
+    return g_strdup_printf(
         "the figures are lower bounds: %" G_GUINT64_FORMAT
         " of the inputs are left out, because no precision settles the reference at some, such as "
         "%s. It overflows, or cancels exactly; give another form with --ref, or a narrower --range",

@@ -35,10 +35,11 @@ static void compute_truths(WorkQueue *queue, void *context) {
 }
 
 Audit *audit_new(const Case *c, int jobs) {
-Audit *audit = g_new(Audit, 1);
-    *audit = (Audit){.count = AUDIT_SAMPLES,
-                     .samples = inputs_draw(c, (InputPlan){.samples = AUDIT_SAMPLES, .seed = ~c->inputs.seed}),
-                     .truths = g_new(Interval, AUDIT_SAMPLES)};
+    Audit *audit = g_new(Audit, 1);
+    *audit = (Audit){
+        .count = AUDIT_SAMPLES,
+        .samples = inputs_draw(c, (InputPlan){.samples = AUDIT_SAMPLES, .seed = ~c->inputs.seed}),
+        .truths = g_new(Interval, AUDIT_SAMPLES)};
     parallel_run(jobs, audit->count, 256, compute_truths, &(TruthJob){&c->reference, audit});
     return audit;
 }

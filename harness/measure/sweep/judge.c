@@ -17,10 +17,8 @@ struct Judge {
     Module *module;
     JudgeJob job;
     size_t summary_count;
-    Ledger *ledger;
+    JudgeLedger *ledger;
 };
-
-
 
 // The most steps that pass an allowance for certain. A correctly rounded result is within half a
 // ULP.
@@ -30,7 +28,7 @@ static double safe_steps(const Allowance *allowance) {
 }
 
 static size_t ledger_bytes(const Judge *judge) {
-    return sizeof(Ledger) + format_binades(judge->input) * sizeof(BinadeLedger);
+    return sizeof(JudgeLedger) + format_binades(judge->input) * sizeof(BinadeLedger);
 }
 
 JudgeShape judge_shape(const Case *c) {
@@ -51,7 +49,7 @@ Judge *judge_new(const Lab *lab, const Case *c, GError **error) {
                           .specialization_size = sizeof shape};
     Module *module = lab_load_shared(lab, &request, error);
     if (!module)
- return NULL;
+        return NULL;
     const Limit *limit = &c->limit;
     Judge *judge = g_new(Judge, 1);
     *judge = (Judge){
@@ -98,8 +96,8 @@ static bool reserve(Judge *judge, GError **error) {
                          &job->marked, error);
 }
 
-const Ledger *judge_run(Judge *judge, const Tally *tally, const Arrays *arrays, uint32_t count,
-                        Estimates estimates, Estimates flushed, bool small, GError **error) {
+const JudgeLedger *judge_run(Judge *judge, const Tally *tally, const Arrays *arrays, uint32_t count,
+                             Estimates estimates, Estimates flushed, bool small, GError **error) {
     Device *device = judge->lab->device;
     JudgeJob *job = &judge->job;
     job->course = tally->course;
@@ -125,31 +123,31 @@ bool judge_overflowed(const Judge *judge) {
     return judge->ledger->listed > LIST_CAPACITY;
 }
 
-bool judge_download_referrals(Device *device, DeviceAddress list, uint64_t count,
-                              GArray *candidates, GError **error) {
-    guint start = candidates->len;
-    g_array_set_size(candidates, start + (guint)count);
-    return count == 0 || device_download(device, &g_array_index(candidates, Referral, start), list,
+bool judge_download_referrals(Device *device, DeviceAddress list, uint64_t count, GArray *referrals,
+                              GError **error) {
+    guint start = referrals->len;
+    g_array_set_size(referrals, start + (guint)count);
+    return count == 0 || device_download(device, &g_array_index(referrals, Referral, start), list,
                                          count * sizeof(Referral), error);
 }
 
-bool judge_take_candidates(const Judge *judge, GArray *candidates, GError **error) {
-    const Ledger *ledger = judge->ledger;
-    guint kept = candidates->len;
+bool judge_take_referrals(const Judge *judge, GArray *referrals, GError **error) {
+    const JudgeLedger *ledger = judge->ledger;
+    guint kept = referrals->len;
     if (!judge_overflowed(judge) && !judge_download_referrals(judge->lab->device, judge->job.list,
-                                                              ledger->listed, candidates, error))
+                                                              ledger->listed, referrals, error))
         return false;
     // Which near ties of a plateau were listed is a matter of timing, so none of them may count.
-    for (guint i = kept; i < candidates->len; i++) {
-        Referral candidate = g_array_index(candidates, Referral, i);
-        uint32_t binade = format_binade(judge->input, candidate.sample.arguments[0]);
-        if (candidate.kind != REFERRAL_NEAR_TIE ||
+    for (guint i = kept; i < referrals->len; i++) {
+        Referral referral = g_array_index(referrals, Referral, i);
+        uint32_t binade = format_binade(judge->input, referral.sample.arguments[0]);
+        if (referral.kind != REFERRAL_NEAR_TIE ||
             ledger->records[binade].near_ties <= judge->job.near_tie_cap)
-            g_array_index(candidates, Referral, kept++) = candidate;
+            g_array_index(referrals, Referral, kept++) = referral;
     }
-    g_array_set_size(candidates, kept);
+    g_array_set_size(referrals, kept);
     return judge_download_referrals(judge->lab->device, judge->job.marked, ledger->marked,
-                                    candidates, error);
+                                    referrals, error);
 }
 
 static Figures figures_of(const BinadeLedger *record, const Format *input) {

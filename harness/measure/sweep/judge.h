@@ -18,22 +18,22 @@ Judge *judge_new(const Lab *lab, const Case *c, GError **error);
 void judge_free(Judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 
-// The findings are the judge's, and last until its next run. `flushed` is needed only where the
+// The ledger is the judge's, and lasts until its next run. `flushed` is needed only where the
 // reference flushes. In a `small` batch MPFR ranks every near tie, so that the worst input is
 // exactly the one that MPFR alone would name.
-const Ledger *judge_run(Judge *judge, const Tally *tally, const Arrays *arrays, uint32_t count,
-                        Estimates estimates, Estimates flushed, bool small, GError **error);
+const JudgeLedger *judge_run(Judge *judge, const Tally *tally, const Arrays *arrays, uint32_t count,
+                             Estimates estimates, Estimates flushed, bool small, GError **error);
 
-// Whether the last run had more candidates than its list holds.
+// Whether the last run had more referrals than its list holds.
 bool judge_overflowed(const Judge *judge);
 
-// Appends the last run's candidates to an array of Referral: only the marked ones if it
+// Appends the last run's referrals to an array of Referral: only the marked ones if it
 // overflowed.
-bool judge_take_candidates(const Judge *judge, GArray *candidates, GError **error);
+bool judge_take_referrals(const Judge *judge, GArray *referrals, GError **error);
 
 // Appends a list on the device to an array of Referral.
-bool judge_download_referrals(Device *device, DeviceAddress list, uint64_t count,
-                              GArray *candidates, GError **error);
+bool judge_download_referrals(Device *device, DeviceAddress list, uint64_t count, GArray *referrals,
+                              GError **error);
 
 // Adds the counts of a ledger to a tally.
 void judge_add_records(const BinadeLedger *records, Tally *tally);

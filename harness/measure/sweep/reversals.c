@@ -139,6 +139,6 @@ bool reversals_settle(Reversals *reversals, Tally *tally, GError **error) {
         reversals->firsts[i] = 0;
     }
     return settle_doubts(reversals, tally, error) &&
-           settle_candidates(reversals->lab, &reversals->c->reference, (Referral *)examples->data,
-                             examples->len, tally, NULL, NULL, error);
+           settle_referrals(reversals->lab, &reversals->c->reference, (Referral *)examples->data,
+                            examples->len, tally, NULL, NULL, error);
 }

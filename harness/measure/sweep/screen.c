@@ -9,7 +9,7 @@
 
 enum {
     LEAST_SCREENED = 4096, // for fewer inputs, the audit alone would cost as much as MPFR on all
-    SETTLE_AT = 1 << 14,   // candidates wait until there are enough to keep every core busy
+    SETTLE_AT = 1 << 14,   // referrals wait until there are enough to keep every core busy
     SETTLE_IN_WAIT = 128,  // or, while the device is at work, to repay starting the threads
 };
 
@@ -65,7 +65,8 @@ Screen *screen_new(const Lab *lab, const Case *c, uint64_t count, GError **error
         screen->wide = wide_screen_new(lab, c, count, error);
         return screen->wide ? g_steal_pointer(&screen) : NULL;
     }
-    return parallel_steps(lab->jobs, STEPS, compile, screen, error) ? g_steal_pointer(&screen) : NULL;
+    return parallel_steps(lab->jobs, STEPS, compile, screen, error) ? g_steal_pointer(&screen)
+                                                                    : NULL;
 }
 
 void screen_free(Screen *screen) {
@@ -111,19 +112,19 @@ static bool estimate(Screen *screen, const Part *part, GError **error) {
 static bool settle_pending(Screen *screen, Tally *tally, GError **error) {
     guint count = screen->pending->len;
     screen->settled += count;
-    bool done = settle_candidates(screen->lab, &screen->c->reference,
-                                  (const Referral *)screen->pending->data, count, tally,
-                                  screen->refuted, NULL, error);
+    bool done = settle_referrals(screen->lab, &screen->c->reference,
+                                 (const Referral *)screen->pending->data, count, tally,
+                                 screen->refuted, NULL, error);
     g_array_set_size(screen->pending, 0);
     return done;
 }
 
 // Judges a part, and fills in each binade's backlog: what it leaves to MPFR, unless MPFR has given
 // that binade up.
-static const Ledger *judge_part(Screen *screen, const Part *part, const Tally *tally,
-                                GError **error) {
+static const JudgeLedger *judge_part(Screen *screen, const Part *part, const Tally *tally,
+                                     GError **error) {
     Arrays arrays = arrays_of(part);
-    const Ledger *ledger = judge_run(
+    const JudgeLedger *ledger = judge_run(
         screen->judge, tally, &arrays, part->count, estimates_of(screen, part, false),
         estimates_of(screen, part, true), part->batch->capacity <= JUDGE_SMALL_BATCH, error);
     for (uint32_t i = 0; ledger && i < format_binades(tally->input); i++)
@@ -155,7 +156,7 @@ static bool screen_halves(Screen *screen, const Part *part, Tally *tally, GError
 static bool screen_part(Screen *screen, const Part *part, Tally *tally, GError **error) {
     if (!observer_progress(&screen->lab->observer, screen->c->name, part->stage.start, error))
         return false;
-    const Ledger *ledger = judge_part(screen, part, tally, error);
+    const JudgeLedger *ledger = judge_part(screen, part, tally, error);
     bool refined = false;
     if (!ledger || !stand_in_refine(screen->stand_in, screen->backlog, &refined, error))
         return false;
@@ -169,7 +170,7 @@ static bool screen_part(Screen *screen, const Part *part, Tally *tally, GError *
     }
     judge_add_records(ledger->records, tally);
     judge_add_spread(&ledger->spread, &tally->spread);
-    return judge_take_candidates(screen->judge, screen->pending, error) &&
+    return judge_take_referrals(screen->judge, screen->pending, error) &&
            (screen->pending->len < SETTLE_AT || settle_pending(screen, tally, error));
 }
 

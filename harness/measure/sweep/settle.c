@@ -6,8 +6,8 @@
 
 #include <pthread.h>
 
-// How many results a thread takes at a time. Candidates are few, and some are slow.
-enum { SAMPLE_PIECE = 128, CANDIDATE_PIECE = 16 };
+// How many results a thread takes at a time. Referrals are few, and some are slow.
+enum { SAMPLE_PIECE = 128, REFERRAL_PIECE = 16 };
 
 // What MPFR found about one result.
 typedef struct Settled {
@@ -24,8 +24,8 @@ typedef struct SettleJob {
     Settled (*examine)(Settler *, size_t index, const Settled *before);
     void (*count)(const struct SettleJob *, size_t index, const Settled *);
     const Sample *samples;
-    const Referral *candidates;
-    Score *scores;            // of the candidates, or NULL
+    const Referral *referrals;
+    Score *scores;            // of the referrals, or NULL
     const uint64_t *failures; // by binade, as they stood before this job
     pthread_mutex_t lock;     // of the two below
     Tally *tally;
@@ -86,34 +86,34 @@ static void count_pair(const SettleJob *job, size_t index, const Settled *settle
 }
 
 // Whether the device counted a result against another `want` than MPFR's.
-static bool is_surprise(const Settler *settler, const Referral *candidate, const Score *score) {
+static bool is_surprise(const Settler *settler, const Referral *referral, const Score *score) {
     uint64_t want = 0;
-    return (candidate->kind == REFERRAL_CONTENDER || candidate->kind == REFERRAL_NEAR_TIE) &&
-           interval_round(candidate->estimate, settler->job->tally->output, &want) &&
+    return (referral->kind == REFERRAL_CONTENDER || referral->kind == REFERRAL_NEAR_TIE) &&
+           interval_round(referral->estimate, settler->job->tally->output, &want) &&
            want != score->want;
 }
 
-static Settled examine_candidate(Settler *settler, size_t index,
-                                 const Settled *before G_GNUC_UNUSED) {
-    const Referral *candidate = &settler->job->candidates[index];
-    const Sample *sample = &candidate->sample;
+static Settled examine_referral(Settler *settler, size_t index,
+                                const Settled *before G_GNUC_UNUSED) {
+    const Referral *referral = &settler->job->referrals[index];
+    const Sample *sample = &referral->sample;
     Settled settled = {0};
     // The marked results are few, and are the witnesses of what the device has counted.
-    if (candidate->kind == REFERRAL_MARKED || candidate->kind == REFERRAL_REVERSED)
+    if (referral->kind == REFERRAL_MARKED || referral->kind == REFERRAL_REVERSED)
         settled.score = score_sample(settler->evaluator, sample);
-    else if (candidate->kind != REFERRAL_AUDITED)
+    else if (referral->kind != REFERRAL_AUDITED)
         settled.score = score_unless_given_up(settler, sample);
-    bool is_audited = candidate->kind == REFERRAL_AUDITED ||
-                      (settled.score.settled && (candidate->kind == REFERRAL_MARKED ||
-                                                 is_surprise(settler, candidate, &settled.score)));
-    settled.refutes = is_audited && !interval_is_unknown(candidate->estimate) &&
-                      !audit_agrees(candidate->estimate, audit_truth(settler->evaluator, sample));
+    bool is_audited = referral->kind == REFERRAL_AUDITED ||
+                      (settled.score.settled && (referral->kind == REFERRAL_MARKED ||
+                                                 is_surprise(settler, referral, &settled.score)));
+    settled.refutes = is_audited && !interval_is_unknown(referral->estimate) &&
+                      !audit_agrees(referral->estimate, audit_truth(settler->evaluator, sample));
     return settled;
 }
 
-static void count_candidate(const SettleJob *job, size_t index, const Settled *settled) {
-    const Referral *candidate = &job->candidates[index];
-    const Sample *sample = &candidate->sample;
+static void count_referral(const SettleJob *job, size_t index, const Settled *settled) {
+    const Referral *referral = &job->referrals[index];
+    const Sample *sample = &referral->sample;
     const Score *score = &settled->score;
     if (job->scores)
         job->scores[index] = *score;
@@ -122,14 +122,14 @@ static void count_candidate(const SettleJob *job, size_t index, const Settled *s
     // A maximum that MPFR cannot confirm is not settled either. A result that is marked for the
     // audit alone may have an estimate that decides nothing, and is then deferred as well.
     uint64_t want = 0;
-    if (candidate->kind == REFERRAL_AUDITED)
+    if (referral->kind == REFERRAL_AUDITED)
         return;
-    if (candidate->kind == REFERRAL_REVERSED)
+    if (referral->kind == REFERRAL_REVERSED)
         tally_add_reversal(job->tally, sample, score, true);
-    else if (candidate->kind != REFERRAL_DEFERRED && score_counts(score))
+    else if (referral->kind != REFERRAL_DEFERRED && score_counts(score))
         tally_add_witness(job->tally, sample, score);
-    else if (candidate->kind != REFERRAL_MARKED ||
-             interval_round(candidate->estimate, job->tally->output, &want))
+    else if (referral->kind != REFERRAL_MARKED ||
+             interval_round(referral->estimate, job->tally->output, &want))
         tally_add_score(job->tally, sample, score);
 }
 
@@ -173,18 +173,18 @@ bool settle_samples(const Lab *lab, const Reference *reference, const Sample *sa
 bool settle_pairs(const Lab *lab, const Reference *reference, const Sample *samples, size_t count,
                   Tally *tally, GError **error) {
     SettleJob job = {lab, reference, examine_pair, count_pair, .samples = samples, .tally = tally};
-    return settle(&job, count / 2, CANDIDATE_PIECE, error);
+    return settle(&job, count / 2, REFERRAL_PIECE, error);
 }
 
-bool settle_candidates(const Lab *lab, const Reference *reference, const Referral *candidates,
-                       size_t count, Tally *tally, bool *refuted, Score *scores, GError **error) {
+bool settle_referrals(const Lab *lab, const Reference *reference, const Referral *referrals,
+                      size_t count, Tally *tally, bool *refuted, Score *scores, GError **error) {
     SettleJob job = {lab,
                      reference,
-                     examine_candidate,
-                     count_candidate,
-                     .candidates = candidates,
+                     examine_referral,
+                     count_referral,
+                     .referrals = referrals,
                      .scores = scores,
                      .tally = tally,
                      .refuted = refuted};
-    return settle(&job, count, CANDIDATE_PIECE, error);
+    return settle(&job, count, REFERRAL_PIECE, error);
 }

@@ -18,7 +18,7 @@ bool settle_samples(const Lab *lab, const Reference *reference, const Sample *sa
 bool settle_pairs(const Lab *lab, const Reference *reference, const Sample *samples, size_t count,
                   Tally *tally, GError **error);
 
-// Counts each candidate as its kind asks. Sets refuted[binade] where an estimate was wrong.
+// Counts each referral as its kind asks. Sets refuted[binade] where an estimate was wrong.
 // `scores` gets the score of each, unless it is NULL.
-bool settle_candidates(const Lab *lab, const Reference *reference, const Referral *candidates,
-                       size_t count, Tally *tally, bool *refuted, Score *scores, GError **error);
+bool settle_referrals(const Lab *lab, const Reference *reference, const Referral *referrals,
+                      size_t count, Tally *tally, bool *refuted, Score *scores, GError **error);

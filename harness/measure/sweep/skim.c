@@ -80,7 +80,7 @@ Skimmer *skimmer_new(const Lab *lab, const Case *c, GError **error) {
                           .specialization_size = sizeof shape};
     Module *module = lab_load_shared(lab, &request, error);
     if (!module)
- return NULL;
+        return NULL;
     Skimmer *skimmer = g_new(Skimmer, 1);
     *skimmer = (Skimmer){.lab = lab, .c = c, .module = module, .job.limit = c->limit};
     // A single call takes less time to survey than threads do to start.

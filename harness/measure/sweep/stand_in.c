@@ -69,7 +69,7 @@ StandInKernel *stand_in_new(const Lab *lab, const Case *c, GError **error) {
     if (!stand_in->module)
         return NULL;
     stand_in->audit = audit_new(c, lab->jobs);
- return g_steal_pointer(&stand_in);
+    return g_steal_pointer(&stand_in);
 }
 
 void stand_in_free(StandInKernel *stand_in) {

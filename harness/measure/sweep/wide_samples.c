@@ -38,12 +38,13 @@ static bool is_easy(Evaluator *evaluator, const Sample *sample) {
 }
 
 static int count_hard(const Case *c, Distribution distribution) {
-    g_autofree Sample *samples = inputs_draw(c, (InputPlan){.samples = PROBES, .distribution = distribution});
+    g_autofree Sample *samples =
+        inputs_draw(c, (InputPlan){.samples = PROBES, .distribution = distribution});
     g_autoptr(Evaluator) evaluator = evaluator_new(&c->reference);
     int hard = 0;
     for (int i = 0; i < PROBES; i++)
         hard += !is_easy(evaluator, &samples[i]);
-return hard;
+    return hard;
 }
 
 uint64_t wide_default_samples(const Case *c) {

@@ -66,7 +66,8 @@ WideScreen *wide_screen_new(const Lab *lab, const Case *c, uint64_t count, GErro
                                    .limit = c->limit},
                            .distrusted = g_new0(uint32_t, format_binades(c->subject.input))};
     screen->witnesses = wide_witnesses_new(lab, c, &screen->shape, &screen->job);
-    return parallel_steps(lab->jobs, STEPS, compile, screen, error) ? g_steal_pointer(&screen) : NULL;
+    return parallel_steps(lab->jobs, STEPS, compile, screen, error) ? g_steal_pointer(&screen)
+                                                                    : NULL;
 }
 
 void wide_screen_free(WideScreen *screen) {

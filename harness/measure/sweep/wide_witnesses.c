@@ -89,8 +89,8 @@ static bool settle_pending(WideWitnesses *witnesses, Tally *tally, GError **erro
             (Referral){.estimate = INTERVAL_UNKNOWN,
                        .sample = results[i].sample,
                        .kind = results[i].judgement.decided ? REFERRAL_MARKED : REFERRAL_DEFERRED};
-    if (!settle_candidates(witnesses->lab, &witnesses->c->reference, referrals, count, tally,
-                           witnesses->refuted, scores, error))
+    if (!settle_referrals(witnesses->lab, &witnesses->c->reference, referrals, count, tally,
+                          witnesses->refuted, scores, error))
         return false;
     for (guint i = 0; i < count; i++)
         if (results[i].judgement.decided && !agrees(witnesses, &results[i], &scores[i]))

@@ -1,4 +1,4 @@
-#include "harness/measure/sweep/convention.h"
+#include "harness/measure/sweep/conversion_rules.h"
 
 #include "harness/measure/inputs/inputs.h"
 #include "reference/score/score.h"
@@ -24,15 +24,15 @@ static const Format *format_in_question(const Case *c) {
     return NULL;
 }
 
-static bool is_asked(const Convention *convention, const Case *c, int question) {
-    if (convention->answers[question])
+static bool is_asked(const ConversionRules *rules, const Case *c, int question) {
+    if (rules->answers[question])
         return false;
     return question == ROUNDING ? c->subject.output->powers_only
                                 : !c->subject.mode.overflow && format_in_question(c);
 }
 
-bool convention_is_open(const Convention *convention, const Case *c) {
-    return is_asked(convention, c, ROUNDING) || is_asked(convention, c, OVERFLOW);
+bool conversion_rules_are_open(const ConversionRules *rules, const Case *c) {
+    return is_asked(rules, c, ROUNDING) || is_asked(rules, c, OVERFLOW);
 }
 
 // Makes the reference follow our own rule or the other one, and gives that rule in words.
@@ -72,10 +72,11 @@ static size_t count_wrong(const Case *c, const GArray *samples) {
     return wrong;
 }
 
-bool convention_learn(Convention *convention, Case *c, Formula *formula, const GArray *samples) {
+bool conversion_rules_learn(ConversionRules *rules, Case *c, Formula *formula,
+                            const GArray *samples) {
     bool changed = false;
-    for (int question = 0; question < CONVENTION_QUESTIONS; question++) {
-        if (!is_asked(convention, c, question))
+    for (int question = 0; question < CONVERSION_QUESTIONS; question++) {
+        if (!is_asked(rules, c, question))
             continue;
         size_t wrong[2];
         for (int other = 0; other < 2; other++) {
@@ -83,23 +84,23 @@ bool convention_learn(Convention *convention, Case *c, Formula *formula, const G
             wrong[other] = count_wrong(c, samples);
         }
         const char *answer = follow(c, formula, question, wrong[1] < wrong[0]);
-        convention->answers[question] = wrong[0] != wrong[1] ? answer : NULL;
+        rules->answers[question] = wrong[0] != wrong[1] ? answer : NULL;
         changed |= wrong[1] < wrong[0];
     }
     return changed;
 }
 
-bool convention_probe(const Case *c, Runner *runner, GArray *samples, GError **error) {
+bool conversion_rules_probe(const Case *c, Runner *runner, GArray *samples, GError **error) {
     // By this rule the edge values include the first input that overflows.
     Case probe = *c;
     probe.reference.output = format_with_overflow(c->reference.output, OVERFLOW_IEEE);
     InputPlan plan = {.samples = MOST_WEIGHED / 2, .seed = 1};
     g_autofree Sample *drawn = inputs_draw(&probe, plan);
     g_array_append_vals(samples, drawn, (guint)plan.samples);
-return runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error);
+    return runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error);
 }
 
-void convention_suspects(const Tally *tally, GArray *samples) {
+void conversion_rules_suspects(const Tally *tally, GArray *samples) {
     Figures total = tally_total(tally);
     const Witness witnesses[] = {total.worst, total.faults[FAULT_WRONG_NAN].example,
                                  total.faults[FAULT_OVERFLOWED].example};
@@ -108,8 +109,8 @@ void convention_suspects(const Tally *tally, GArray *samples) {
             g_array_append_val(samples, witnesses[i].sample);
 }
 
-char *convention_note(const Convention *convention) {
-    const char *rounding = convention->answers[ROUNDING], *overflow = convention->answers[OVERFLOW];
+char *conversion_rules_note(const ConversionRules *rules) {
+    const char *rounding = rules->answers[ROUNDING], *overflow = rules->answers[OVERFLOW];
     if (!rounding && !overflow)
         return NULL;
     return g_strdup_printf("scored by the rule that results %s%s%s", rounding ? rounding : "",

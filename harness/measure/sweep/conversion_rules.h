@@ -7,25 +7,26 @@
 #include "harness/measure/subject/runner.h"
 #include "reference/score/tally.h"
 
-enum { CONVENTION_QUESTIONS = 2 };
+enum { CONVERSION_QUESTIONS = 2 };
 
 // Starts as zeros.
-typedef struct Convention {
-    const char *answers[CONVENTION_QUESTIONS]; // in words; NULL until results have shown
-} Convention;
+typedef struct ConversionRules {
+    const char *answers[CONVERSION_QUESTIONS]; // in words; NULL until results have shown
+} ConversionRules;
 
 // Whether the case's formats leave a question that is not answered yet.
-bool convention_is_open(const Convention *convention, const Case *c);
+bool conversion_rules_are_open(const ConversionRules *rules, const Case *c);
 
 // Answers what these Samples show, and makes the case's reference follow. `formula` is that of the
 // reference. True if the reference has changed, so that what was compiled from it is out of date.
-bool convention_learn(Convention *convention, Case *c, Formula *formula, const GArray *samples);
+bool conversion_rules_learn(ConversionRules *rules, Case *c, Formula *formula,
+                            const GArray *samples);
 
 // Runs the function on a few inputs that are likely to show, and appends them to `samples`.
-bool convention_probe(const Case *c, Runner *runner, GArray *samples, GError **error);
+bool conversion_rules_probe(const Case *c, Runner *runner, GArray *samples, GError **error);
 
 // Appends the results of a sweep that the other rule might explain.
-void convention_suspects(const Tally *tally, GArray *samples);
+void conversion_rules_suspects(const Tally *tally, GArray *samples);
 
 // The answers as a note, or NULL. The caller frees it.
-char *convention_note(const Convention *convention);
+char *conversion_rules_note(const ConversionRules *rules);
