@@ -133,7 +133,8 @@ void arithmetic_flush(LLVMModuleRef module) {
 }
 
 char *arithmetic_pin_rounding(const char *ptx) {
+    // After a dot, `add` is the operation of an atomic instruction, which takes no rounding mode.
     g_autoptr(GRegex) unrounded = g_regex_new(
-        "\\b(add|sub|mul)((\\.ftz|\\.sat)*\\.b?f(16|32|64)(x2)?)\\b", G_REGEX_RAW, 0, NULL);
+        "(?<![\\w.])(add|sub|mul)((\\.ftz|\\.sat)*\\.b?f(16|32|64)(x2)?)\\b", G_REGEX_RAW, 0, NULL);
     return g_regex_replace(unrounded, ptx, -1, 0, "\\1.rn\\2", 0, NULL);
 }

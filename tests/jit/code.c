@@ -1,4 +1,5 @@
 // What the generated PTX holds, and how the JIT takes failure.
+#include "harness/jit/arithmetic.h"
 #include "harness/jit/summary.h"
 #include "harness/measure/subject/runner.h"
 #include "kernels/abi/elementwise.h"
@@ -37,6 +38,13 @@ TEST(every_op_compiles_to_code_that_the_driver_cannot_fuse) {
         g_autofree char *ptx = code_of(*state, subject);
         require(!has(ptx, "\\s(add|sub|mul)(\\.ftz)?\\.f(32|64)|\\.extern|libdevice"), "%s", ptx);
     }
+}
+
+TEST(an_atomic_sum_gets_no_rounding_mode) {
+    g_autofree char *ptx = arithmetic_pin_rounding(
+        "add.f32 a, b, c; atom.global.add.f32 a, [p], b; @q mul.f64 d, e, e;");
+    assert_string_equal(
+        ptx, "add.rn.f32 a, b, c; atom.global.add.f32 a, [p], b; @q mul.rn.f64 d, e, e;");
 }
 
 TEST(modes_choose_their_instructions) {
@@ -156,6 +164,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mode_names_read_back),
         cmocka_unit_test(every_op_compiles_to_code_that_the_driver_cannot_fuse),
+        cmocka_unit_test(an_atomic_sum_gets_no_rounding_mode),
         cmocka_unit_test(modes_choose_their_instructions),
         cmocka_unit_test(a_subject_that_flushes_stays_a_call_in_a_template_that_computes),
         cmocka_unit_test(f16_needs_no_reduction_of_huge_arguments),
