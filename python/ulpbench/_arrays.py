@@ -117,6 +117,8 @@ def assert_ulp(got: object, ref: object, /, **arguments: Any) -> Result:
     if all(arguments.get(limit) is None for limit in _LIMITS):
         raise TypeError("assert_ulp needs a limit, such as max_ulp=2")
     result = check(got, ref, **arguments)
+    if result.status == "unbounded":
+        raise InputError(f"nothing limits the error of {result.op}; give a limit such as max_ulp=2")
     if not result.passed:
         failures = result.over_limit + result.wrong_nan + result.wrong_inf
         headline = (

@@ -21,6 +21,8 @@ from ._spec import new_spec
 Function = Callable[..., Any] | str | os.PathLike[str]
 Reference = str | Sequence[str] | Mapping[str, str] | None
 
+_FILE_ENDING = re.compile(r"\.(c|cuh?|cl|ptx|ll|bc|so(\.\d+)*)(:.*)?$", re.IGNORECASE)
+
 
 def _place(gpu: int | None) -> str:
     if gpu is None:
@@ -176,7 +178,7 @@ def _type_options(ref: Reference, dtype: Any, out_dtype: Any) -> dict[str, Any]:
 
 def _text_option(function: str | os.PathLike[str]) -> dict[str, object]:
     """What the command line would call it: --impl, --op or --expr."""
-    if not isinstance(function, str) or re.search(r"\.(cl?|cuh?|ptx|ll|bc|so)(:.*)?$", function):
+    if not isinstance(function, str) or _FILE_ENDING.search(function):
         return {"impl": function}
     return {"op" if re.fullmatch(r"[a-z]\w+(,\w+)*", function) else "expr": function}
 
@@ -198,7 +200,8 @@ def _device_name(device: object) -> str | None:
 def _spec_options(options: dict[str, Any]) -> dict[str, Any]:
     typed = _type_options(options["ref"], options["dtype"], options["out_dtype"])
     given = options.get("arg") or []
-    return options | typed | {"arg": ([given] if isinstance(given, str) else given) + typed["arg"]}
+    arguments = [given] if isinstance(given, str) else list(given)
+    return options | typed | {"arg": arguments + typed["arg"]}
 
 
 def _measure_callable(

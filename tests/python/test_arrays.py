@@ -98,6 +98,8 @@ def test_what_cannot_be_checked_is_refused(got, ref, arguments, message):
 def test_an_assertion_needs_a_limit():
     with pytest.raises(TypeError, match="limit"):
         ulpbench.assert_ulp(X, "x", x=X)
+    with pytest.raises(ulpbench.InputError, match="limit"):
+        ulpbench.assert_ulp(X, "x*sigmoid(x)", x=X, bounds="cuda")
 
 
 @pytest.mark.parametrize("name", ["y", "z", "out", "got", "want", "e"])

@@ -97,6 +97,10 @@ def test_an_op_a_formula_and_scalars():
     assert ulpbench.accuracy("a*x", "2*x", dtype="f16", scalars={"a": 3}).misrounded > 60000
 
 
+def test_a_shared_library_goes_by_its_versioned_name():
+    assert ulpbench.accuracy("libm.so.6:sqrtf", "sqrt(x)", samples=1000).misrounded == 0
+
+
 def test_search_finds_a_cancellation():
     r = ulpbench.search(
         lambda x: np.log(1 + x), "log1p(x)", dtype=np.float64, range=(1e-6, 1), samples=200000
