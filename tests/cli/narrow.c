@@ -149,6 +149,25 @@ static int compare_words(const void *a, const void *b) {
            (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
+static void assert_both_sides_round_correctly(const char *arguments) {
+    g_autoptr(BenchRun) run = bench_run("diff --dtype f16 --out-dtype e5m2 --csv %s", arguments);
+    assert_status(run, 1);
+    assert_string_equal(bench_cell(run, 0, "max_ulp"), "0.5");
+    assert_string_equal(bench_cell(run, 0, "against_max_ulp"), "0.5");
+}
+
+TEST(each_side_of_a_diff_is_scored_by_its_own_rule) {
+    assert_both_sides_round_correctly("--expr x --against-mode overflow-ieee");
+    g_autofree char *path = scratch_file(
+        "to_infinity.c", "unsigned char f(_Float16 x) {\n"
+                         "    unsigned short b; __builtin_memcpy(&b, &x, 2);\n"
+                         "    return x != x ? 0x7f : (b + 0x7f + (b >> 8 & 1)) >> 8;\n}\n");
+    g_autofree char *ours = g_strdup_printf("--impl %s --ref x --against-expr x", path);
+    assert_both_sides_round_correctly(ours);
+    g_autofree char *theirs = g_strdup_printf("--expr x --against-impl %s", path);
+    assert_both_sides_round_correctly(theirs);
+}
+
 TEST(a_sample_for_a_conversion_holds_every_tie) {
     enum { COUNT = 4000 };
     g_autofree char *path = scratch_path("ties.npy");
@@ -192,6 +211,7 @@ int main(void) {
         cmocka_unit_test(formulas_have_the_types_of_c),
         cmocka_unit_test(another_system_may_follow_either_rule_but_only_one),
         cmocka_unit_test(your_own_code_may_follow_either_rule),
+        cmocka_unit_test(each_side_of_a_diff_is_scored_by_its_own_rule),
         cmocka_unit_test(a_sample_for_a_conversion_holds_every_tie),
         cmocka_unit_test(narrow_arrays_are_timed_in_every_shape),
     };

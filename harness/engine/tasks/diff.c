@@ -5,6 +5,7 @@
 #include "harness/engine/plan/libraries.h"
 #include "harness/engine/tasks/code.h"
 #include "harness/measure/subject/host/exports.h"
+#include "harness/measure/sweep/conversion_rules.h"
 #include "harness/results/record.h"
 #include "harness/results/words.h"
 
@@ -79,14 +80,22 @@ static bool use_file(PlannedCase *other, const char *text, const Spec *spec, Jit
            planned_case_set_file(other, path, symbol, &keys, error);
 }
 
-// Changes a copy of a case, which borrows its memory and so shares its reference and inputs.
-static bool apply_alternative(const Differ *differ, PlannedCase *other, GError **error) {
-    const Alternative *alternative = differ->alternative;
+// The reference follows the mode: in what it lets the code flush, and in how it overflows.
+static bool use_mode(PlannedCase *other, const char *name, GError **error) {
     Mode mode = other->c.subject.mode;
-    bool was_whole = other->c.subject.kind == SUBJECT_PTX;
-    if (alternative->mode && !mode_parse(alternative->mode, &mode, error))
+    if (name && !mode_parse(name, &mode, error))
         return false;
     planned_case_set_mode(other, mode);
+    other->c.reference.output = format_with_overflow(other->c.subject.output, mode.overflow);
+    return planned_case_set_reference(other, other->reference, error);
+}
+
+// Changes a copy of a case, which borrows all of its memory but the `truth` that it gets here.
+static bool apply_alternative(const Differ *differ, PlannedCase *other, GError **error) {
+    const Alternative *alternative = differ->alternative;
+    bool was_whole = other->c.subject.kind == SUBJECT_PTX;
+    if (!use_mode(other, alternative->mode, error))
+        return false;
     if (differ->library) {
         other->c.subject.library = differ->library->path;
         other->c.subject.library_is_named = true;
@@ -116,14 +125,15 @@ static bool apply_alternative(const Differ *differ, PlannedCase *other, GError *
            differ->plan->cases->len > 1 || error_set(error, ERROR_INPUT, KERNEL_KEYS_MISUSED);
 }
 
-static Runner *start_runner(const Lab *lab, const Case *c, GError **error) {
-    g_autoptr(Runner) runner = runner_new(lab, c, error);
-    if (!runner)
+static Runner *start_runner(const Lab *lab, PlannedCase *planned, GError **error) {
+    g_autoptr(Runner) runner = runner_new(lab, &planned->c, error);
+    if (runner && !runner_check(runner, error)) {
+        g_prefix_error(error, "%s: ", planned->c.subject.path);
         return NULL;
-    if (runner_check(runner, error))
-        return g_steal_pointer(&runner);
-    g_prefix_error(error, "%s: ", c->subject.path);
-    return NULL;
+    }
+    return runner && conversion_rules_adopt(&planned->c, planned->truth, runner, NULL, error)
+               ? g_steal_pointer(&runner)
+               : NULL;
 }
 
 // Leaves the maximum unknown where there is none, or it could not be settled.
@@ -170,15 +180,13 @@ static void begin_stage(const Differ *differ, guint index, int stage) {
     context_stage(differ->context, plan_case(differ->plan, index)->c.name, start, start + length);
 }
 
-static bool compare_case(const Differ *differ, guint index, CaseDiff *found, GError **error) {
+static bool compare_case(const Differ *differ, guint index, PlannedCase *other, CaseDiff *found,
+                         GError **error) {
     const Lab *lab = &differ->context->lab;
-    const PlannedCase *planned = found->planned = plan_case(differ->plan, index);
-    PlannedCase other = *planned;
+    PlannedCase *planned = plan_case(differ->plan, index);
     DiffSide *sides = found->sides;
-    if (!apply_alternative(differ, &other, error))
-        return false;
-    g_autoptr(Runner) runner = start_runner(lab, &planned->c, error);
-    g_autoptr(Runner) other_runner = runner ? start_runner(lab, &other.c, error) : NULL;
+    g_autoptr(Runner) runner = start_runner(lab, planned, error);
+    g_autoptr(Runner) other_runner = runner ? start_runner(lab, other, error) : NULL;
     if (!other_runner)
         return false;
     begin_stage(differ, index, 0);
@@ -187,16 +195,17 @@ static bool compare_case(const Differ *differ, guint index, CaseDiff *found, GEr
     if (!found->diff || !find_maximum(differ, &planned->c, runner, &sides[0], error))
         return false;
     begin_stage(differ, index, 2);
-    if (found->diff->changed == 0 && planned->c.reference.flush == other.c.reference.flush)
+    if (found->diff->changed == 0 && planned->c.reference.flush == other->c.reference.flush &&
+        planned->c.subject.mode.overflow == other->c.subject.mode.overflow)
         sides[1].max_ulp = sides[0].max_ulp;
-    else if (!find_maximum(differ, &other.c, other_runner, &sides[1], error))
+    else if (!find_maximum(differ, &other->c, other_runner, &sides[1], error))
         return false;
     const Disagreement *widest = &found->diff->widest;
     sides[0].got = widest->sample.got;
     sides[1].got = widest->other;
     return found->diff->changed == 0 ||
            (describe_side(differ, planned, runner, widest->sample, &sides[0], error) &&
-            describe_side(differ, &other, other_runner, widest->sample, &sides[1], error));
+            describe_side(differ, other, other_runner, widest->sample, &sides[1], error));
 }
 
 bool diff_plan(Context *context, const Spec *spec, const Plan *plan, const Alternative *alternative,
@@ -213,8 +222,13 @@ bool diff_plan(Context *context, const Spec *spec, const Plan *plan, const Alter
         return false;
     Differ differ = {context, spec, plan, alternative, library, others ? others->pdata[0] : NULL};
     for (guint i = 0; i < plan->cases->len; i++) {
-        g_auto(CaseDiff) found = {0};
-        if (!compare_case(&differ, i, &found, error))
+        g_auto(CaseDiff) found = {.planned = plan_case(plan, i)};
+        PlannedCase other = *found.planned;
+        other.truth = NULL;
+        bool compared = apply_alternative(&differ, &other, error) &&
+                        compare_case(&differ, i, &other, &found, error);
+        formula_free(other.truth);
+        if (!compared)
             return false;
         g_array_append_val(diffs, found);
         found = (CaseDiff){0};

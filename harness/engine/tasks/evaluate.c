@@ -49,21 +49,6 @@ static GArray *read_samples(const Subject *subject, const Subject *widest,
     return g_steal_pointer(&samples);
 }
 
-// Judges code from elsewhere by the rule of conversion that a sweep of it would.
-static bool learn_conversion_rules(PlannedCase *planned, Runner *runner, const GArray *given,
-                                   GError **error) {
-    Case *c = &planned->c;
-    ConversionRules rules = {0};
-    if (c->subject.kind == SUBJECT_FORMULA || !conversion_rules_are_open(&rules, c))
-        return true;
-    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
-    if (!conversion_rules_probe(c, runner, samples, error))
-        return false;
-    conversion_rules_learn(&rules, c, planned->truth, samples);
-    conversion_rules_learn(&rules, c, planned->truth, given);
-    return true;
-}
-
 static bool evaluate_case(const Lab *lab, PlannedCase *planned, GArray *samples,
                           GArray *evaluations, GError **error) {
     const Case *c = &planned->c;
@@ -72,7 +57,7 @@ static bool evaluate_case(const Lab *lab, PlannedCase *planned, GArray *samples,
     g_autoptr(Runner) runner = runner_new(lab, c, error);
     if (!runner ||
         !runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error) ||
-        !learn_conversion_rules(planned, runner, samples, error))
+        !conversion_rules_adopt(&planned->c, planned->truth, runner, samples, error))
         return false;
     Reference plain = c->reference;
     plain.flush = false;

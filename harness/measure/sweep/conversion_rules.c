@@ -100,6 +100,20 @@ bool conversion_rules_probe(const Case *c, Runner *runner, GArray *samples, GErr
     return runner_evaluate(runner, &g_array_index(samples, Sample, 0), samples->len, error);
 }
 
+bool conversion_rules_adopt(Case *c, Formula *formula, Runner *runner, const GArray *more,
+                            GError **error) {
+    ConversionRules rules = {0};
+    if (c->subject.kind == SUBJECT_FORMULA || !conversion_rules_are_open(&rules, c))
+        return true;
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
+    if (!conversion_rules_probe(c, runner, samples, error))
+        return false;
+    conversion_rules_learn(&rules, c, formula, samples);
+    if (more)
+        conversion_rules_learn(&rules, c, formula, more);
+    return true;
+}
+
 void conversion_rules_suspects(const Tally *tally, GArray *samples) {
     Figures total = tally_total(tally);
     const Witness witnesses[] = {total.worst, total.faults[FAULT_WRONG_NAN].example,

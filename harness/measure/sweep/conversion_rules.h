@@ -25,6 +25,11 @@ bool conversion_rules_learn(ConversionRules *rules, Case *c, Formula *formula,
 // Runs the function on a few inputs that are likely to show, and appends them to `samples`.
 bool conversion_rules_probe(const Case *c, Runner *runner, GArray *samples, GError **error);
 
+// For work that has no sweep to learn from: makes the reference of code from elsewhere follow what
+// those few inputs show, and then the Samples in `more`, which may be NULL.
+bool conversion_rules_adopt(Case *c, Formula *formula, Runner *runner, const GArray *more,
+                            GError **error);
+
 // Appends the results of a sweep that the other rule might explain.
 void conversion_rules_suspects(const Tally *tally, GArray *samples);
 
