@@ -25,6 +25,8 @@ OPS = ["asin", "exp", "log", "sin", "tanh", "erf"]
 TORCH_TYPES = {"f16": torch.float16, "f32": torch.float32, "f64": torch.float64}
 CUDA_TYPES = {"f16": "__half", "f32": "float", "f64": "double"}
 PEERS = ["PyTorch", "Triton", "nvcc"]
+# Of the struct Operands: how many inputs it has room for, and as many outputs; and its whole size.
+MAX_ARRAYS, OPERAND_WORDS = 8, 47
 
 Launch = Callable[[], object]
 Row = dict[str, str]
@@ -107,9 +109,12 @@ def our_ptx(bench: str, row: Row) -> bytes:
 def launch_ours(ptx: bytes, row: Row, x: torch.Tensor, out: torch.Tensor) -> Launch:
     """Its one parameter is the Operands of kernels/abi/elementwise.h."""
     slots = SIZE // int(row["width"])
-    arrays, strides = [x.data_ptr(), 0, 0, out.data_ptr()], [1, 1, 1, 1]
+    unused = [0] * (MAX_ARRAYS - 1)
+    arrays, strides = [x.data_ptr(), *unused, out.data_ptr(), *unused], [1] * 2 * MAX_ARRAYS
     lead = torch.cuda.get_device_properties().L2_cache_size // 30 // x.element_size() // 2048 * 2048
-    operands = (ctypes.c_uint64 * 23)(*arrays, *strides, SIZE, slots, lead)
+    operands = (ctypes.c_uint64 * OPERAND_WORDS)(*arrays, *strides, SIZE, slots, lead)
+    if f"elementwise_param_0[{ctypes.sizeof(operands)}]".encode() not in ptx:
+        raise SystemExit("the kernel's Operands are not laid out as this script expects")
     return partial(Kernel(ptx, "elementwise").launch, slots, int(row["block"]), operands)
 
 
