@@ -6,14 +6,18 @@
 #include "harness/engine/tasks/cost.h"
 #include "support/parallel.h"
 
-bool repeat_gate_settings(const Spec *spec, GateSettings *settings, Rules **rules, GError **error) {
+bool repeat_gate_settings(const Spec *spec, const char *baseline_folder, GateSettings *settings,
+                          Rules **rules, GError **error) {
     *settings = gate_settings();
     settings->exact = spec->exact;
     for (Slack slack = 0; slack < SLACKS; slack++)
         if (spec->slack[slack].known)
             settings->slack[slack] = spec->slack[slack].value;
-    settings->rules = *rules = spec->rules ? rules_read(spec->rules, error) : NULL;
-    return !spec->rules || *rules;
+    g_autofree char *own = baseline_folder ? rules_default_path(baseline_folder) : NULL;
+    const char *path =
+        !spec->rules && own && g_file_test(own, G_FILE_TEST_EXISTS) ? own : spec->rules;
+    settings->rules = *rules = path ? rules_read(path, error) : NULL;
+    return !path || *rules;
 }
 
 static bool is_selected(const Texts *names, const char *name) {

@@ -4,8 +4,10 @@
 #include "harness/engine/plan/plan.h"
 #include "harness/gate/gate.h"
 
-// The spec's thresholds. The caller frees *rules, which the settings borrow; it may be NULL.
-bool repeat_gate_settings(const Spec *spec, GateSettings *settings, Rules **rules, GError **error);
+// The spec's thresholds and rules, or else the rules in the baseline's folder, which may be NULL.
+// The caller frees *rules, which the settings borrow; it may be NULL.
+bool repeat_gate_settings(const Spec *spec, const char *baseline_folder, GateSettings *settings,
+                          Rules **rules, GError **error);
 
 // Refuses an op or dtype of the spec that the baseline lacks: it would go unchecked without a word.
 bool repeat_check_selection(const Spec *spec, const ResultSet *baseline, GError **error);

@@ -121,6 +121,14 @@ TEST(folders_of_the_first_release_are_gated_and_drawn) {
                   "bandwidth-clipped-f16-ftz.png");
 }
 
+TEST(a_plot_follows_the_rules_of_its_baseline) {
+    assert_script(MEASURE "--expr m:=x --ref x --dtype f16 --out exact && " MEASURE
+                          "--expr 'm:=x==1 ? 1.002 : x' --ref x --dtype f16 --out off; "
+                          "bench gate exact off --accept m --reason fine && "
+                          "bench plot off --baseline exact && grep '<title>' off/report.html",
+                  0, "Passed against the baseline: 1 accepted");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_real_regression_is_worse_and_its_undoing_better),
@@ -134,6 +142,7 @@ int main(void) {
         cmocka_unit_test(a_loss_that_a_threshold_lets_off_is_no_improvement),
         cmocka_unit_test(a_file_that_a_copy_lacks_is_not_taken_from_the_original),
         cmocka_unit_test(folders_of_the_first_release_are_gated_and_drawn),
+        cmocka_unit_test(a_plot_follows_the_rules_of_its_baseline),
     };
     return cmocka_run_group_tests(tests, find_libraries, NULL);
 }

@@ -212,6 +212,15 @@ TEST(mistakes_in_names_are_refused) {
     }
 }
 
+TEST(a_missing_barrier_fails) {
+    const Outcome outcomes[] = {
+        {SAMPLE, "faulty.ptx:races --ref 2*x", 1, "__syncthreads() is missing"},
+        {SAMPLE, "faulty.ptx:races_after_syncwarp --ref 2*x", 1, "another result for element 32"},
+        {SAMPLE, "faulty.ptx:waits --ref 2*x --max-ulp 0.5", 0, "pass"},
+    };
+    assert_outcomes(outcomes, G_N_ELEMENTS(outcomes));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_signature_gives_the_bits_of_its_formula),
@@ -225,6 +234,7 @@ int main(void) {
         cmocka_unit_test(a_function_may_give_results_through_pointers),
         cmocka_unit_test(an_op_with_several_results_is_timed_once),
         cmocka_unit_test(mistakes_in_names_are_refused),
+        cmocka_unit_test(a_missing_barrier_fails),
     };
     return cmocka_run_group_tests(tests, compile_kernels, NULL);
 }

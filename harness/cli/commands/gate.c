@@ -149,7 +149,7 @@ static bool read_rules(Gate *gate, GError **error) {
     spec.rules = may_be_absent && !g_file_test(gate->rules_path, G_FILE_TEST_EXISTS)
                      ? NULL
                      : gate->rules_path;
-    return repeat_gate_settings(&spec, &gate->settings, &gate->rules, error);
+    return repeat_gate_settings(&spec, NULL, &gate->settings, &gate->rules, error);
 }
 
 // The caller frees them.

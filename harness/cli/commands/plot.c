@@ -1,5 +1,6 @@
 // `bench plot`: charts and report.html from the CSV files alone.
 #include "harness/cli/measuring.h"
+#include "harness/engine/repeat.h"
 #include "harness/report/report.h"
 
 static const Key flags[] = {
@@ -27,7 +28,11 @@ static bool draw(const Invocation *call, const ResultSet *results, const ResultS
     if (!is_source(out, folders) && is_source(out, options_all(options, "baseline")))
         return error_set(error, ERROR_INPUT, "--out %s would overwrite the baseline", out);
     const Observer *observer = context_observer(call->context);
-    GateSettings settings = gate_settings();
+    GateSettings settings;
+    g_autoptr(GPtrArray) rules = NULL;
+    if (!repeat_gate_settings(&(Spec){0}, options_all(options, "baseline")[0], &settings, &rules,
+                              error))
+        return false;
     g_autoptr(GError) refusal = NULL;
     g_autoptr(Comparison) comparison =
         baseline ? gate_compare(baseline, results, &settings, &refusal) : NULL;

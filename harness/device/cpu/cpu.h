@@ -10,6 +10,10 @@
 
 Device *cpu_open(const DeviceOptions *options, GError **error);
 
+// From now on, in a kernel with shared memory or barriers, a block's warps of 32 take their turns
+// from the last to the first, or again from the first. Only a race makes that change a result.
+void cpu_reverse_warps(Device *device, bool reversed);
+
 // How often a GPU would issue an instruction: once for all threads of a block that run it together.
 typedef struct IssueCount {
     const PtxFunction *function; // as the driver's compiler would leave it

@@ -23,6 +23,7 @@ struct GridRunner {
     Pool *pool;
     GByteArray **locals; // each worker's local and shared memory
     uint8_t parameters[WARP_MAX_PARAMETER_BYTES];
+    bool reversed;
     atomic_int stop;
 
     pthread_t watchdog;
@@ -39,7 +40,8 @@ typedef struct Grid {
     uint32_t groups, block;
     uint32_t dynamic_shared_bytes;
     uint64_t warps_per_block;
-    uint64_t tasks; // warps, or whole blocks where threads meet
+    bool by_blocks; // its threads meet or share memory, so one host thread runs all of a block
+    uint64_t tasks; // blocks, or else warps
     _Atomic uint64_t next;
     Fault fault;
 } Grid;
@@ -106,6 +108,10 @@ void grid_runner_free(GridRunner *runner) {
     g_free(runner);
 }
 
+void grid_runner_reverse(GridRunner *runner, bool reversed) {
+    runner->reversed = reversed;
+}
+
 static bool take_tasks(Grid *grid, uint64_t *begin, uint64_t *end) {
     uint64_t taken = grid->next;
     if (taken >= grid->tasks || grid->runner->stop)
@@ -140,7 +146,7 @@ static bool run_blocks(const Grid *grid, Warp *warp, size_t stride, uint64_t beg
     for (uint64_t group = begin; group < end; group++) {
         warp->group = (uint32_t)group;
         memset(warp->shared.start, 0xff, warp->shared.bytes);
-        if (!meeting_run_block(warp, grid->code, stride))
+        if (!meeting_run_block(warp, grid->code, stride, grid->runner->reversed))
             return false;
     }
     return true;
@@ -159,7 +165,7 @@ static void work(int worker, void *context) {
     GridRunner *runner = grid->runner;
     const Layout *layout = grid->layout;
     size_t stride = (layout->local_bytes + layout->rows * sizeof(uint32_t)) * LANES;
-    size_t local_bytes = stride * (layout->rows ? grid->warps_per_block : 1);
+    size_t local_bytes = stride * (grid->by_blocks ? grid->warps_per_block : 1);
     size_t shared_bytes = layout->shared_bytes + grid->dynamic_shared_bytes;
     uint8_t *memory = own_memory(runner->locals[worker], local_bytes + shared_bytes);
     Warp warp = {.block = grid->block,
@@ -173,8 +179,8 @@ static void work(int worker, void *context) {
                  .stop = &runner->stop};
     uint64_t begin, end;
     while (take_tasks(grid, &begin, &end) &&
-           (layout->rows ? run_blocks(grid, &warp, stride, begin, end)
-                         : run_warps(grid, &warp, begin, end))) {
+           (grid->by_blocks ? run_blocks(grid, &warp, stride, begin, end)
+                            : run_warps(grid, &warp, begin, end))) {
     }
     if (!warp.fault.kind)
         return;
@@ -267,6 +273,7 @@ bool grid_run(GridRunner *runner, const Layout *layout, WarpFunction *code, cons
         return false;
     pass_arguments(runner, layout, launch->arguments);
     uint64_t warps_per_block = (launch->block + LANES - 1) / LANES;
+    bool by_blocks = layout->rows || layout->shared_bytes || launch->shared_bytes;
     Grid grid = {.runner = runner,
                  .layout = layout,
                  .code = code,
@@ -274,7 +281,8 @@ bool grid_run(GridRunner *runner, const Layout *layout, WarpFunction *code, cons
                  .block = launch->block,
                  .warps_per_block = warps_per_block,
                  .dynamic_shared_bytes = launch->shared_bytes,
-                 .tasks = (layout->rows ? 1 : warps_per_block) * launch->groups};
+                 .by_blocks = by_blocks,
+                 .tasks = (by_blocks ? 1 : warps_per_block) * launch->groups};
     set_started(runner, warp_nanoseconds());
     bool ran = true;
     if (layout->stack_bytes)

@@ -14,6 +14,9 @@ GridRunner *grid_runner_new(Memory *memory, const DeviceOptions *options, GError
 // Takes NULL.
 void grid_runner_free(GridRunner *runner);
 
+// As cpu_reverse_warps().
+void grid_runner_reverse(GridRunner *runner, bool reversed);
+
 // Returns when the kernel has ended. For one thread at a time.
 bool grid_run(GridRunner *runner, const Layout *layout, WarpFunction *code, const Launch *launch,
               GError **error);

@@ -308,13 +308,15 @@ static bool run_ready(Team *team, Squad *squad, WarpFunction *code) {
     return true;
 }
 
-static bool run_team(Team *team, WarpFunction *code) {
+static bool run_team(Team *team, WarpFunction *code, bool reversed) {
     Squad *end = team->squads + team->squad_count;
     for (bool is_moving = true; is_moving;) {
-        for (Squad *squad = team->squads; squad < end; squad++)
+        for (uint32_t i = 0; i < team->squad_count; i++) {
+            Squad *squad = reversed ? end - 1 - i : team->squads + i;
             while (squad->ready)
                 if (!run_ready(team, squad, code) || !meet_in_warp(team, squad))
                     return false;
+        }
         meet_at_barriers(team);
         is_moving = false;
         for (const Squad *squad = team->squads; squad < end; squad++)
@@ -327,7 +329,7 @@ static bool run_team(Team *team, WarpFunction *code) {
     return true;
 }
 
-bool meeting_run_block(Warp *warp, WarpFunction *code, size_t stride) {
+bool meeting_run_block(Warp *warp, WarpFunction *code, size_t stride, bool reversed) {
     Team team; // too large to clear for each block
     team.warp = warp;
     team.memory = warp->local;
@@ -337,7 +339,7 @@ bool meeting_run_block(Warp *warp, WarpFunction *code, size_t stride) {
         team.squads[i] =
             (Squad){.ready = UINT32_MAX >> (WIDTH - MIN(warp->block - i * WIDTH, WIDTH))};
     warp->team = &team;
-    bool done = run_team(&team, code);
+    bool done = run_team(&team, code, reversed);
     warp->local = team.memory;
     warp->team = NULL;
     return done;

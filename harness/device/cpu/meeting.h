@@ -39,5 +39,5 @@ Meeting meeting_describe(const PtxInstruction *instruction, uint32_t resume_at);
 int meeting_pause(Warp *warp, uint64_t mask, const Meeting *meeting);
 
 // Runs block `warp->group` to its end. Each LANES threads have `stride` bytes from `warp->local`
-// on. False on a fault or when stopped.
-bool meeting_run_block(Warp *warp, WarpFunction *code, size_t stride);
+// on. With `reversed`, the last warp goes first. False on a fault or when stopped.
+bool meeting_run_block(Warp *warp, WarpFunction *code, size_t stride, bool reversed);

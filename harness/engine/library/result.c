@@ -147,7 +147,7 @@ static size_t function_name_length(const CaseRecord *record) {
 static ResultSet *rename_cases(const ResultSet *set, const char *name) {
     ResultSet *renamed = result_set_new(&set->run);
     const CaseResult *const *cases = (const CaseResult *const *)set->cases->pdata;
-    size_t length = function_name_length(&cases[0]->record);
+    size_t length = set->cases->len ? function_name_length(&cases[0]->record) : 0;
     bool alike = true;
     for (guint i = 1; i < set->cases->len; i++)
         alike &= function_name_length(&cases[i]->record) == length &&
@@ -223,9 +223,6 @@ ulp_result *ulp_result_read(const char *folder, ulp_error *error) {
 static ulp_result *compare(const ulp_result *earlier, const ResultSet *current, Spec spec,
                            int flags, GError **error) {
     const ResultSet *whole = earlier->set;
-    g_autofree char *own_rules = earlier->folder ? rules_default_path(earlier->folder) : NULL;
-    if (!spec.rules && own_rules && g_file_test(own_rules, G_FILE_TEST_EXISTS))
-        spec.rules = own_rules;
     g_autoptr(GPtrArray) rules = NULL;
     g_autoptr(ResultSet) baseline = result_set_new(&whole->run);
     GateSettings settings;
@@ -234,9 +231,10 @@ static ulp_result *compare(const ulp_result *earlier, const ResultSet *current, 
         if (!(flags & ULP_SUBSET) || result_set_find(current, result->key))
             result_set_put(baseline, result);
     }
-    g_autoptr(Comparison) comparison = repeat_gate_settings(&spec, &settings, &rules, error)
-                                           ? gate_compare(baseline, current, &settings, error)
-                                           : NULL;
+    g_autoptr(Comparison) comparison =
+        repeat_gate_settings(&spec, earlier->folder, &settings, &rules, error)
+            ? gate_compare(baseline, current, &settings, error)
+            : NULL;
     if (!comparison)
         return NULL;
     ulp_result *result = result_new(NULL, !comparison_fails(comparison));

@@ -18,7 +18,7 @@ bool probe_check_extent(const KernelUse *use, const Observation *seen, GError **
     return true;
 }
 
-static bool check_results(const Probe *probe, const Observation *seen, GError **error) {
+bool probe_check_results(const Probe *probe, const Observation *seen, GError **error) {
     const Subject *subject = &probe->loaded->use->c->subject;
     const Observation *expected = probe->expected;
     for (int k = 0; k < subject_output_count(subject); k++) {
@@ -66,7 +66,7 @@ static bool check_size(const Probe *probe, uint64_t count, GError **error) {
     g_autoptr(Observation) seen =
         probe_observe(probe, &(ProbeLaunch){.call = {count, count}, .elements = count}, error);
     if (seen && probe_check_extent(probe->loaded->use, seen, error) &&
-        check_results(probe, seen, error) && check_reads(probe, count, error))
+        probe_check_results(probe, seen, error) && check_reads(probe, count, error))
         return true;
     if (error && (*error)->code == ERROR_FAULT)
         g_prefix_error(error, "with %" PRIu64 " element%s ", count, count == 1 ? "" : "s");

@@ -1,5 +1,6 @@
 // Learns how a whole kernel is launched by watching one block, and then makes sure that it is
 // elementwise: with its inputs shuffled, it must give its results shuffled.
+#include "harness/device/cpu/cpu.h"
 #include "harness/measure/subject/method.h"
 #include "harness/measure/subject/user_probe.h"
 #include "reference/number/value.h"
@@ -178,14 +179,18 @@ static uint64_t last_written(const KernelUse *use, const Observation *seen) {
     return end;
 }
 
+static ProbeLaunch whole_chunk(const KernelUse *use) {
+    return (ProbeLaunch){.call = {use->count ? use->count : use->chunk, use->chunk},
+                         .elements = use->chunk};
+}
+
 // A kernel that stops short of its count at some element, and is right up to there, was built for
 // that many. It is then used so; the check of its ends says that --count is missing.
 static bool examine_chunk(Probe *probe, bool may_stop_short, GError **error) {
     KernelUse *use = probe->loaded->use;
     if (!choose_chunk(probe, error))
         return false;
-    ProbeLaunch launch = {.call = {use->count ? use->count : use->chunk, use->chunk},
-                          .elements = use->chunk};
+    ProbeLaunch launch = whole_chunk(use);
     observation_free(probe->expected);
     probe->expected = probe_observe(probe, &launch, error);
     uint64_t skipped;
@@ -218,6 +223,28 @@ static bool examine_with_block(Probe *probe, uint32_t block, GError **error) {
     return examine_one_block(probe, error) && examine_chunk(probe, true, error);
 }
 
+// Between barriers the CPU device runs one warp after another, so a kernel that lacks a barrier may
+// be right by luck. In the opposite order, each two warps meet the other way round.
+static bool check_races(const Probe *probe, GError **error) {
+    const KernelUse *use = probe->loaded->use;
+    g_autoptr(GPtrArray) shared = ptx_shared_variables(use->signature.entry);
+    if (!probe->checks_addresses || shared->len == 0)
+        return true;
+    ProbeLaunch launch = whole_chunk(use);
+    g_autoptr(GError) failure = NULL;
+    cpu_reverse_warps(probe->loaded->device, true);
+    g_autoptr(Observation) seen = probe_observe(probe, &launch, &failure);
+    cpu_reverse_warps(probe->loaded->device, false);
+    if (seen && probe_check_results(probe, seen, &failure))
+        return true;
+    if (failure->code == ERROR_FAULT)
+        g_prefix_error(
+            &failure,
+            "its warps race, as when a __syncthreads() is missing: if they run in another order, ");
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
 bool probe_examine(Probe *probe, GError **error) {
     KernelUse *use = probe->loaded->use;
     const Subject *subject = &use->c->subject;
@@ -231,7 +258,7 @@ bool probe_examine(Probe *probe, GError **error) {
     g_autoptr(GError) failure = NULL;
     uint32_t usual = use->signature.block;
     if (examine_with_block(probe, usual, &failure))
-        return true;
+        return check_races(probe, error);
     // Source may take its launcher's block size for granted, and then its PTX does not tell it.
     const PtxFunction *entry = use->signature.entry;
     bool is_free = !entry->required_block && !entry->max_block &&
@@ -240,7 +267,7 @@ bool probe_examine(Probe *probe, GError **error) {
     for (uint32_t block = LEAST_BLOCK; is_free && block <= MOST_BLOCK; block *= 2)
         if (block != usual && examine_with_block(probe, block, NULL) &&
             use->count == subject->count)
-            return true;
+            return check_races(probe, error);
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }

@@ -48,7 +48,8 @@ bool probe_run_tight(const Probe *probe, uint64_t count, unsigned tight, uint64_
 // Whether two results are the same, NaN payloads aside.
 bool probe_results_agree(const Format *format, uint64_t a, uint64_t b);
 
-// user_examine.c: completes the kernel's use, and refuses a kernel that is not elementwise.
+// user_examine.c: completes the kernel's use, and refuses a kernel that is not elementwise. One
+// whose warps race is ERROR_FAULT.
 bool probe_examine(Probe *probe, GError **error);
 
 // user_bounds.c: tries awkward sizes, after probe_examine. A kernel that mishandles the end of its
@@ -57,3 +58,6 @@ bool probe_check_ends(const Probe *probe, GError **error);
 
 // ERROR_FAULT if a launch wrote past the elements of an output.
 bool probe_check_extent(const KernelUse *use, const Observation *seen, GError **error);
+
+// ERROR_FAULT if a launch did not give the results that are `expected`.
+bool probe_check_results(const Probe *probe, const Observation *seen, GError **error);
