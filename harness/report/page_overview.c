@@ -154,7 +154,10 @@ void page_add_overview(const Page *page) {
     markup_append(page->out, "<div id=\"overview\" class=\"%s\">\n",
                   functions->len > 2 * BLOCK_ROWS ? "dense" : "roomy");
     for (guint first = 0, count = 0; first < functions->len; first += count) {
-        count = MIN(BLOCK_ROWS, (first < floats ? floats : functions->len) - first);
+        // The rows are shared out evenly, so that no block is left with one or two.
+        guint left = (first < floats ? floats : functions->len) - first;
+        guint blocks = (left + BLOCK_ROWS - 1) / BLOCK_ROWS;
+        count = (left + blocks - 1) / blocks;
         add_block(page, (GPtrArray *const *)functions->pdata + first, count);
     }
     g_string_append(page->out, "</div>\n");

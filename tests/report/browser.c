@@ -15,9 +15,9 @@ TEST(the_overview_fits_one_screen_and_the_table_sorts_and_filters) {
     assert_script(
         "{ cat library/report.html; echo '<script>'; cat \"$ROOT\"/tests/report/browser.js;"
         " echo '</script>'; } >alone.html && "
-        "chromium --headless --no-sandbox --user-data-dir=profile --window-size=1366,900 "
+        "chromium --headless --no-sandbox --user-data-dir=profile --window-size=1366,800 "
         "--dump-dom alone.html 2>/dev/null | grep '<title>'",
-        0, "{fits:true,filtered:asin f16,asinh f16,largest:asinh f64,opened:exp f32: pass}");
+        0, "{fits:true,filtered:asin f16,asinh f16,largest:asinh f32,opened:exp f32: pass}");
 }
 
 int main(void) {

@@ -10,7 +10,7 @@ addEventListener('load', () => {
     input.value = 'asin f16';
     input.dispatchEvent(new Event('input'));
     seen.filtered = shown().map(row => row.cells[0].textContent).join();
-    input.value = 'asin ';
+    input.value = 'asin f32';
     input.dispatchEvent(new Event('input'));
     table.tHead.rows[0].cells[2].click();
     seen.largest = shown()[0].cells[0].textContent;
