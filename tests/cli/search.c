@@ -167,6 +167,13 @@ TEST(an_interrupted_search_keeps_its_best) {
     assert_between(run, "max_ulp", 0.5, 1);
 }
 
+TEST(the_script_for_rates_reads_what_a_search_prints) {
+    g_autoptr(BenchRun) run = bench_shell("scripts/search-rate exp --device cpu --seconds 0.1");
+    assert_status(run, 0);
+    assert_string_equal(bench_cell(run, 0, "op"), "exp");
+    assert_true(number(run, "inputs_per_s") > 0 && number(run, "mpfr_inputs_per_s") > 0);
+}
+
 TEST(bad_usage_is_refused) {
     static const char *const refusals[][2] = {
         {"--op exp --seconds 1 --samples 9", "not both"},
@@ -195,6 +202,7 @@ int main(void) {
         cmocka_unit_test(a_search_that_misses_binades_says_so),
         cmocka_unit_test(the_records_are_where_it_starts_and_are_default_inputs),
         cmocka_unit_test(an_interrupted_search_keeps_its_best),
+        cmocka_unit_test(the_script_for_rates_reads_what_a_search_prints),
         cmocka_unit_test(bad_usage_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
