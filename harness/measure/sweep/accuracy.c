@@ -319,5 +319,6 @@ double accuracy_estimate_seconds(const Case *c, bool on_gpu, int jobs, bool scre
                   : case_has_all_neighbours(c)        ? (on_gpu ? 1.2e-11 : 8e-9 / jobs)
                   : on_gpu                            ? 2.5e-11
                                                       : 1.5e-8 / jobs;
-    return 0.3 + (double)count * each;
+    double compiling = c->subject.opencl ? 1.3 : 0.3; // the first is PoCL's
+    return compiling + (double)count * each;
 }
