@@ -72,22 +72,20 @@ ResultSet *repeat_select(const Context *context, const Spec *spec, const ResultS
     return shard;
 }
 
-// Whether a case still compiles to the baseline's code.
-typedef struct Probe {
-    bool same_code;
-    GError *error;
-} Probe;
-
 typedef struct Repeat {
     const Context *context;
     const Spec *spec;
     const ResultSet *baseline;
     Plan *plan; // of the same cases
     bool force;
-    Probe *probes;
+    bool *same_code; // by case: whether it still compiles to the baseline's code
 } Repeat;
 
-static bool probe_case(const Repeat *repeat, size_t index, bool *same, GError **error) {
+static bool compare_code(void *data, size_t index, GError **error) {
+    const Repeat *repeat = data;
+    if (!observer_progress(context_observer(repeat->context), "compiling",
+                           (double)index / repeat->plan->cases->len, error))
+        return false;
     const CaseResult *earlier = repeat->baseline->cases->pdata[index];
     if (earlier->record.measure == MEASURE_CHECK)
         return error_set(error, ERROR_INPUT,
@@ -103,19 +101,8 @@ static bool probe_case(const Repeat *repeat, size_t index, bool *same, GError **
         return false;
     }
     g_autofree char *hash = run_code_hash(code);
-    *same = g_str_equal(hash, earlier->record.ptx_sha256);
+    repeat->same_code[index] = g_str_equal(hash, earlier->record.ptx_sha256);
     return true;
-}
-
-static void probe_cases(WorkQueue *queue, void *data) {
-    const Repeat *repeat = data;
-    for (size_t i = 0, end = 0; parallel_take(queue, &i, &end);) {
-        Probe *probe = &repeat->probes[i];
-        if (!observer_progress(context_observer(repeat->context), "compiling",
-                               (double)i / repeat->plan->cases->len, &probe->error) ||
-            !probe_case(repeat, i, &probe->same_code, &probe->error))
-            return;
-    }
 }
 
 // How many samples stand in for the baseline's inputs, or 0 to repeat those. A repeated sample
@@ -140,7 +127,7 @@ static bool choose_work(const Repeat *repeat, guint index, GHashTable *remarks) 
     const Context *context = repeat->context;
     const CaseResult *earlier = repeat->baseline->cases->pdata[index];
     PlannedCase *planned = plan_case(repeat->plan, index);
-    bool kept = earlier->accuracy && repeat->probes[index].same_code;
+    bool kept = earlier->accuracy && repeat->same_code[index];
     bool swept = measure_scores(planned->measure) && !kept;
     bool timed = measure_times(planned->measure) && can_time(context, &planned->c.subject, earlier);
     uint64_t samples = stand_in_samples(repeat->spec, earlier->accuracy);
@@ -166,21 +153,14 @@ Plan *repeat_plan(const Context *context, const Spec *spec, const ResultSet *bas
     if (!plan)
         return NULL;
     guint count = plan->cases->len;
-    g_autofree Probe *probes = g_new0(Probe, count);
-    Repeat repeat = {context, spec, baseline, plan, force, probes};
-    parallel_run(context->lab.jobs, count, 1, probe_cases, &repeat);
-    bool ok = true;
-    for (guint i = 0; i < count; i++) {
-        if (ok && probes[i].error) {
-            g_propagate_error(error, g_steal_pointer(&probes[i].error));
-            ok = false;
-        }
-        g_clear_error(&probes[i].error);
-    }
-    for (guint i = count; ok && i-- > 0;)
+    g_autofree bool *same_code = g_new0(bool, count);
+    Repeat repeat = {context, spec, baseline, plan, force, same_code};
+    if (!parallel_steps(context->lab.jobs, count, compare_code, &repeat, error))
+        return NULL;
+    for (guint i = count; i-- > 0;)
         if (!choose_work(&repeat, i, settings->remarks))
             g_ptr_array_remove_index(plan->cases, i);
-    return ok ? g_steal_pointer(&plan) : NULL;
+    return g_steal_pointer(&plan);
 }
 
 // So far only the cases that were not swept have a remark.

@@ -127,10 +127,6 @@ void row_printf(Row *row, const char *column, const char *format, ...) {
     row_set(row, column, text);
 }
 
-const Table *row_table(const Row *row) {
-    return row->table;
-}
-
 const char *row_origin(const Row *row) {
     static _Thread_local char origin[PATH_MAX + 32];
     if (!row->path)

@@ -33,7 +33,6 @@ bool row_is(const Row *row, const char *column, const char *text);
 bool row_is_empty(const Row *row, const char *column);
 void row_set(Row *row, const char *column, const char *text);
 void row_printf(Row *row, const char *column, const char *format, ...) G_GNUC_PRINTF(3, 4);
-const Table *row_table(const Row *row);
 
 // "FILE, line N" for a row that was read from a file, else "". The calling thread's next call
 // overwrites it.

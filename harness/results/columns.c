@@ -41,10 +41,6 @@ const char *coverage_name(Coverage coverage) {
     return coverages[coverage];
 }
 
-const char *measure_name(Measure measure) {
-    return measures[measure];
-}
-
 const char *distribution_name(Distribution distribution) {
     return distributions[distribution];
 }

@@ -130,5 +130,4 @@ char *case_result_cell(const CaseResult *result, RecordKind kind, size_t index, 
 
 // The words that the files use.
 const char *coverage_name(Coverage coverage);
-const char *measure_name(Measure measure);
 const char *distribution_name(Distribution distribution);
