@@ -4,11 +4,11 @@
 #include <string.h>
 
 // A name that was unknown where it stood, and so must be a label further on.
-typedef struct Reference {
+typedef struct ForwardLabel {
     PtxOperand *operand;
-    const Scope *scope;
+    const SymbolScope *scope;
     int line;
-} Reference;
+} ForwardLabel;
 
 static PtxOperand read_named(Parser *parser) {
     const char *name = parser_name(parser);
@@ -54,7 +54,7 @@ static PtxOperand *keep_operands(Parser *parser, const GArray *operands, int lin
     PtxOperand *kept = parser_allocate(parser, operands->len * sizeof *kept);
     for (size_t i = 0; i < operands->len; i++) {
         kept[i] = g_array_index(operands, PtxOperand, i);
-        Reference reference = {.operand = &kept[i], .scope = parser->scope, .line = line};
+        ForwardLabel reference = {.operand = &kept[i], .scope = parser->scope, .line = line};
         if (kept[i].kind == PTX_OPERAND_LABEL)
             g_array_append_val(parser->references, reference);
     }
@@ -178,11 +178,11 @@ static void read_block(Parser *parser) {
 }
 
 void parser_body(Parser *parser) {
-    g_autoptr(GArray) references = g_array_new(false, false, sizeof(Reference));
+    g_autoptr(GArray) references = g_array_new(false, false, sizeof(ForwardLabel));
     parser->references = references;
     read_block(parser);
     for (size_t i = 0; i < references->len && !parser->error; i++) {
-        const Reference *reference = &g_array_index(references, Reference, i);
+        const ForwardLabel *reference = &g_array_index(references, ForwardLabel, i);
         const char *name = reference->operand->name;
         const Symbol *symbol = parser_find(parser, reference->scope, name);
         if (symbol && symbol->operand.kind == PTX_OPERAND_LABEL)

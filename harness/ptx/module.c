@@ -73,9 +73,9 @@ static void read_tuning(Parser *parser, PtxFunction *function) {
 
 static void read_function(Parser *parser) {
     Token keyword = parser_advance(parser);
-    Scope *module_scope = parser->scope;
+    SymbolScope *module_scope = parser->scope;
     parser_open_scope(parser);
-    Scope *own_scope = parser->scope;
+    SymbolScope *own_scope = parser->scope;
     g_autoptr(GPtrArray) results = g_ptr_array_new();
     parser_parameters(parser, results);
 

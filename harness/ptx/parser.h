@@ -26,11 +26,11 @@ typedef struct Symbol {
     uint64_t register_count; // of a family such as %r<9>, which is filed under "%r<"
 } Symbol;
 
-typedef struct Scope {
-    struct Scope *outer;
+typedef struct SymbolScope {
+    struct SymbolScope *outer;
     GHashTable *symbols;
     int depth;
-} Scope;
+} SymbolScope;
 
 typedef struct Parser {
     PtxModule *module;
@@ -39,7 +39,7 @@ typedef struct Parser {
     Token token;
     GString *scratch;
     GError *error;
-    Scope *scope;
+    SymbolScope *scope;
     GPtrArray *tables;     // owns the scopes' symbols
     PtxFunction *function; // the one being read
     GArray *references;    // its uses of labels, resolved at its end
@@ -70,7 +70,7 @@ void parser_open_scope(Parser *parser);
 void parser_close_scope(Parser *parser);
 Symbol *parser_declare(Parser *parser, const char *name);
 // NULL if neither `scope` nor one around it declares the name.
-const Symbol *parser_find(Parser *parser, const Scope *scope, const char *name);
+const Symbol *parser_find(Parser *parser, const SymbolScope *scope, const char *name);
 void parser_declare_register(Parser *parser, const char *name, const PtxType *type);
 
 // declarations.c

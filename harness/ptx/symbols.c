@@ -12,7 +12,7 @@ void *parser_allocate(Parser *parser, size_t bytes) {
 }
 
 void parser_open_scope(Parser *parser) {
-    Scope *scope = parser_allocate(parser, sizeof *scope);
+    SymbolScope *scope = parser_allocate(parser, sizeof *scope);
     scope->outer = parser->scope;
     scope->depth = parser->scope ? parser->scope->depth + 1 : 0;
     parser->scope = scope;
@@ -70,7 +70,7 @@ static const Symbol *find_in_family(Parser *parser, GHashTable *symbols, const c
     return NULL;
 }
 
-const Symbol *parser_find(Parser *parser, const Scope *scope, const char *name) {
+const Symbol *parser_find(Parser *parser, const SymbolScope *scope, const char *name) {
     for (; scope; scope = scope->outer) {
         if (!scope->symbols)
             continue;

@@ -93,22 +93,22 @@ void chart_add_overview(const Gallery *gallery) {
     }
 }
 
-typedef struct Point {
+typedef struct PlotPoint {
     const char *key;
     double cost, ulp;
     double x, y, label_end; // in pixels, roughly; label_end is x where it has no label
     double rise;            // of the label above the point
-} Point;
+} PlotPoint;
 
 // The cases that have an error and a cost, timed on the same device as the first of them.
 static GArray *read_points(const ResultSet *set, const SpeedRecord **timed) {
-    GArray *points = g_array_new(false, false, sizeof(Point));
+    GArray *points = g_array_new(false, false, sizeof(PlotPoint));
     for (guint i = 0; i < set->cases->len; i++) {
         const CaseResult *result = set->cases->pdata[i];
         const SpeedRecord *speed = result->speed->len ? result->speed->pdata[0] : NULL;
-        Point point = {.key = result->key,
-                       .cost = speed ? speed->ps_per_eval.value : 0,
-                       .ulp = max_ulp_of(result)};
+        PlotPoint point = {.key = result->key,
+                           .cost = speed ? speed->ps_per_eval.value : 0,
+                           .ulp = max_ulp_of(result)};
         if (!speed || !(point.cost > 0 && isfinite(point.cost) && point.ulp >= 0))
             continue;
         *timed = *timed ? *timed : speed;
@@ -120,12 +120,12 @@ static GArray *read_points(const ResultSet *set, const SpeedRecord **timed) {
 
 // Those that have an error and an estimate in place of a GPU's timing.
 static GArray *read_estimates(const ResultSet *set) {
-    GArray *points = g_array_new(false, false, sizeof(Point));
+    GArray *points = g_array_new(false, false, sizeof(PlotPoint));
     for (guint i = 0; i < set->cases->len; i++) {
         const CaseResult *result = set->cases->pdata[i];
-        Point point = {.key = result->key,
-                       .cost = result->record.estimated_ps.value,
-                       .ulp = max_ulp_of(result)};
+        PlotPoint point = {.key = result->key,
+                           .cost = result->record.estimated_ps.value,
+                           .ulp = max_ulp_of(result)};
         if (case_result_leads_with_estimate(result) && point.cost > 0 && isfinite(point.cost) &&
             point.ulp >= 0)
             g_array_append_val(points, point);
@@ -134,9 +134,9 @@ static GArray *read_estimates(const ResultSet *set) {
 }
 
 // Whether a label to the right of a point would cover another point or an earlier label.
-static bool is_crowded(const GArray *points, const Point *point, double end, double rise) {
+static bool is_crowded(const GArray *points, const PlotPoint *point, double end, double rise) {
     for (guint i = 0; i < points->len; i++) {
-        const Point *other = &g_array_index(points, Point, i);
+        const PlotPoint *other = &g_array_index(points, PlotPoint, i);
         bool has_label = other->label_end > other->x;
         if (other != point && other->x < end && other->label_end > point->x &&
             (has_label ? fabs(other->y + other->rise - point->y - rise) < 13
@@ -151,7 +151,7 @@ static void add_points(Chart *chart, GArray *points, const UlpAxis *errors) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     chart_begin_data(chart, "points");
     for (guint i = 0; i < points->len; i++) {
-        Point *point = &g_array_index(points, Point, i);
+        PlotPoint *point = &g_array_index(points, PlotPoint, i);
         double end = point->x + 14 + 6.6 * (double)MIN(strlen(point->key), 28);
         size_t tried = 0;
         while (tried < G_N_ELEMENTS(rises) && is_crowded(points, point, end, rises[tried]))
@@ -188,7 +188,7 @@ void chart_add_cost(const Gallery *gallery) {
                  subtitle);
     double largest = 0, cheapest = INFINITY, dearest = 0;
     for (guint i = 0; i < points->len; i++) {
-        const Point *point = &g_array_index(points, Point, i);
+        const PlotPoint *point = &g_array_index(points, PlotPoint, i);
         largest = fmax(largest, point->ulp);
         cheapest = fmin(cheapest, point->cost);
         dearest = fmax(dearest, point->cost);
@@ -198,7 +198,7 @@ void chart_add_cost(const Gallery *gallery) {
     double left = is_logarithmic ? cheapest / 1.3 : 0;
     double right = is_logarithmic ? dearest * pow(dearest / cheapest, 0.2) : 1.3 * dearest;
     for (guint i = 0; i < points->len; i++) {
-        Point *point = &g_array_index(points, Point, i);
+        PlotPoint *point = &g_array_index(points, PlotPoint, i);
         point->x = point->label_end =
             PLOT_WIDTH *
             (is_logarithmic ? log(point->cost / left) / log(right / left) : point->cost / right);

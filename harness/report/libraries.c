@@ -5,27 +5,28 @@
 
 #include <string.h>
 
-typedef struct Grid {
+typedef struct LibraryGrid {
     GPtrArray *rows;    // "exp f32"
     GPtrArray *columns; // the libraries' labels
     GHashTable *cells;  // from a row and a column, with a newline between them, to a CaseResult
-} Grid;
+} LibraryGrid;
 
-static void grid_clear(Grid *grid) {
+static void grid_clear(LibraryGrid *grid) {
     g_ptr_array_unref(grid->rows);
     g_ptr_array_unref(grid->columns);
     g_hash_table_unref(grid->cells);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grid, grid_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LibraryGrid, grid_clear)
 
 static void add_once(GPtrArray *texts, const char *text) {
     if (!g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
         g_ptr_array_add(texts, g_strdup(text));
 }
 
-static Grid grid_of(const ResultSet *results) {
-    Grid grid = {g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
-                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+static LibraryGrid grid_of(const ResultSet *results) {
+    LibraryGrid grid = {g_ptr_array_new_with_free_func(g_free),
+                        g_ptr_array_new_with_free_func(g_free),
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     for (guint i = 0; i < results->cases->len; i++) {
         CaseResult *result = results->cases->pdata[i];
         const CaseRecord *record = &result->record;
@@ -44,7 +45,7 @@ bool text_in_library_grid(const CaseResult *result) {
     return result->accuracy && *result->record.library && strchr(result->record.name, '@');
 }
 
-static const CaseResult *cell_at(const Grid *grid, guint row, guint column) {
+static const CaseResult *cell_at(const LibraryGrid *grid, guint row, guint column) {
     g_autofree char *key =
         g_strjoin("\n", grid->rows->pdata[row], grid->columns->pdata[column], NULL);
     return g_hash_table_lookup(grid->cells, key);
@@ -80,7 +81,7 @@ static const char legend[] =
     "evaluation: ns on one core, ps on a whole GPU";
 
 void text_library_grid(const Printer *printer, const ResultSet *results) {
-    g_auto(Grid) grid = grid_of(results);
+    g_auto(LibraryGrid) grid = grid_of(results);
     if (grid.rows->len == 0)
         return;
     g_autoptr(Table) table = table_new("op");
@@ -102,7 +103,7 @@ void text_library_grid(const Printer *printer, const ResultSet *results) {
 
 void chart_add_libraries(const Gallery *gallery) {
     enum { ROW_PIXELS = 21, COLUMN_PIXELS = 170, MOST_ROWS = 400 };
-    g_auto(Grid) grid = grid_of(gallery->current);
+    g_auto(LibraryGrid) grid = grid_of(gallery->current);
     if (grid.rows->len == 0 || grid.rows->len > MOST_ROWS)
         return;
     Chart *chart = chart_new("libraries", NULL);

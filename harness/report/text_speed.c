@@ -98,14 +98,14 @@ static void set_ties(Row *row, const CaseResult *result, uint64_t size) {
 }
 
 // A timed configuration and its case.
-typedef struct Timed {
+typedef struct TimedRow {
     const CaseResult *result;
     const SpeedRecord *record;
-} Timed;
+} TimedRow;
 
-static void print_table(const Printer *printer, const Timed *all, size_t count, bool in_full) {
+static void print_table(const Printer *printer, const TimedRow *all, size_t count, bool in_full) {
     g_autoptr(Table) table = table_new(columns);
-    for (const Timed *timed = all; timed < all + count; timed++)
+    for (const TimedRow *timed = all; timed < all + count; timed++)
         if (in_full)
             add_row(table, timed->result, timed->record, true);
         else if (timed->record->best == RANK_BEST)
@@ -115,7 +115,7 @@ static void print_table(const Printer *printer, const Timed *all, size_t count, 
 }
 
 // Says once each reason why shapes ran as scalars, and whether the clock was held down.
-static void print_caveats(const Printer *printer, const Timed *all, size_t count) {
+static void print_caveats(const Printer *printer, const TimedRow *all, size_t count) {
     g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
     size_t throttled = 0;
     for (size_t i = 0; i < count; i++) {
@@ -131,7 +131,7 @@ static void print_caveats(const Printer *printer, const Timed *all, size_t count
                      throttled, count);
 }
 
-static void print_failure(const Printer *printer, const Timed *timed) {
+static void print_failure(const Printer *printer, const TimedRow *timed) {
     g_autofree char *shape = shape_name(timed->record);
     printer_failure(printer, "%s, %" PRIu64 " elements, shape %s: %s (max_diff %.7g)",
                     timed->result->key, timed->record->size.value, shape, timed->record->note,
@@ -171,17 +171,17 @@ static void print_estimates(const Printer *printer, const ResultSet *results) {
 }
 
 void text_speed(const Printer *printer, const ResultSet *results, bool every_shape) {
-    g_autoptr(GArray) list = g_array_new(false, false, sizeof(Timed));
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(TimedRow));
     for (guint i = 0; i < results->cases->len; i++) {
         const CaseResult *result = results->cases->pdata[i];
         for (guint k = 0; !*result->record.processor && k < result->speed->len; k++)
-            g_array_append_vals(list, &(Timed){result, result->speed->pdata[k]}, 1);
+            g_array_append_vals(list, &(TimedRow){result, result->speed->pdata[k]}, 1);
     }
     print_host_table(printer, results);
     print_estimates(printer, results);
     if (list->len == 0)
         return;
-    const Timed *all = &g_array_index(list, Timed, 0);
+    const TimedRow *all = &g_array_index(list, TimedRow, 0);
     if (speed_record_on_gpu(all->record))
         printer_line(printer, "\nSpeed on %s (shape: threads x elements a thread)",
                      all->record->device);

@@ -6,11 +6,11 @@
 #include <string.h>
 
 // What run.csv says that a file held when it was written.
-typedef struct Extent {
+typedef struct FileExtent {
     bool known;
     uint64_t rows, last_rows;
     const char *last_case;
-} Extent;
+} FileExtent;
 
 typedef struct FolderReader {
     const char *folder;
@@ -18,15 +18,15 @@ typedef struct FolderReader {
     ResultSet *set;
     RecordKind kind; // of the file that is being read
     GStringChunk *row_strings;
-    Extent extents[RECORD_KINDS];
+    FileExtent extents[RECORD_KINDS];
     uint64_t rows[RECORD_KINDS];
 } FolderReader;
 
-static Extent parse_extent(const char *text) {
+static FileExtent parse_extent(const char *text) {
     char *rest;
-    Extent extent = {.known = strstr(text, EXTENT_ROWS),
-                     .rows = g_ascii_strtoull(text, &rest, 10),
-                     .last_case = ""};
+    FileExtent extent = {.known = strstr(text, EXTENT_ROWS),
+                         .rows = g_ascii_strtoull(text, &rest, 10),
+                         .last_case = ""};
     if (g_str_has_prefix(rest, EXTENT_ROWS EXTENT_LAST))
         extent.last_rows = g_ascii_strtoull(rest + strlen(EXTENT_ROWS EXTENT_LAST), &rest, 10);
     if (g_str_has_prefix(rest, EXTENT_CASE))
@@ -162,7 +162,7 @@ static bool may_lose_rows(const FolderReader *reader, RecordKind kind) {
 }
 
 static bool read_file(FolderReader *reader, RecordKind kind, GError **error) {
-    const Extent *extent = &reader->extents[kind];
+    const FileExtent *extent = &reader->extents[kind];
     g_autofree char *path = folder_find(reader->folder, record_files[kind].name);
     g_autofree char *required = required_columns(kind);
     if (extent->known && extent->rows == 0 && folder_is_interrupted(reader->folder))
@@ -185,7 +185,7 @@ static bool is_expected(const CaseResult *result, RecordKind kind) {
 }
 
 static bool check_whole(const FolderReader *reader, RecordKind kind, GError **error) {
-    const Extent *extent = &reader->extents[kind];
+    const FileExtent *extent = &reader->extents[kind];
     if (reader->rows[kind] >= extent->rows || may_lose_rows(reader, kind))
         return true;
     const CaseResult *last = result_set_find(reader->set, extent->last_case);

@@ -14,10 +14,10 @@ typedef struct Words {
 } Words;
 
 // Where a slot is.
-typedef struct Place {
+typedef struct SlotPlace {
     uint64_t first; // the index of its first element
     int64_t left;   // elements from there to the end of the array; may be negative
-} Place;
+} SlotPlace;
 
 INLINE uint32_t bytes_of(uint32_t array) {
     return specialization.bytes[array];
@@ -70,11 +70,11 @@ INLINE uint32_t distance_of(uint32_t element) {
     return element / vector * vector * elementwise_team(&specialization) + element % vector;
 }
 
-INLINE bool is_inside(Place place, uint32_t element) {
+INLINE bool is_inside(SlotPlace place, uint32_t element) {
     return place.left > distance_of(element);
 }
 
-INLINE uint64_t address_of(const Operands *operands, uint32_t array, Place place,
+INLINE uint64_t address_of(const Operands *operands, uint32_t array, SlotPlace place,
                            uint32_t element) {
     uint64_t first = specialization.strided ? place.first * operands->strides[array] : place.first;
     return operands->arrays.at[array] + first * bytes_of(array) +
@@ -92,7 +92,7 @@ INLINE bool has_partial_slots(void) {
 }
 
 // With `masked`, vectors that are not wholly inside the array are 0.
-INLINE void load_vectors(const Operands *operands, Place place, bool masked, Words *in) {
+INLINE void load_vectors(const Operands *operands, SlotPlace place, bool masked, Words *in) {
     uint32_t vector = elementwise_vector(&specialization);
     UNROLLED for (uint32_t array = 0; array < specialization.arity; array++) {
         UNROLLED for (uint32_t element = 0; element < specialization.width; element += vector) {
@@ -109,8 +109,8 @@ INLINE void load_vectors(const Operands *operands, Place place, bool masked, Wor
 
 // Threads with this much work need many registers, so too few of them fit to keep the memory busy
 // while they compute. Each asks the cache for the slot of a later thread.
-INLINE void prefetch_vectors(const Operands *operands, Place place) {
-    Place ahead = {place.first + operands->lead, place.left - (int64_t)operands->lead};
+INLINE void prefetch_vectors(const Operands *operands, SlotPlace place) {
+    SlotPlace ahead = {place.first + operands->lead, place.left - (int64_t)operands->lead};
     bool inside = is_inside(ahead, specialization.width - 1);
     uint32_t vector = elementwise_vector(&specialization);
     UNROLLED for (uint32_t array = 0; array < specialization.arity; array++) {
@@ -121,7 +121,7 @@ INLINE void prefetch_vectors(const Operands *operands, Place place) {
 }
 
 // Elements past the end are 0.
-INLINE void load_elements(const Operands *operands, Place place, Words *in) {
+INLINE void load_elements(const Operands *operands, SlotPlace place, Words *in) {
     UNROLLED for (uint32_t array = 0; array < specialization.arity; array++) {
         UNROLLED for (uint32_t element = 0; element < specialization.width; element++) {
             uint64_t address = address_of(operands, array, place, element), bits = 0;
@@ -134,7 +134,8 @@ INLINE void load_elements(const Operands *operands, Place place, Words *in) {
     }
 }
 
-INLINE void store_vectors(const Operands *operands, Place place, bool masked, const Words *out) {
+INLINE void store_vectors(const Operands *operands, SlotPlace place, bool masked,
+                          const Words *out) {
     uint32_t vector = elementwise_vector(&specialization);
     UNROLLED for (uint32_t k = 0; k < specialization.outputs; k++) {
         uint32_t array = ARRAY_OUTPUTS + k;
@@ -146,7 +147,7 @@ INLINE void store_vectors(const Operands *operands, Place place, bool masked, co
     }
 }
 
-INLINE void store_elements(const Operands *operands, Place place, const Words *out) {
+INLINE void store_elements(const Operands *operands, SlotPlace place, const Words *out) {
     UNROLLED for (uint32_t k = 0; k < specialization.outputs; k++) {
         uint32_t array = ARRAY_OUTPUTS + k;
         UNROLLED for (uint32_t element = 0; element < specialization.width; element++) {
@@ -228,7 +229,7 @@ INLINE void run_slot(const Operands *operands, const Scalars *scalars, uint64_t 
     uint32_t team = elementwise_team(&specialization);
     uint64_t first = slot / team * team * specialization.width +
                      slot % team * elementwise_vector(&specialization);
-    Place place = {.first = first, .left = (int64_t)(operands->count - first)};
+    SlotPlace place = {.first = first, .left = (int64_t)(operands->count - first)};
     bool whole = slot < operands->whole_slots;
     Words in[MAX_ARGUMENTS] = {0}, out[MAX_OUTPUTS] = {0};
 

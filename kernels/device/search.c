@@ -5,7 +5,7 @@
 
 extern const SearchSpecialization specialization;
 
-typedef enum Stage { STAGE_FUSED, STAGE_GENERATE, STAGE_SCORE } Stage;
+typedef enum SearchPass { STAGE_FUSED, STAGE_GENERATE, STAGE_SCORE } SearchPass;
 
 // The magnitude of the exact value at a distance h from the middle of a run, over 2^exponent:
 // high + (low + h * slopes[0] + h^2 * slopes[1] + ...).
@@ -63,7 +63,7 @@ INLINE double error_in_ulp(const Series *series, double h, uint64_t got) {
 }
 
 // The result at an input, or nothing of use while generating.
-INLINE uint64_t evaluate(Stage stage, const SearchWalk *walk, uint64_t bits, uint64_t index,
+INLINE uint64_t evaluate(SearchPass stage, const SearchWalk *walk, uint64_t bits, uint64_t index,
                          const Scalars *scalars, const Arrays *arrays) {
     if (stage == STAGE_SCORE)
         return format_load(&specialization.output, (const void *)arrays->results, index);
@@ -81,7 +81,7 @@ INLINE uint64_t evaluate(Stage stage, const SearchWalk *walk, uint64_t bits, uin
     return results[0];
 }
 
-INLINE SearchFinding take_run(Stage stage, const SearchProbe *probe, uint32_t run,
+INLINE SearchFinding take_run(SearchPass stage, const SearchProbe *probe, uint32_t run,
                               const Scalars *scalars, const Arrays *arrays) {
     const SearchWalk walk = probe->walk;
     const SearchExpectation expectation = probe->ordinary;
@@ -114,7 +114,7 @@ INLINE SearchFinding take_run(Stage stage, const SearchProbe *probe, uint32_t ru
 }
 
 // `parts` blocks share each probe. What is found does not depend on how the runs are shared out.
-INLINE void take_probe(Stage stage, const SearchProbe *probes, SearchFinding *findings,
+INLINE void take_probe(SearchPass stage, const SearchProbe *probes, SearchFinding *findings,
                        uint32_t parts, const Scalars *scalars, const Arrays *arrays) {
     uint32_t index = block_in_grid() / parts, part = block_in_grid() - index * parts;
     const SearchProbe *probe = &probes[index];

@@ -6,7 +6,7 @@
 
 enum { EXCERPT_BYTES = 40 };
 
-typedef struct Parser {
+typedef struct FormulaParser {
     const char *text, *at;
     const Vocabulary *vocabulary;
     Builder *builder;
@@ -14,7 +14,7 @@ typedef struct Parser {
     int depth;
     const char *on_bits; // where a function is called that only works as the whole formula
     GError **error;
-} Parser;
+} FormulaParser;
 
 typedef struct Operator {
     const char *text;
@@ -54,7 +54,7 @@ static const Operator prefixes[] = {
 };
 
 G_GNUC_PRINTF(3, 4)
-static int fail(const Parser *parser, const char *where, const char *format, ...) {
+static int fail(const FormulaParser *parser, const char *where, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
@@ -71,13 +71,13 @@ static int fail(const Parser *parser, const char *where, const char *format, ...
     return FAILED;
 }
 
-static const char *peek(Parser *parser) {
+static const char *peek(FormulaParser *parser) {
     while (g_ascii_isspace(*parser->at))
         parser->at++;
     return parser->at;
 }
 
-static bool accept(Parser *parser, char c) {
+static bool accept(FormulaParser *parser, char c) {
     if (*peek(parser) != c)
         return false;
     parser->at++;
@@ -88,7 +88,7 @@ static bool is_name_part(char c) {
     return g_ascii_isalnum(c) || c == '_';
 }
 
-static int unexpected(Parser *parser, const char *expected) {
+static int unexpected(FormulaParser *parser, const char *expected) {
     const char *at = peek(parser);
     if (at[0] == '*' && at > parser->text && at[-1] == '*')
         return fail(parser, at - 1, "there is no power operator; write pow(x, 2)");
@@ -104,12 +104,13 @@ static int unexpected(Parser *parser, const char *expected) {
 }
 
 // Passes on what the builder gave for the text at `where`.
-static int built(const Parser *parser, const char *where, int index) {
+static int built(const FormulaParser *parser, const char *where, int index) {
     return index == FAILED ? fail(parser, where, "%s", parser->builder->problem) : index;
 }
 
 // Also knows C's names, with or without their f, and CUDA's for the fast intrinsics.
-static const Function *find_function(const Parser *parser, const char *name, const char *where) {
+static const Function *find_function(const FormulaParser *parser, const char *name,
+                                     const char *where) {
     g_autoptr(GError) unknown = NULL;
     const Function *function = parser->vocabulary->function(names_without_alias(name), &unknown);
     if (!function && g_str_has_suffix(name, "f")) {
@@ -124,7 +125,7 @@ static const Function *find_function(const Parser *parser, const char *name, con
     return function;
 }
 
-static int apply(Parser *parser, const Operator *operation, const char *where,
+static int apply(FormulaParser *parser, const Operator *operation, const char *where,
                  const int *operands) {
     if (operation->kind == NODE_INTEGER)
         return built(parser, where, build_integer(parser->builder, operation->integer, operands));
@@ -135,29 +136,29 @@ static int apply(Parser *parser, const Operator *operation, const char *where,
                     : FAILED;
 }
 
-static int parse_expression(Parser *parser);
-static int parse_statements(Parser *parser);
+static int parse_expression(FormulaParser *parser);
+static int parse_statements(FormulaParser *parser);
 
-static Definition find_definition(const Parser *parser, const char *name) {
+static Definition find_definition(const FormulaParser *parser, const char *name) {
     Definition definition = names_definition(name);
     return definition.text ? definition : parser->vocabulary->definition(names_without_alias(name));
 }
 
 // Adds a definition's nodes, with the operands for x, y and z. Only the builder can stop that.
-static int expand(const Parser *parser, Definition definition, const int *operands) {
+static int expand(const FormulaParser *parser, Definition definition, const int *operands) {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (int k = 0; k < definition.arity; k++)
         g_hash_table_insert(names, g_strdup(formula_argument_name(NULL, k)),
                             GINT_TO_POINTER(operands[k]));
-    Parser inner = {.text = definition.text,
-                    .at = definition.text,
-                    .vocabulary = parser->vocabulary,
-                    .builder = parser->builder,
-                    .temporaries = names};
+    FormulaParser inner = {.text = definition.text,
+                           .at = definition.text,
+                           .vocabulary = parser->vocabulary,
+                           .builder = parser->builder,
+                           .temporaries = names};
     return parse_statements(&inner);
 }
 
-static int parse_number(Parser *parser) {
+static int parse_number(FormulaParser *parser) {
     const char *start = parser->at, *end = start;
     char exponent = g_ascii_strncasecmp(start, "0x", 2) == 0 ? 'p' : 'e';
     while (is_name_part(*end) || *end == '.' ||
@@ -169,7 +170,7 @@ static int parse_number(Parser *parser) {
 }
 
 // Takes the operands and the closing parenthesis, and gives how many there were.
-static int parse_operands(Parser *parser, int *operands) {
+static int parse_operands(FormulaParser *parser, int *operands) {
     if (accept(parser, ')'))
         return 0;
     int count = 0;
@@ -185,7 +186,7 @@ static int parse_operands(Parser *parser, int *operands) {
 }
 
 // After the opening parenthesis.
-static int parse_call(Parser *parser, const char *name, const char *where) {
+static int parse_call(FormulaParser *parser, const char *name, const char *where) {
     Cast cast = names_cast(name);
     Definition definition = find_definition(parser, name);
     bool is_function = !cast.kind && !definition.text;
@@ -207,7 +208,7 @@ static int parse_call(Parser *parser, const char *name, const char *where) {
                              : expand(parser, definition, operands));
 }
 
-static int parse_variable(Parser *parser, const char *name, const char *where) {
+static int parse_variable(FormulaParser *parser, const char *name, const char *where) {
     gpointer index;
     if (g_hash_table_lookup_extended(parser->temporaries, name, NULL, &index))
         return GPOINTER_TO_INT(index);
@@ -240,7 +241,7 @@ static int parse_variable(Parser *parser, const char *name, const char *where) {
 }
 
 // NULL if no name starts here.
-static char *read_name(Parser *parser) {
+static char *read_name(FormulaParser *parser) {
     const char *start = peek(parser);
     if (g_ascii_isdigit(*start) || !is_name_part(*start))
         return NULL;
@@ -249,7 +250,7 @@ static char *read_name(Parser *parser) {
     return g_strndup(start, (size_t)(parser->at - start));
 }
 
-static int parse_primary(Parser *parser) {
+static int parse_primary(FormulaParser *parser) {
     const char *start = peek(parser);
     if (accept(parser, '(')) {
         int inner = parse_expression(parser);
@@ -264,7 +265,7 @@ static int parse_primary(Parser *parser) {
                                : parse_variable(parser, name, start);
 }
 
-static int parse_nested(Parser *parser, int (*parse)(Parser *)) {
+static int parse_nested(FormulaParser *parser, int (*parse)(FormulaParser *)) {
     if (parser->depth == FORMULA_MAX_DEPTH)
         return fail(parser, parser->at, "a formula may nest at most %d deep", FORMULA_MAX_DEPTH);
     parser->depth++;
@@ -273,7 +274,7 @@ static int parse_nested(Parser *parser, int (*parse)(Parser *)) {
     return result;
 }
 
-static int parse_unary(Parser *parser) {
+static int parse_unary(FormulaParser *parser) {
     const char *where = peek(parser);
     if (accept(parser, '+'))
         return parse_nested(parser, parse_unary);
@@ -285,7 +286,7 @@ static int parse_unary(Parser *parser) {
     return parse_primary(parser);
 }
 
-static const Operator *peek_operator(Parser *parser) {
+static const Operator *peek_operator(FormulaParser *parser) {
     for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
         if (strncmp(peek(parser), operators[i].text, strlen(operators[i].text)) == 0)
             return &operators[i];
@@ -293,7 +294,7 @@ static const Operator *peek_operator(Parser *parser) {
 }
 
 // Takes the operators of this level and tighter.
-static int parse_binary(Parser *parser, int level) {
+static int parse_binary(FormulaParser *parser, int level) {
     int left = parse_unary(parser);
     const Operator *next;
     while (left != FAILED && (next = peek_operator(parser)) && next->level >= level) {
@@ -307,7 +308,7 @@ static int parse_binary(Parser *parser, int level) {
     return left;
 }
 
-static int parse_conditional(Parser *parser) {
+static int parse_conditional(FormulaParser *parser) {
     int condition = parse_binary(parser, 1);
     if (condition == FAILED || !accept(parser, '?'))
         return condition;
@@ -322,12 +323,12 @@ static int parse_conditional(Parser *parser) {
                : built(parser, parser->at, build_condition(parser->builder, NODE_SELECT, operands));
 }
 
-static int parse_expression(Parser *parser) {
+static int parse_expression(FormulaParser *parser) {
     return parse_nested(parser, parse_conditional);
 }
 
 // Takes `NAME =` and gives the name, or takes nothing and gives NULL.
-static char *read_assignment(Parser *parser) {
+static char *read_assignment(FormulaParser *parser) {
     const char *start = parser->at;
     g_autofree char *name = read_name(parser);
     if (name && accept(parser, '=') && *parser->at != '=')
@@ -337,7 +338,7 @@ static char *read_assignment(Parser *parser) {
 }
 
 // Takes the results that follow `first`, which began at `start`.
-static int parse_further_results(Parser *parser, const char *start, int first) {
+static int parse_further_results(FormulaParser *parser, const char *start, int first) {
     Formula *formula = parser->builder->formula;
     int statements = (int)(start - parser->text);
     for (int value = first; value != FAILED; value = parse_expression(parser)) {
@@ -353,7 +354,7 @@ static int parse_further_results(Parser *parser, const char *start, int first) {
     return FAILED;
 }
 
-static int parse_statements(Parser *parser) {
+static int parse_statements(FormulaParser *parser) {
     for (;;) {
         const char *start = peek(parser);
         g_autofree char *name = read_assignment(parser);
@@ -400,12 +401,12 @@ Formula *formula_parse(const char *text, const Vocabulary *vocabulary, const Sco
     formula->scope.scalars = (const char *const *)g_strdupv((char **)formula->scope.scalars);
     g_auto(Builder) builder = builder_new(formula);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Parser parser = {.text = text,
-                     .at = text,
-                     .vocabulary = vocabulary,
-                     .builder = &builder,
-                     .temporaries = names,
-                     .error = error};
+    FormulaParser parser = {.text = text,
+                            .at = text,
+                            .vocabulary = vocabulary,
+                            .builder = &builder,
+                            .temporaries = names,
+                            .error = error};
     int result = parse_statements(&parser);
     if (result != FAILED && !formula->result_count)
         result = built(&parser, parser.at, build_result(&builder, result));

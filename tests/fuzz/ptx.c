@@ -23,7 +23,7 @@ static void translate(const PtxFunction *entry, const Globals *globals) {
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context);
     g_autoptr(GError) error = NULL;
-    Layout layout;
+    KernelLayout layout;
     if (translate_kernel(module, "kernel", entry, globals, routines, &layout, &error))
         LLVMVerifyModule(module, LLVMAbortProcessAction, NULL);
     else

@@ -7,7 +7,7 @@
 typedef struct Compiler Compiler;
 
 typedef struct CompiledKernel {
-    Layout layout;
+    KernelLayout layout;
     WarpFunction *code;
     struct LLVMOrcOpaqueJITDylib *library; // owns the code
 } CompiledKernel;

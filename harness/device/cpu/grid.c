@@ -35,7 +35,7 @@ struct GridRunner {
 
 typedef struct Grid {
     GridRunner *runner;
-    const Layout *layout;
+    const KernelLayout *layout;
     WarpFunction *code;
     uint32_t groups, block;
     uint32_t dynamic_shared_bytes;
@@ -43,7 +43,7 @@ typedef struct Grid {
     bool by_blocks; // its threads meet or share memory, so one host thread runs all of a block
     uint64_t tasks; // blocks, or else warps
     _Atomic uint64_t next;
-    Fault fault;
+    WarpFault fault;
 } Grid;
 
 static StopReason reason_to_stop(const GridRunner *runner) {
@@ -163,7 +163,7 @@ static uint8_t *own_memory(GByteArray *array, size_t wanted) {
 static void work(int worker, void *context) {
     Grid *grid = context;
     GridRunner *runner = grid->runner;
-    const Layout *layout = grid->layout;
+    const KernelLayout *layout = grid->layout;
     size_t stride = (layout->local_bytes + layout->rows * sizeof(uint32_t)) * LANES;
     size_t local_bytes = stride * (grid->by_blocks ? grid->warps_per_block : 1);
     size_t shared_bytes = layout->shared_bytes + grid->dynamic_shared_bytes;
@@ -185,7 +185,7 @@ static void work(int worker, void *context) {
     if (!warp.fault.kind)
         return;
     pthread_mutex_lock(&runner->lock);
-    const Fault *known = &grid->fault;
+    const WarpFault *known = &grid->fault;
     if (!known->kind || warp.fault.group < known->group ||
         (warp.fault.group == known->group && warp.fault.thread < known->thread))
         grid->fault = warp.fault;
@@ -213,7 +213,7 @@ static char *describe_address(const Grid *grid, uint64_t address) {
 }
 
 static bool report_fault(const Grid *grid, GError **error) {
-    const Fault *fault = &grid->fault;
+    const WarpFault *fault = &grid->fault;
     g_autofree char *who = g_strdup_printf("kernel %s, block %u, thread %u: %s on PTX line %d",
                                            grid->layout->entry->name, fault->group, fault->thread,
                                            fault->instruction->name, fault->instruction->line);
@@ -231,7 +231,7 @@ static bool report_fault(const Grid *grid, GError **error) {
                      fault->address, where);
 }
 
-static bool check_shape(const Layout *layout, const Launch *launch, GError **error) {
+static bool check_shape(const KernelLayout *layout, const Launch *launch, GError **error) {
     const PtxFunction *entry = layout->entry;
     if (layout->shared_bytes + launch->shared_bytes > WARP_MAX_SHARED_BYTES)
         return error_set(error, ERROR_INPUT,
@@ -248,7 +248,7 @@ static bool check_shape(const Layout *layout, const Launch *launch, GError **err
     return true;
 }
 
-static void pass_arguments(GridRunner *runner, const Layout *layout, void **arguments) {
+static void pass_arguments(GridRunner *runner, const KernelLayout *layout, void **arguments) {
     const GPtrArray *parameters = layout->entry->parameters;
     for (size_t i = 0; i < parameters->len; i++) {
         const PtxVariable *parameter = parameters->pdata[i];
@@ -267,8 +267,8 @@ static StopReason set_started(GridRunner *runner, uint64_t started) {
     return reason;
 }
 
-bool grid_run(GridRunner *runner, const Layout *layout, WarpFunction *code, const Launch *launch,
-              GError **error) {
+bool grid_run(GridRunner *runner, const KernelLayout *layout, WarpFunction *code,
+              const Launch *launch, GError **error) {
     if (!check_shape(layout, launch, error))
         return false;
     pass_arguments(runner, layout, launch->arguments);

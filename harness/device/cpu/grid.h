@@ -18,5 +18,5 @@ void grid_runner_free(GridRunner *runner);
 void grid_runner_reverse(GridRunner *runner, bool reversed);
 
 // Returns when the kernel has ended. For one thread at a time.
-bool grid_run(GridRunner *runner, const Layout *layout, WarpFunction *code, const Launch *launch,
-              GError **error);
+bool grid_run(GridRunner *runner, const KernelLayout *layout, WarpFunction *code,
+              const Launch *launch, GError **error);

@@ -82,9 +82,10 @@ static uint32_t *result(const Team *team, const Squad *squad, uint32_t lane, siz
     return operand(team, squad, lane, MEETING_OPERANDS + index);
 }
 
-static bool fail(Team *team, const Squad *squad, uint32_t lane, FaultKind kind, uint64_t address) {
-    team->warp->fault = (Fault){kind, squad->meetings[lane]->instruction, team->warp->group,
-                                thread_of(team, squad, lane), address};
+static bool fail(Team *team, const Squad *squad, uint32_t lane, WarpFaultKind kind,
+                 uint64_t address) {
+    team->warp->fault = (WarpFault){kind, squad->meetings[lane]->instruction, team->warp->group,
+                                    thread_of(team, squad, lane), address};
     return false;
 }
 

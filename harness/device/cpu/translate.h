@@ -12,7 +12,7 @@ typedef struct Globals {
 } Globals;
 
 // What running a translated kernel takes besides its code.
-typedef struct Layout {
+typedef struct KernelLayout {
     const PtxFunction *entry;
     size_t *parameter_offsets;
     size_t parameter_bytes;
@@ -24,7 +24,7 @@ typedef struct Layout {
     GPtrArray *details;       // each Access and Meeting that the code points to
     GPtrArray *counters;      // of BlockCounter
     GPtrArray *host_pointers; // every address of the host that the code uses
-} Layout;
+} KernelLayout;
 
 // The module's variable that must point to the array of `host_pointers` before its code runs.
 #define TRANSLATE_HOST_TABLE "host_table"
@@ -32,7 +32,7 @@ typedef struct Layout {
 // Adds a WarpFunction called `symbol` to `module`. What cannot be translated is ERROR_INPUT, with
 // its line. The caller clears `layout` either way.
 bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunction *entry,
-                      const Globals *globals, const Routines *routines, Layout *layout,
+                      const Globals *globals, const Routines *routines, KernelLayout *layout,
                       GError **error);
 
-void translate_clear_layout(Layout *layout);
+void translate_clear_layout(KernelLayout *layout);

@@ -10,12 +10,13 @@
 
 enum { WORD_BYTES = 4 };
 
-static int record_fault(Warp *warp, FaultKind kind, const PtxInstruction *instruction, int lane) {
-    warp->fault = (Fault){.kind = kind,
-                          .instruction = instruction,
-                          .group = warp->group,
-                          .thread = warp->first_thread + (uint32_t)lane,
-                          .address = warp->addresses[lane]};
+static int record_fault(Warp *warp, WarpFaultKind kind, const PtxInstruction *instruction,
+                        int lane) {
+    warp->fault = (WarpFault){.kind = kind,
+                              .instruction = instruction,
+                              .group = warp->group,
+                              .thread = warp->first_thread + (uint32_t)lane,
+                              .address = warp->addresses[lane]};
     return 0;
 }
 

@@ -55,21 +55,21 @@ typedef struct Access {
     unsigned element_bytes, elements;
 } Access;
 
-typedef enum FaultKind {
+typedef enum WarpFaultKind {
     FAULT_NONE,
     FAULT_OUT_OF_BOUNDS,
     FAULT_MISALIGNED,
     FAULT_TRAP,
     FAULT_WAITS_FOR_EVER,
     FAULT_NOT_A_MEMBER,
-} FaultKind;
+} WarpFaultKind;
 
-typedef struct Fault {
-    FaultKind kind;
+typedef struct WarpFault {
+    WarpFaultKind kind;
     const PtxInstruction *instruction;
     uint32_t group, thread;
     uint64_t address;
-} Fault;
+} WarpFault;
 
 typedef struct Warp {
     // The operands and results of warp_access. A row of `data` is one element for each lane,
@@ -87,7 +87,7 @@ typedef struct Warp {
     uint32_t resume_at;     // 0 to start the kernel; else what the lanes' Meeting says
     struct Team *team;      // the block's threads, in a kernel where they meet
     const atomic_int *stop; // not 0 when the launch is to end early
-    Fault fault;
+    WarpFault fault;
 } Warp;
 
 // How often a basic block has run, counting for each block of threads the one that ran it most.

@@ -24,7 +24,7 @@ struct ulp_context {
 
     // Of the call that is running:
     pthread_t caller;
-    Host host;
+    CallerState caller_state;
     gint64 next_progress;
 
     pthread_mutex_t lock; // of the rest
@@ -35,14 +35,14 @@ struct ulp_context {
 
 // Around a callback, the caller's thread is in the caller's state. Ours may be in the middle of an
 // evaluation, with its own range of exponents.
-static Host enter_callback(ulp_context *context) {
-    Host ours = {.emin = mpfr_get_emin(), .emax = mpfr_get_emax()};
-    host_return(&context->host);
+static CallerState enter_callback(ulp_context *context) {
+    CallerState ours = {.emin = mpfr_get_emin(), .emax = mpfr_get_emax()};
+    caller_return(&context->caller_state);
     return ours;
 }
 
-static void leave_callback(ulp_context *context, const Host *ours) {
-    context->host = host_leave();
+static void leave_callback(ulp_context *context, const CallerState *ours) {
+    context->caller_state = caller_leave();
     mpfr_set_emin(ours->emin);
     mpfr_set_emax(ours->emax);
 }
@@ -71,7 +71,7 @@ static void tell_caller(ulp_context *context, bool of_progress) {
     double fraction = context->fraction;
     pthread_mutex_unlock(&context->lock);
 
-    Host ours = enter_callback(context);
+    CallerState ours = enter_callback(context);
     for (guint i = 0; context->notice && i < notices->len; i++) {
         g_autofree char *line = g_utf8_make_valid(notices->pdata[i], -1);
         context->notice(context->user, line);
@@ -127,7 +127,7 @@ static bool begin_call(ulp_context *context, const ulp_spec *spec, GError **erro
         return error_set(error, ERROR_INPUT, "the context is in use; make another for this call");
     context->cancelled = false;
     context->caller = pthread_self();
-    context->host = host_leave();
+    context->caller_state = caller_leave();
     context->next_progress = g_get_monotonic_time() + PROGRESS_MICROSECONDS;
     keep_progress(context, "starting", 0);
     return true;
@@ -137,7 +137,7 @@ static bool begin_call(ulp_context *context, const ulp_spec *spec, GError **erro
 static ulp_result *end_call(ulp_context *context, ResultSet *results, GError *failure,
                             ulp_error *error) {
     tell_caller(context, false);
-    host_return(&context->host);
+    caller_return(&context->caller_state);
     context->busy = false;
     if (failure)
         g_clear_pointer(&results, result_set_free);
@@ -167,7 +167,7 @@ static bool call_function(void *data, CallbackBatch *ours, GError **error) {
         batch.outputs[k] = ours->outputs[k];
         batch.output_dtypes[k] = subject_output(subject, k)->name;
     }
-    Host state = enter_callback(bound->context);
+    CallerState state = enter_callback(bound->context);
     int status = bound->function->compute(bound->function->user, &batch);
     leave_callback(bound->context, &state);
     memcpy(ours->outputs, batch.outputs, sizeof batch.outputs);

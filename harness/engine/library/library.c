@@ -5,24 +5,24 @@ const char *ulp_version(void) {
     return ULPBENCH_VERSION;
 }
 
-Host host_leave(void) {
-    Host host = {.plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0),
-                 .emin = mpfr_get_emin(),
-                 .emax = mpfr_get_emax()};
-    host.locale = uselocale(host.plain_locale);
-    fegetenv(&host.floating_point);
+CallerState caller_leave(void) {
+    CallerState caller_state = {.plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0),
+                                .emin = mpfr_get_emin(),
+                                .emax = mpfr_get_emax()};
+    caller_state.locale = uselocale(caller_state.plain_locale);
+    fegetenv(&caller_state.floating_point);
     fesetenv(FE_DFL_ENV);
     mpfr_set_emin(MPFR_EMIN_DEFAULT);
     mpfr_set_emax(MPFR_EMAX_DEFAULT);
-    return host;
+    return caller_state;
 }
 
-void host_return(Host *host) {
-    mpfr_set_emin(host->emin);
-    mpfr_set_emax(host->emax);
-    fesetenv(&host->floating_point);
-    uselocale(host->locale);
-    freelocale(host->plain_locale);
+void caller_return(CallerState *caller_state) {
+    mpfr_set_emin(caller_state->emin);
+    mpfr_set_emax(caller_state->emax);
+    fesetenv(&caller_state->floating_point);
+    uselocale(caller_state->locale);
+    freelocale(caller_state->plain_locale);
 }
 
 ulp_status library_report(GError *failure, ulp_error *error) {
@@ -65,7 +65,7 @@ void ulp_spec_free(ulp_spec *spec) {
 }
 
 ulp_status ulp_spec_set(ulp_spec *spec, const char *key, const char *value, ulp_error *error) {
-    g_auto(Host) host = host_leave();
+    g_auto(CallerState) caller_state = caller_leave();
     GError *failure = NULL;
     if (library_require(spec, "the spec", &failure) && library_require(key, "the key", &failure))
         spec_set(spec->keys, key, value, &failure);

@@ -12,16 +12,16 @@
 // The state of the caller's thread that our work depends on. A program that flushes subnormals or
 // writes decimal commas would otherwise change our figures; threads that we start inherit the
 // floating-point mode.
-typedef struct Host {
+typedef struct CallerState {
     fenv_t floating_point;
     locale_t locale, plain_locale;
     mpfr_exp_t emin, emax;
-} Host;
+} CallerState;
 
-// Saves that state and sets the defaults. `g_auto(Host) host = host_leave();` returns by itself.
-Host host_leave(void);
-void host_return(Host *host);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Host, host_return)
+// Saves that state and sets the defaults. A variable declared with g_auto puts it back by itself.
+CallerState caller_leave(void);
+void caller_return(CallerState *caller_state);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallerState, caller_return)
 
 // Takes the failure over, which may be NULL, and gives its status.
 ulp_status library_report(GError *failure, ulp_error *error);

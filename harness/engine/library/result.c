@@ -63,7 +63,7 @@ int ulp_result_passed(const ulp_result *result) {
 const char *ulp_result_summary(const ulp_result *result) {
     if (!result)
         return "";
-    g_auto(Host) host = host_leave();
+    g_auto(CallerState) caller_state = caller_leave();
     ResultText *text = result->text;
     pthread_mutex_lock(&text->lock);
     if (!text->summary) {
@@ -92,7 +92,7 @@ static const Table *find_table(const ulp_result *result, const char *name) {
     Table **table = &result->text->tables[number];
     pthread_mutex_lock(&result->text->lock);
     if (!*table && result->set && number != TABLE_GATE) {
-        g_auto(Host) host = host_leave();
+        g_auto(CallerState) caller_state = caller_leave();
         *table = number == TABLE_RUN ? result_set_run_table(result->set)
                                      : result_set_table(result->set, (RecordKind)number);
     }
@@ -120,7 +120,7 @@ const char *ulp_result_text(const ulp_result *result, const char *table, size_t 
 
 double ulp_result_number(const ulp_result *result, const char *table, size_t row,
                          const char *column) {
-    g_auto(Host) host = host_leave();
+    g_auto(CallerState) caller_state = caller_leave();
     const char *text = ulp_result_text(result, table, row, column);
     char *end = NULL;
     double number = text && *text ? g_ascii_strtod(text, &end) : NAN;
@@ -165,7 +165,7 @@ static ResultSet *rename_cases(const ResultSet *set, const char *name) {
 }
 
 ulp_result *ulp_result_renamed(const ulp_result *result, const char *name, ulp_error *error) {
-    g_auto(Host) host = host_leave();
+    g_auto(CallerState) caller_state = caller_leave();
     GError *failure = NULL;
     g_autofree char *trimmed = g_strstrip(g_utf8_make_valid(name ? name : "", -1));
     bool valid = check_has_cases(result, &failure) &&
@@ -174,7 +174,7 @@ ulp_result *ulp_result_renamed(const ulp_result *result, const char *name, ulp_e
 }
 
 ulp_result *ulp_result_merge(const ulp_result *first, const ulp_result *second, ulp_error *error) {
-    g_auto(Host) host = host_leave();
+    g_auto(CallerState) caller_state = caller_leave();
     GError *failure = NULL;
     if (!check_has_cases(first, &failure) || !check_has_cases(second, &failure))
         return finish(NULL, failure, error);
@@ -194,7 +194,7 @@ ulp_result *ulp_result_merge(const ulp_result *first, const ulp_result *second, 
 
 ulp_status ulp_result_write(const ulp_result *result, const char *folder, int flags,
                             ulp_error *error) {
-    g_auto(Host) host = host_leave();
+    g_auto(CallerState) caller_state = caller_leave();
     GError *failure = NULL;
     SaveMode mode = flags & ULP_ADD ? SAVE_ADD : flags & ULP_REPLACE ? SAVE_REPLACE : SAVE_GUARDED;
     if ((flags & ULP_ADD) && (flags & ULP_REPLACE))
@@ -209,7 +209,7 @@ ulp_status ulp_result_write(const ulp_result *result, const char *folder, int fl
 }
 
 ulp_result *ulp_result_read(const char *folder, ulp_error *error) {
-    g_auto(Host) host = host_leave();
+    g_auto(CallerState) caller_state = caller_leave();
     GError *failure = NULL;
     ResultSet *set = library_require(folder, "the folder", &failure)
                          ? result_folder_read((const char *[]){folder, NULL}, &failure)
@@ -247,7 +247,7 @@ static ulp_result *compare(const ulp_result *earlier, const ResultSet *current, 
 
 ulp_result *ulp_compare(const ulp_result *baseline, const ulp_result *current, const ulp_spec *spec,
                         int flags, ulp_error *error) {
-    g_auto(Host) host = host_leave();
+    g_auto(CallerState) caller_state = caller_leave();
     GError *failure = NULL;
     ulp_result *result =
         check_has_cases(baseline, &failure) && check_has_cases(current, &failure)

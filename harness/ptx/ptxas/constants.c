@@ -34,13 +34,13 @@ double constant_value(const Source *source, const PtxType *type) {
                : NAN;
 }
 
-static double flushed(const Node *node, const PtxType *type, double value) {
+static double flushed(const GraphNode *node, const PtxType *type, double value) {
     bool flushes =
         format_of(type) == &format_f32 && (node_has(node, "ftz") || node_is(node, "sin", 1));
     return flushes && fabs(value) < 0x1p-126 ? copysign(0, value) : value;
 }
 
-static double operand(const Node *node, size_t index) {
+static double operand(const GraphNode *node, size_t index) {
     const PtxType *type = node->instruction->types[node->instruction->type_count - 1];
     return flushed(node, type, constant_value(&node->sources[index], type));
 }
@@ -57,7 +57,7 @@ static double negated(double x) {
     return -x;
 }
 
-static double converted(const Node *node) {
+static double converted(const GraphNode *node) {
     const PtxType *from = node->instruction->types[1];
     double x = operand(node, 0);
     if (from->kind == PTX_SIGNED && from->bits == 32)
@@ -73,7 +73,7 @@ static double converted(const Node *node) {
 }
 
 // NaN where the model does not know it.
-static double evaluate(const Node *node) {
+static double evaluate(const GraphNode *node) {
     static const struct {
         const char *opcode;
         double (*function)(double);
@@ -95,7 +95,7 @@ static double evaluate(const Node *node) {
     return NAN;
 }
 
-static bool is_folded(const Node *node) {
+static bool is_folded(const GraphNode *node) {
     const PtxInstruction *instruction = node->instruction;
     const PtxType *type = node_type(node);
     if (!ptx_is_float(type))
@@ -108,7 +108,7 @@ static bool is_folded(const Node *node) {
     return ptx_is(instruction, "neg abs min max cvt setp");
 }
 
-static Source compare(const Node *node) {
+static Source compare(const GraphNode *node) {
     double a = operand(node, 0), b = operand(node, 1);
     if (isunordered(a, b) || ptx_modifier_among(node->instruction, "and or xor"))
         return (Source){.constancy = CONSTANT_UNKNOWN};
@@ -119,7 +119,7 @@ static Source compare(const Node *node) {
                     .bits = ptx_modifier_among(node->instruction, holding) != NULL};
 }
 
-void constant_fold(Graph *graph, Node *node) {
+void constant_fold(Graph *graph, GraphNode *node) {
     size_t count = node->instruction->operand_count - 1;
     bool is_known = true;
     for (size_t i = 0; i < count; i++) {

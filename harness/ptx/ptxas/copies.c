@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static bool packs(const Node *node) {
+static bool packs(const GraphNode *node) {
     return node && ptx_is(node->instruction, "mov") && node->instruction->operand_count == 2 &&
            node->instruction->operands[1].element_count == 2;
 }
@@ -15,14 +15,14 @@ Source copy_half(const Source *whole, unsigned bits, unsigned part) {
             bits > 64 ? 0 : whole->bits >> (part - 1) * bits / 2 & UINT64_MAX >> (64 - bits / 2);
         return half;
     }
-    const Node *node = source_plain(whole);
+    const GraphNode *node = source_plain(whole);
     if (packs(node))
         return node->sources[part - 1];
     half.part = part;
     return whole->node && !whole->part ? half : (Source){0};
 }
 
-static Source packed(const Node *node) {
+static Source packed(const GraphNode *node) {
     Source low = node->sources[0], high = node->sources[1];
     if (low.constancy && high.constancy)
         return (Source){.constancy = CONSTANT_UNKNOWN};
@@ -33,7 +33,7 @@ static Source packed(const Node *node) {
 }
 
 // The source as the node passes it on.
-static Source passed_on(const Node *node, Source source, bool negates) {
+static Source passed_on(const GraphNode *node, Source source, bool negates) {
     const PtxType *type = node_type(node);
     if (source.constancy || node_has(node, "sat") || (source.negated && source.negated != type) ||
         source.flush)
@@ -45,7 +45,7 @@ static Source passed_on(const Node *node, Source source, bool negates) {
 }
 
 // Without .ftz, a product with 1 is a plain copy, which keeps the bits of a NaN.
-static Source times_one(Graph *graph, const Node *node) {
+static Source times_one(Graph *graph, const GraphNode *node) {
     for (size_t i = 0; i < 2 && !node_has(node, "sat"); i++) {
         double factor = constant_value(&node->sources[1 - i], node_type(node));
         if (fabs(factor) != 1 || node_names_rounding(node))
@@ -56,14 +56,14 @@ static Source times_one(Graph *graph, const Node *node) {
                            node_type(node)->bits);
         Source copy = passed_on(node, node->sources[i], factor < 0);
         // With no single instruction behind it, the value is still no product.
-        return copy.node ? copy : (Source){.node = (Node *)node, .part = 1};
+        return copy.node ? copy : (Source){.node = (GraphNode *)node, .part = 1};
     }
     return (Source){0};
 }
 
-static Source magnitude_of_square(const Node *node) {
+static Source magnitude_of_square(const GraphNode *node) {
     Source source = node->sources[0];
-    const Node *square = source.node;
+    const GraphNode *square = source.node;
     if (source.part || !node_is(square, "mul", 2) || node_type(square) != ptx_type("f32") ||
         node_type(node) != ptx_type("f32") ||
         !source_equal(&square->sources[0], &square->sources[1]))
@@ -72,9 +72,9 @@ static Source magnitude_of_square(const Node *node) {
     return passed_on(node, source, source.negated);
 }
 
-static Source reciprocal_of_reciprocal(Graph *graph, const Node *node) {
-    const Node *inner = source_plain(&node->sources[0]);
-    const Node *both[] = {node, inner};
+static Source reciprocal_of_reciprocal(Graph *graph, const GraphNode *node) {
+    const GraphNode *inner = source_plain(&node->sources[0]);
+    const GraphNode *both[] = {node, inner};
     for (size_t i = 0; i < 2; i++)
         if (!node_is(both[i], "rcp", 1) || !node_has(both[i], "approx") ||
             node_type(both[i])->bits != 32)
@@ -82,11 +82,12 @@ static Source reciprocal_of_reciprocal(Graph *graph, const Node *node) {
     PtxOperand original =
         editor_save(graph->editor, inner->index, &inner->instruction->operands[1]);
     editor_replace(graph->editor, node->index, OPERANDS(original), "mov.f32");
-    return inner->sources[0].node ? inner->sources[0] : (Source){.node = (Node *)node, .part = 1};
+    return inner->sources[0].node ? inner->sources[0]
+                                  : (Source){.node = (GraphNode *)node, .part = 1};
 }
 
 // All zero if the node computes something new.
-static Source copied(Graph *graph, const Node *node) {
+static Source copied(Graph *graph, const GraphNode *node) {
     const PtxInstruction *instruction = node->instruction;
     const Source *sources = node->sources;
     if (packs(node))
@@ -114,7 +115,7 @@ static Source copied(Graph *graph, const Node *node) {
     return reciprocal_of_reciprocal(graph, node);
 }
 
-void copy_see_through(Graph *graph, Node *node) {
+void copy_see_through(Graph *graph, GraphNode *node) {
     Source source = copied(graph, node);
     if (source.node || source.constancy)
         node->result = source;

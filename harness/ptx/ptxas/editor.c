@@ -38,7 +38,7 @@ void editor_commit(Editor *editor) {
 
 // All but its result and its guard.
 G_GNUC_PRINTF(4, 0)
-static PtxInstruction *new_instruction(Editor *editor, size_t index, const Operands *sources,
+static PtxInstruction *new_instruction(Editor *editor, size_t index, const OperandList *sources,
                                        const char *format, va_list arguments) {
     const PtxInstruction *original = editor->function->instructions->pdata[index];
     PtxInstruction *instruction = g_new(PtxInstruction, 1);
@@ -54,7 +54,7 @@ static PtxInstruction *new_instruction(Editor *editor, size_t index, const Opera
     return instruction;
 }
 
-PtxOperand editor_insert(Editor *editor, size_t index, const Operands *sources, const char *name,
+PtxOperand editor_insert(Editor *editor, size_t index, const OperandList *sources, const char *name,
                          ...) {
     va_list arguments;
     va_start(arguments, name);
@@ -71,7 +71,8 @@ PtxOperand editor_insert(Editor *editor, size_t index, const Operands *sources, 
     return instruction->operands[0];
 }
 
-void editor_replace(Editor *editor, size_t index, const Operands *sources, const char *name, ...) {
+void editor_replace(Editor *editor, size_t index, const OperandList *sources, const char *name,
+                    ...) {
     const PtxInstruction *original = editor->function->instructions->pdata[index];
     va_list arguments;
     va_start(arguments, name);

@@ -11,23 +11,23 @@ typedef struct Editor {
     PtxInstruction **replacing; // by index, or NULL
 } Editor;
 
-typedef struct Operands {
+typedef struct OperandList {
     size_t count;
     PtxOperand at[3];
-} Operands;
+} OperandList;
 
 #define OPERANDS(...)                                                                              \
-    (&(Operands){sizeof((PtxOperand[]){__VA_ARGS__}) / sizeof(PtxOperand), {__VA_ARGS__}})
+    (&(OperandList){sizeof((PtxOperand[]){__VA_ARGS__}) / sizeof(PtxOperand), {__VA_ARGS__}})
 
 Editor editor_begin(PtxModule *module, PtxFunction *function);
 void editor_commit(Editor *editor);
 
 // Puts an instruction with no guard before instruction `index`. Gives the new register that it
 // writes.
-PtxOperand editor_insert(Editor *editor, size_t index, const Operands *sources, const char *name,
+PtxOperand editor_insert(Editor *editor, size_t index, const OperandList *sources, const char *name,
                          ...) G_GNUC_PRINTF(4, 5);
 // Has another instruction write the result of instruction `index`, under the same guard.
-void editor_replace(Editor *editor, size_t index, const Operands *sources, const char *name, ...)
+void editor_replace(Editor *editor, size_t index, const OperandList *sources, const char *name, ...)
     G_GNUC_PRINTF(4, 5);
 // What `operand` holds when instruction `index` starts, as an operand that nothing overwrites.
 PtxOperand editor_save(Editor *editor, size_t index, const PtxOperand *operand);

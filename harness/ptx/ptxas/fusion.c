@@ -5,24 +5,24 @@
 #include <math.h>
 
 // An instruction that names its rounding is to be rounded, but on pairs of f32 ptxas ignores .rn.
-static bool may_skip_rounding(const Node *node) {
+static bool may_skip_rounding(const GraphNode *node) {
     return !node_names_rounding(node) ||
            (node_type(node) == ptx_type("f32x2") && node_has(node, "rn"));
 }
 
-bool fusion_is_product(const Node *node) {
+bool fusion_is_product(const GraphNode *node) {
     return node_is(node, "mul", 2) && may_skip_rounding(node) && !node_has(node, "sat") &&
            !node->is_guarded;
 }
 
-bool fusion_is_sum(const Node *node) {
+bool fusion_is_sum(const GraphNode *node) {
     return node_is(node, "add sub", 2) && may_skip_rounding(node);
 }
 
 // The product that operand `side` of a sum is, or its negation; else NULL. ptxas sees through a
 // flush only where the sum would flush too, and does not negate that operand. It sees through the
 // abs of a square only where that is added.
-static Node *product_read(const Node *node, size_t side) {
+static GraphNode *product_read(const GraphNode *node, size_t side) {
     const Source *source = &node->sources[side];
     const PtxType *type = node_type(node);
     bool is_subtracted = (source->negated != NULL) != (side == 1 && node_is(node, "sub", 2));
@@ -34,7 +34,7 @@ static Node *product_read(const Node *node, size_t side) {
     return fits ? source->node : NULL;
 }
 
-static bool could_take_in(const Node *sum, const Node *product) {
+static bool could_take_in(const GraphNode *sum, const GraphNode *product) {
     return fusion_is_sum(sum) && node_has(sum, "ftz") == node_has(product, "ftz") &&
            sum->sources[0].node != sum->sources[1].node &&
            (product_read(sum, 0) == product || product_read(sum, 1) == product);
@@ -42,7 +42,7 @@ static bool could_take_in(const Node *sum, const Node *product) {
 
 // A constant, or a kernel's parameter.
 static bool needs_no_register(const Graph *graph, const Source *source) {
-    const Node *load =
+    const GraphNode *load =
         node_is(source->node, "abs", 1) ? source->node->sources[0].node : source->node;
     if (!load || !ptx_is(load->instruction, "ld") || load->instruction->operand_count != 2)
         return source->constancy;
@@ -53,13 +53,13 @@ static bool needs_no_register(const Graph *graph, const Source *source) {
 
 // The factors must be kept up to `user`. Beyond the product's stretch that is done only if it takes
 // no more registers than keeping the product.
-static bool reaches(const Graph *graph, const Node *product, const Node *user) {
+static bool reaches(const Graph *graph, const GraphNode *product, const GraphNode *user) {
     return user->stretch == product->stretch || needs_no_register(graph, &product->sources[0]) ||
            needs_no_register(graph, &product->sources[1]);
 }
 
 // A product is fused only if that does away with it, so every user must be a sum.
-static bool may_be_fused(const Graph *graph, const Node *product) {
+static bool may_be_fused(const Graph *graph, const GraphNode *product) {
     if (!fusion_is_product(product) || product->merges || !product->users)
         return false;
     for (size_t i = 0; i < product->users->len; i++)
@@ -71,18 +71,18 @@ static bool may_be_fused(const Graph *graph, const Node *product) {
 
 // A flush, such as neg.ftz, is a sum with -0. Once it has taken in a product, any sum that reads it
 // takes that product over, whatever the other users are.
-static bool is_handed_on(const Graph *graph, const Node *sum, size_t side) {
-    const Node *product = product_read(sum, side), *flush = sum->sources[side].flush;
+static bool is_handed_on(const Graph *graph, const GraphNode *sum, size_t side) {
+    const GraphNode *product = product_read(sum, side), *flush = sum->sources[side].flush;
     return product && flush && product->only_way_out == flush && could_take_in(sum, product) &&
            reaches(graph, product, flush);
 }
 
-static PtxOperand negated(Editor *editor, const Node *node, PtxOperand operand) {
+static PtxOperand negated(Editor *editor, const GraphNode *node, PtxOperand operand) {
     return editor_insert(editor, node->index, OPERANDS(operand), "neg.%s", node_type(node)->name);
 }
 
 // Whether the sum is 2x - x, which ptxas makes x even where x is infinite or -0.
-static bool cancels_half(const Node *sum, size_t side) {
+static bool cancels_half(const GraphNode *sum, size_t side) {
     const Source *addend = &sum->sources[1 - side], *factors = sum->sources[side].node->sources;
     size_t variable = factors[0].constancy ? 1 : 0;
     bool differ = node_is(sum, "sub", 2) ^ !sum->sources[side].negated ^
@@ -92,8 +92,8 @@ static bool cancels_half(const Node *sum, size_t side) {
            constant_value(&factors[1 - variable], node_type(sum)) == (differ ? 2 : -2);
 }
 
-static void fuse(Editor *editor, const Node *sum, size_t side) {
-    Node *product = sum->sources[side].node;
+static void fuse(Editor *editor, const GraphNode *sum, size_t side) {
+    GraphNode *product = sum->sources[side].node;
     bool subtracts = node_is(sum, "sub", 2);
     PtxOperand a = editor_save(editor, product->index, &product->instruction->operands[1]);
     PtxOperand b = editor_save(editor, product->index, &product->instruction->operands[2]);
@@ -115,13 +115,13 @@ static void fuse(Editor *editor, const Node *sum, size_t side) {
 // Of two products a sum takes the one with fewer users, or else the first. The other must then be
 // rounded, so no later sum takes it. `fusable` says, by index, which may still be taken.
 static void fuse_sums(Graph *graph, bool *fusable, size_t most_users) {
-    for (const Node *sum = graph->nodes; sum < graph->nodes + graph->count; sum++) {
+    for (const GraphNode *sum = graph->nodes; sum < graph->nodes + graph->count; sum++) {
         if (!fusion_is_sum(sum) || graph->editor->replacing[sum->index] ||
             (!sum->users && !sum->merges))
             continue;
         size_t users[2];
         for (size_t side = 0; side < 2; side++) {
-            const Node *product = sum->sources[side].node;
+            const GraphNode *product = sum->sources[side].node;
             users[side] = is_handed_on(graph, sum, side)       ? 1
                           : product && fusable[product->index] ? product->users->len
                                                                : SIZE_MAX;
@@ -138,9 +138,9 @@ static void fuse_sums(Graph *graph, bool *fusable, size_t most_users) {
 
 // The hardware can multiply a product of f32 values by 2, 4 or 8, or divide it, before it rounds.
 // That shows where the product alone would overflow or underflow.
-static void scale_product(Editor *editor, Node *node, size_t side) {
+static void scale_product(Editor *editor, GraphNode *node, size_t side) {
     const Source *source = &node->sources[side];
-    Node *product = source->node;
+    GraphNode *product = source->node;
     double constant = constant_value(&node->sources[1 - side], node_type(node));
     double factor = source->negated ? -constant : constant;
     int exponent;
@@ -166,7 +166,7 @@ static void scale_product(Editor *editor, Node *node, size_t side) {
     node->is_scaled = true;
 }
 
-static bool may_scale(const Node *node) {
+static bool may_scale(const GraphNode *node) {
     return node_is(node, "mul", 2) && node_type(node) == ptx_type("f32") &&
            node->result.node == node && !node->is_fused &&
            !ptx_modifier_among(node->instruction, "rz rm rp");
@@ -179,7 +179,7 @@ void fusion_apply(Graph *graph) {
     // Products with one user go first, except in pairs of 16-bit values.
     fuse_sums(graph, fusable, 1);
     fuse_sums(graph, fusable, SIZE_MAX - 1);
-    for (Node *node = graph->nodes; node < graph->nodes + graph->count; node++)
+    for (GraphNode *node = graph->nodes; node < graph->nodes + graph->count; node++)
         for (size_t side = 0; side < 2 && may_scale(node); side++)
             scale_product(graph->editor, node, side);
 }

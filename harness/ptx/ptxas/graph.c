@@ -2,36 +2,36 @@
 
 #include "harness/ptx/ptxas/reach.h"
 
-typedef struct Builder {
+typedef struct GraphBuilder {
     Graph *graph;
     Reach *reach;
     bool gave_up;
-} Builder;
+} GraphBuilder;
 
-bool node_is(const Node *node, const char *opcodes, size_t sources) {
+bool node_is(const GraphNode *node, const char *opcodes, size_t sources) {
     const PtxInstruction *instruction = node ? node->instruction : NULL;
     return instruction && instruction->type_count == 1 && ptx_is_float(instruction->types[0]) &&
            instruction->operand_count == sources + 1 && ptx_is(instruction, opcodes) &&
            instruction->operands[0].kind == PTX_OPERAND_REGISTER;
 }
 
-const PtxType *node_type(const Node *node) {
+const PtxType *node_type(const GraphNode *node) {
     return node->instruction->types[0];
 }
 
-bool node_has(const Node *node, const char *modifier) {
+bool node_has(const GraphNode *node, const char *modifier) {
     return ptx_has_modifier(node->instruction, modifier);
 }
 
-bool node_names_rounding(const Node *node) {
+bool node_names_rounding(const GraphNode *node) {
     return ptx_modifier_among(node->instruction, "rn rz rm rp");
 }
 
-Node *node_only_user(const Node *node) {
+GraphNode *node_only_user(const GraphNode *node) {
     return node->users && node->users->len == 1 && !node->merges ? node->users->pdata[0] : NULL;
 }
 
-Node *source_plain(const Source *source) {
+GraphNode *source_plain(const Source *source) {
     bool is_plain = source->node && !source->part && !source->negated && !source->flush;
     return is_plain && !source->node->is_guarded ? source->node : NULL;
 }
@@ -43,14 +43,14 @@ bool source_equal(const Source *a, const Source *b) {
            a->flush == b->flush;
 }
 
-static bool unpacks(const Node *node) {
+static bool unpacks(const GraphNode *node) {
     const PtxInstruction *instruction = node->instruction;
     return ptx_is(instruction, "mov") && instruction->type_count == 1 &&
            node_type(node)->bits >= 16 && !node->is_guarded && instruction->operand_count == 2 &&
            instruction->operands[0].element_count == 2 && !instruction->operands[1].element_count;
 }
 
-static Source written_by(Node *writer, size_t reg) {
+static Source written_by(GraphNode *writer, size_t reg) {
     const PtxOperand *result = writer->instruction->operands;
     for (unsigned i = 0; i < result->element_count && result->element_count > 1; i++) {
         if (result->elements[i].kind != PTX_OPERAND_REGISTER || result->elements[i].index != reg)
@@ -63,11 +63,11 @@ static Source written_by(Node *writer, size_t reg) {
 }
 
 // `is_merged` says that the reader may pass the value on in place of its own.
-static Source read_register(Builder *builder, Node *reader, size_t reg, bool is_merged) {
+static Source read_register(GraphBuilder *builder, GraphNode *reader, size_t reg, bool is_merged) {
     const GArray *writers = reach_writers(builder->reach, reader->index, reg);
     builder->gave_up |= !writers;
     for (size_t i = 0; writers && i < writers->len; i++) {
-        Node *writer = &builder->graph->nodes[g_array_index(writers, size_t, i)];
+        GraphNode *writer = &builder->graph->nodes[g_array_index(writers, size_t, i)];
         if (writers->len == 1 && writer < reader && !is_merged)
             return written_by(writer, reg);
         writer->merges = true;
@@ -77,7 +77,7 @@ static Source read_register(Builder *builder, Node *reader, size_t reg, bool is_
     return (Source){0};
 }
 
-static Source read_operand(Builder *builder, Node *reader, const PtxOperand *operand) {
+static Source read_operand(GraphBuilder *builder, GraphNode *reader, const PtxOperand *operand) {
     if (operand->kind == PTX_OPERAND_LIST && operand->element_count == 1)
         operand = operand->elements;
     for (size_t i = 0; i < operand->element_count; i++)
@@ -95,14 +95,14 @@ static Source read_operand(Builder *builder, Node *reader, const PtxOperand *ope
 }
 
 // Where its guard fails, an instruction leaves the values from before.
-static void keep_old_results(Builder *builder, Node *node, const PtxOperand *result) {
+static void keep_old_results(GraphBuilder *builder, GraphNode *node, const PtxOperand *result) {
     if (result->kind == PTX_OPERAND_REGISTER)
         read_register(builder, node, result->index, true);
     for (size_t i = 0; i < result->element_count; i++)
         keep_old_results(builder, node, &result->elements[i]);
 }
 
-static void read_operands(Builder *builder, Node *node) {
+static void read_operands(GraphBuilder *builder, GraphNode *node) {
     const PtxInstruction *instruction = node->instruction;
     if (instruction->guard) {
         Source guard = read_operand(builder, node, instruction->guard);
@@ -126,7 +126,7 @@ static void read_operands(Builder *builder, Node *node) {
 }
 
 // Whether the machine code for it has a branch or a call.
-static bool ends_stretch(const Node *node) {
+static bool ends_stretch(const GraphNode *node) {
     const PtxInstruction *instruction = node->instruction;
     if (ptx_is(instruction, "ld ldu st atom red"))
         return node->is_guarded;
@@ -139,7 +139,7 @@ static bool ends_stretch(const Node *node) {
     return ptx_is(instruction, "call");
 }
 
-static void follow_values(Builder *builder, Node *node) {
+static void follow_values(GraphBuilder *builder, GraphNode *node) {
     Graph *graph = builder->graph;
     size_t before = reach_predecessor(builder->reach, node->index);
     bool continues = before != SIZE_MAX && !ends_stretch(&graph->nodes[before]);
@@ -159,8 +159,8 @@ static void follow_values(Builder *builder, Node *node) {
 }
 
 // Gives the source's node.
-static Node *note_use(const Source *source) {
-    Node *node = source->node;
+static GraphNode *note_use(const Source *source) {
+    GraphNode *node = source->node;
     bool is_same_way =
         source->flush && (!node->only_way_out || node->only_way_out == source->flush);
     node->only_way_out = is_same_way ? source->flush : node;
@@ -168,9 +168,9 @@ static Node *note_use(const Source *source) {
 }
 
 // Copies have no users, since readers see through them, and so they use nothing themselves.
-static void find_users(Node *node) {
+static void find_users(GraphNode *node) {
     if (node->result.node != node) {
-        Node *original = node->result.node;
+        GraphNode *original = node->result.node;
         if (original && node->merges)
             note_use(&node->result)->merges = true;
         if (original && node->next_round)
@@ -181,7 +181,7 @@ static void find_users(Node *node) {
         !ptx_is(node->instruction, "atom call") && !node_has(node, "cc"))
         return;
     for (size_t i = 0; i < node->reads->len; i++) {
-        Node *read = note_use(&g_array_index(node->reads, Source, i));
+        GraphNode *read = note_use(&g_array_index(node->reads, Source, i));
         if (!read->users)
             read->users = g_ptr_array_new();
         g_ptr_array_add(read->users, node);
@@ -190,13 +190,13 @@ static void find_users(Node *node) {
 
 bool graph_build(Graph *graph, Editor *editor) {
     const GPtrArray *instructions = editor->function->instructions;
-    *graph = (Graph){editor, g_new(Node, instructions->len), instructions->len, false};
+    *graph = (Graph){editor, g_new(GraphNode, instructions->len), instructions->len, false};
     for (size_t i = 0; i < graph->count; i++)
-        graph->nodes[i] = (Node){.instruction = instructions->pdata[i],
-                                 .index = i,
-                                 .reads = g_array_new(false, false, sizeof(Source))};
+        graph->nodes[i] = (GraphNode){.instruction = instructions->pdata[i],
+                                      .index = i,
+                                      .reads = g_array_new(false, false, sizeof(Source))};
     g_autoptr(Reach) reach = reach_new(editor->function);
-    Builder builder = {graph, reach, false};
+    GraphBuilder builder = {graph, reach, false};
     for (size_t i = 0; i < graph->count; i++) {
         follow_values(&builder, &graph->nodes[i]);
         if (builder.gave_up) {

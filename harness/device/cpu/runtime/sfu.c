@@ -7,30 +7,30 @@
 #define FRACTION 0x007fffffu
 
 // An f32, or the high word of an f64, which the unit treats as a float with 20 fraction bits.
-typedef struct Word {
+typedef struct FloatWord {
     uint32_t fraction_bits;
     uint32_t one;
     uint32_t infinity;
-} Word;
+} FloatWord;
 
-#define F32_WORD ((Word){23, ONE_32, INFINITY_32})
-#define HIGH_WORD ((Word){20, 0x3ff00000, 0x7ff00000})
+#define F32_WORD ((FloatWord){23, ONE_32, INFINITY_32})
+#define HIGH_WORD ((FloatWord){20, 0x3ff00000, 0x7ff00000})
 
-LANE_HELPER U32 fraction_of(U32 a, Word word) {
+LANE_HELPER U32 fraction_of(U32 a, FloatWord word) {
     return (a << (23 - word.fraction_bits)) & FRACTION;
 }
 
 // The bits of the f32 `significand` times 2^exponent, truncated.
-LANE_HELPER U32 scale(U32 significand, S32 exponent, Word word) {
+LANE_HELPER U32 scale(U32 significand, S32 exponent, FloatWord word) {
     S32 from_one = BITS(S32, significand - ONE_32) >> (int)(23 - word.fraction_bits);
     return word.one + BITS(U32, from_one) + (BITS(U32, exponent) << word.fraction_bits);
 }
 
-LANE_HELPER S32 exponent_of(U32 a, Word word) {
+LANE_HELPER S32 exponent_of(U32 a, FloatWord word) {
     return BITS(S32, (a & word.infinity) - word.one) >> (int)word.fraction_bits;
 }
 
-LANE_HELPER U32 unit_rcp(U32 a, Word word) {
+LANE_HELPER U32 unit_rcp(U32 a, FloatWord word) {
     U32 magnitude = a & ~SIGN_32;
     S32 is_nan = BITS(S32, magnitude) > (int)word.infinity;
     U32 significand = sfu_significand(sfu_rcp_rows, is_nan ? 0 : fraction_of(a, word) << 1);
@@ -41,11 +41,11 @@ LANE_HELPER U32 unit_rcp(U32 a, Word word) {
 }
 
 // The roots' tables cover [1, 4).
-LANE_HELPER U32 root_position(U32 a, Word word) {
+LANE_HELPER U32 root_position(U32 a, FloatWord word) {
     return a < word.infinity ? BITS(U32, exponent_of(a, word) & 1) << 23 | fraction_of(a, word) : 0;
 }
 
-LANE_HELPER U32 unit_rsqrt(U32 a, Word word) {
+LANE_HELPER U32 unit_rsqrt(U32 a, FloatWord word) {
     U32 position = root_position(a, word);
     U32 significand = sfu_significand(sfu_rsqrt_rows, position);
     U32 result = scale(position == 0 ? ONE_32 : significand, -(exponent_of(a, word) >> 1), word);

@@ -374,7 +374,7 @@ static Value emit_is_in_space(Emitter *emitter) {
 #define MODIFIERS_MEMORY MODIFIERS_ORDER " local param param:: weak volatile cg cs v2 v4 v8 L1::"
 #define MODIFIERS_UPDATE MODIFIERS_ORDER " add min max and or xor inc dec"
 
-const Rule access_rules[] = {
+const Translation access_rules[] = {
     {"ld", TYPES_MEMORY, MODIFIERS_MEMORY " const nc ca lu cv", emit_load, NULL},
     {"ldu", TYPES_MEMORY, "global v2 v4", emit_load, NULL},
     {"st", TYPES_MEMORY, MODIFIERS_MEMORY " wb wt", emit_store, NULL},

@@ -235,7 +235,7 @@ static Value emit_permute(Emitter *emitter) {
     return result;
 }
 
-const Rule bit_rules[] = {
+const Translation bit_rules[] = {
     {"mov", TYPES_BITS " " TYPES_INTEGER " f32 f64 pred", "", emit_move, NULL},
     {"and", TYPES_BITS " pred", "", emit_logic, NULL},
     {"or", TYPES_BITS " pred", "", emit_logic, NULL},

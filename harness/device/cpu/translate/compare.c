@@ -146,7 +146,7 @@ static Value emit_select_by_sign(Emitter *emitter) {
 #define TYPES_WHOLE TYPES_BITS " " TYPES_INTEGER
 #define TYPES_OUTCOME "u16 s16 u32 s32 f16 bf16 f32"
 
-const Rule compare_rules[] = {
+const Translation compare_rules[] = {
     {"setp", TYPES_WHOLE, INTEGER_COMPARISONS, emit_set_predicate, NULL},
     {"setp", "f32 f64 " TYPES_HALF, REAL_COMPARISONS, emit_set_predicate, NULL},
     {"set", TYPES_OUTCOME, INTEGER_COMPARISONS, emit_set, TYPES_WHOLE},

@@ -94,7 +94,7 @@ static Value emit_cache_policy(Emitter *emitter) {
     return simd_constant(emitter->simd, 64, 0);
 }
 
-const Rule control_rules[] = {
+const Translation control_rules[] = {
     {"call", NULL, "uni", emit_call, NULL},
     {"ret", NULL, "uni", emit_nothing, NULL},
     {"exit", NULL, "", emit_exit, NULL},

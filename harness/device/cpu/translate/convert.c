@@ -198,7 +198,7 @@ static Value emit_from_narrow_pair(Emitter *emitter) {
 #define TYPES_WHOLE "u8 s8 " TYPES_INTEGER
 #define TYPES_SINGLE "f16 bf16 f32 f64"
 
-const Rule convert_rules[] = {
+const Translation convert_rules[] = {
     {"cvt", TYPES_WHOLE, "sat", emit_integer_to_integer, TYPES_WHOLE},
     {"cvt", TYPES_WHOLE, MODIFIERS_INTEGRAL " ftz sat", emit_real_to_integer, TYPES_SINGLE},
     {"cvt", TYPES_SINGLE, MODIFIERS_ROUNDING " ftz sat", emit_to_real, TYPES_WHOLE},

@@ -13,7 +13,7 @@ typedef struct Emitter {
     const Simd *simd;
     const Globals *globals;
     const Routines *routines;
-    Layout *layout;
+    KernelLayout *layout;
     GHashTable *addresses; // from a parameter, or a local or shared variable, to its address
     GHashTable *functions; // from a PtxFunction to its LLVM function
     GError *error;
@@ -41,13 +41,13 @@ typedef struct Emitter {
 typedef Value Emit(Emitter *emitter);
 
 // One form of an instruction. The lists are words with spaces between them.
-typedef struct Rule {
+typedef struct Translation {
     const char *opcode;
     const char *types;     // what its first type may be; NULL if it has none
     const char *modifiers; // those it may have
     Emit *emit;
     const char *second_types;
-} Rule;
+} Translation;
 
 #define TYPES_BITS "b16 b32 b64"
 #define TYPES_INTEGER "u16 u32 u64 s16 s32 s64"
@@ -55,8 +55,8 @@ typedef struct Rule {
 #define MODIFIERS_ROUNDING "rn rz rm rp"
 
 // Each ends with a rule whose opcode is NULL.
-extern const Rule integer_rules[], bit_rules[], real_rules[], compare_rules[], convert_rules[],
-    access_rules[], control_rules[], meeting_rules[];
+extern const Translation integer_rules[], bit_rules[], real_rules[], compare_rules[],
+    convert_rules[], access_rules[], control_rules[], meeting_rules[];
 
 // instruction.c
 void emitter_instruction(Emitter *emitter, const PtxInstruction *instruction);

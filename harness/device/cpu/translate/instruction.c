@@ -3,8 +3,9 @@
 
 enum { MAX_RUNTIME_OPERANDS = 3 };
 
-static const Rule *const TABLES[] = {real_rules,    integer_rules, bit_rules,     compare_rules,
-                                     convert_rules, access_rules,  control_rules, meeting_rules};
+static const Translation *const TABLES[] = {real_rules,    integer_rules, bit_rules,
+                                            compare_rules, convert_rules, access_rules,
+                                            control_rules, meeting_rules};
 
 void emitter_fail(Emitter *emitter, const char *format, ...) {
     va_list arguments;
@@ -36,7 +37,7 @@ static bool type_fits(const PtxType *type, const char *types) {
     return type && types ? ptx_is_listed(type->name, types) : !type && !types;
 }
 
-static bool fits(const Rule *rule, const PtxInstruction *instruction) {
+static bool fits(const Translation *rule, const PtxInstruction *instruction) {
     if (!g_str_equal(rule->opcode, instruction->opcode) || instruction->type_count > 2 ||
         !type_fits(instruction->types[0], rule->types) ||
         !type_fits(instruction->types[1], rule->second_types))
@@ -47,15 +48,15 @@ static bool fits(const Rule *rule, const PtxInstruction *instruction) {
     return true;
 }
 
-static const Rule *find_rule(const PtxInstruction *instruction) {
+static const Translation *find_rule(const PtxInstruction *instruction) {
     for (size_t i = 0; i < G_N_ELEMENTS(TABLES); i++)
-        for (const Rule *rule = TABLES[i]; rule->opcode; rule++)
+        for (const Translation *rule = TABLES[i]; rule->opcode; rule++)
             if (fits(rule, instruction))
                 return rule;
     return NULL;
 }
 
-static Value emit_halves(Emitter *emitter, const Rule *rule) {
+static Value emit_halves(Emitter *emitter, const Translation *rule) {
     emitter->type = ptx_type(emitter->type->half);
     emitter->is_split = true;
     emitter->half = 0;
@@ -69,7 +70,7 @@ static Value emit_halves(Emitter *emitter, const Rule *rule) {
 void emitter_instruction(Emitter *emitter, const PtxInstruction *instruction) {
     emitter->instruction = instruction;
     emitter->operands_used = 0;
-    const Rule *rule = find_rule(instruction);
+    const Translation *rule = find_rule(instruction);
     if (!rule) {
         emitter_unsupported(emitter);
         return;

@@ -149,7 +149,7 @@ static Value emit_sum_of_difference(Emitter *emitter) {
 
 #define TYPES_CARRYING "u32 s32 u64 s64"
 
-const Rule integer_rules[] = {
+const Translation integer_rules[] = {
     {"add", TYPES_INTEGER " u16x2 s16x2", "", emit_add, NULL},
     {"add", TYPES_CARRYING, "cc", emit_add, NULL},
     {"add", "s32", "sat", emit_add, NULL},

@@ -29,7 +29,7 @@ static size_t call_height(Emitter *emitter, const PtxFunction *function, size_t 
 }
 
 static void place_parameters(Emitter *emitter) {
-    Layout *layout = emitter->layout;
+    KernelLayout *layout = emitter->layout;
     const GPtrArray *parameters = layout->entry->parameters;
     layout->parameter_offsets = g_new(size_t, parameters->len);
     for (size_t i = 0; i < parameters->len; i++) {
@@ -63,7 +63,7 @@ static void place_locals(Emitter *emitter, const GPtrArray *variables) {
 
 // Every .extern array starts where the others end.
 static void place_shared(Emitter *emitter) {
-    Layout *layout = emitter->layout;
+    KernelLayout *layout = emitter->layout;
     g_autoptr(GPtrArray) variables = ptx_shared_variables(layout->entry);
     PtxVariable dynamic = {.alignment = 1};
     for (size_t i = 0; i < variables->len; i++) {
@@ -103,12 +103,12 @@ static void declare(Emitter *emitter, const PtxFunction *source, const char *sym
 }
 
 bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunction *entry,
-                      const Globals *globals, const Routines *routines, Layout *layout,
+                      const Globals *globals, const Routines *routines, KernelLayout *layout,
                       GError **error) {
-    *layout = (Layout){.entry = entry,
-                       .details = g_ptr_array_new_with_free_func(g_free),
-                       .counters = g_ptr_array_new_with_free_func(g_free),
-                       .host_pointers = g_ptr_array_new()};
+    *layout = (KernelLayout){.entry = entry,
+                             .details = g_ptr_array_new_with_free_func(g_free),
+                             .counters = g_ptr_array_new_with_free_func(g_free),
+                             .host_pointers = g_ptr_array_new()};
     LLVMContextRef context = LLVMGetModuleContext(module);
     Simd simd = {.module = module,
                  .context = context,
@@ -144,7 +144,7 @@ bool translate_kernel(LLVMModuleRef module, const char *symbol, const PtxFunctio
     return !emitter.error;
 }
 
-void translate_clear_layout(Layout *layout) {
+void translate_clear_layout(KernelLayout *layout) {
     g_free(layout->parameter_offsets);
     g_ptr_array_unref(layout->details);
     g_ptr_array_unref(layout->counters);

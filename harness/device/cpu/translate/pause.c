@@ -115,7 +115,7 @@ static Value emit_results(Emitter *emitter) {
 
 #define MODIFIERS_MATRIX "sync aligned m8n8 x1 x2 x4 trans shared shared::cta"
 
-const Rule meeting_rules[] = {
+const Translation meeting_rules[] = {
     {"bar", NULL, "sync cta warp", emit_results, NULL},
     {"bar", "u32", "red cta popc", emit_results, NULL},
     {"bar", "pred", "red cta and or", emit_results, NULL},

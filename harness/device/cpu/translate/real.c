@@ -265,7 +265,7 @@ static Value emit_test(Emitter *emitter) {
 #define TYPES_REAL "f32 f64 " TYPES_HALF
 
 // The runtime's function names decide which approximate forms exist.
-const Rule real_rules[] = {
+const Translation real_rules[] = {
     {"add", TYPES_REAL " f32x2", MODIFIERS_ROUNDING " ftz sat", emit_arithmetic, NULL},
     {"sub", TYPES_REAL " f32x2", MODIFIERS_ROUNDING " ftz sat", emit_arithmetic, NULL},
     {"mul", TYPES_REAL " f32x2", MODIFIERS_ROUNDING " ftz sat", emit_arithmetic, NULL},

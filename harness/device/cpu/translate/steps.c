@@ -5,58 +5,59 @@
 // In rising order, so that what is known of a result is the greatest of what is known of its terms.
 typedef enum Linearity { LINEAR, NOT_YET_WRITTEN, IRREGULAR } Linearity;
 
-typedef struct Shape {
+typedef struct Progression {
     Linearity linearity;
     uint64_t step;
     bool is_thread; // %tid.x itself, which is too small to wrap round in any width
-} Shape;
+} Progression;
 
-static Shape shape_of(const Shape *shapes, const PtxInstruction *instruction, size_t index) {
+static Progression shape_of(const Progression *shapes, const PtxInstruction *instruction,
+                            size_t index) {
     const PtxOperand *operand =
         index < instruction->operand_count ? &instruction->operands[index] : NULL;
     if (!operand || operand->kind == PTX_OPERAND_LIST)
-        return (Shape){.linearity = IRREGULAR};
+        return (Progression){.linearity = IRREGULAR};
     if (operand->kind == PTX_OPERAND_REGISTER)
         return shapes[operand->index];
     if (operand->kind != PTX_OPERAND_SPECIAL)
-        return (Shape){0};
+        return (Progression){0};
     if (g_str_equal(operand->name, "%tid.x"))
-        return (Shape){.step = 1, .is_thread = true};
-    return (Shape){.linearity = flow_special_varies(operand->name) ? IRREGULAR : LINEAR};
+        return (Progression){.step = 1, .is_thread = true};
+    return (Progression){.linearity = flow_special_varies(operand->name) ? IRREGULAR : LINEAR};
 }
 
-static Shape widened(Shape shape) {
+static Progression widened(Progression shape) {
     bool may_wrap = shape.linearity == LINEAR && shape.step && !shape.is_thread;
-    return (Shape){may_wrap ? IRREGULAR : shape.linearity, shape.step, false};
+    return (Progression){may_wrap ? IRREGULAR : shape.linearity, shape.step, false};
 }
 
-static Shape sum(Shape a, Shape b, bool subtracts) {
-    return (Shape){MAX(a.linearity, b.linearity), subtracts ? a.step - b.step : a.step + b.step,
-                   false};
+static Progression sum(Progression a, Progression b, bool subtracts) {
+    return (Progression){MAX(a.linearity, b.linearity),
+                         subtracts ? a.step - b.step : a.step + b.step, false};
 }
 
 // Of operands 1 and 2, by mul, mad or shl. A step can be multiplied only by a literal.
-static Shape product(const Shape *shapes, const PtxInstruction *instruction) {
-    Shape a = shape_of(shapes, instruction, 1), b = shape_of(shapes, instruction, 2);
+static Progression product(const Progression *shapes, const PtxInstruction *instruction) {
+    Progression a = shape_of(shapes, instruction, 1), b = shape_of(shapes, instruction, 2);
     if (ptx_has_modifier(instruction, "wide"))
         a = widened(a);
     Linearity linearity = MAX(a.linearity, b.linearity);
     if (linearity != LINEAR || (!a.step && !b.step))
-        return (Shape){.linearity = linearity};
+        return (Progression){.linearity = linearity};
     const PtxOperand *factor = &instruction->operands[2];
     bool shifts = ptx_is(instruction, "shl");
     if (factor->kind != PTX_OPERAND_INTEGER || factor->value >= (shifts ? 32 : INT32_MAX))
-        return (Shape){.linearity = IRREGULAR};
-    return (Shape){.step = shifts ? a.step << factor->value : a.step * factor->value};
+        return (Progression){.linearity = IRREGULAR};
+    return (Progression){.step = shifts ? a.step << factor->value : a.step * factor->value};
 }
 
-static Shape result_of(const Shape *shapes, const PtxInstruction *instruction) {
+static Progression result_of(const Progression *shapes, const PtxInstruction *instruction) {
     const PtxType *to = instruction->types[0],
                   *from = instruction->type_count == 2 ? instruction->types[1] : to;
-    Shape first = shape_of(shapes, instruction, 1);
+    Progression first = shape_of(shapes, instruction, 1);
     if (!to || to->bits < 32 || from->bits < 32 || to->half || ptx_is_float(to) ||
         ptx_is_float(from) || ptx_modifier_among(instruction, "sat cc hi"))
-        return (Shape){.linearity = IRREGULAR};
+        return (Progression){.linearity = IRREGULAR};
     if (ptx_is(instruction, "mov") ||
         (ptx_is(instruction, "cvta") && ptx_has_modifier(instruction, "global")))
         return first;
@@ -68,11 +69,11 @@ static Shape result_of(const Shape *shapes, const PtxInstruction *instruction) {
         return product(shapes, instruction);
     if (ptx_is(instruction, "mad"))
         return sum(product(shapes, instruction), shape_of(shapes, instruction, 3), false);
-    return (Shape){.linearity = IRREGULAR};
+    return (Progression){.linearity = IRREGULAR};
 }
 
 // Takes in one more way in which a register is written. Tells whether that changed its shape.
-static bool merge(Shape *known, Shape written) {
+static bool merge(Progression *known, Progression written) {
     if (written.linearity == NOT_YET_WRITTEN || known->linearity == IRREGULAR)
         return false;
     if (known->linearity == LINEAR && written.linearity == LINEAR) {
@@ -84,7 +85,7 @@ static bool merge(Shape *known, Shape written) {
     return true;
 }
 
-static bool update_block(const Flow *flow, const Block *block, Shape *shapes) {
+static bool update_block(const Flow *flow, const Block *block, Progression *shapes) {
     bool changed = false;
     for (size_t i = block->first; i < block->end; i++) {
         const PtxInstruction *instruction = flow->function->instructions->pdata[i];
@@ -95,8 +96,9 @@ static bool update_block(const Flow *flow, const Block *block, Shape *shapes) {
                 continue;
             bool is_blended =
                 set_has(block->live_out, written->index) && set_has(block->kept, written->index);
-            Shape shape = is_blended || written != result ? (Shape){.linearity = IRREGULAR}
-                                                          : result_of(shapes, instruction);
+            Progression shape = is_blended || written != result
+                                    ? (Progression){.linearity = IRREGULAR}
+                                    : result_of(shapes, instruction);
             changed |= merge(&shapes[written->index], shape);
         }
     }
@@ -104,7 +106,7 @@ static bool update_block(const Flow *flow, const Block *block, Shape *shapes) {
 }
 
 void flow_find_steps(Flow *flow) {
-    g_autofree Shape *shapes = g_new0(Shape, flow->register_count);
+    g_autofree Progression *shapes = g_new0(Progression, flow->register_count);
     const Block *entry = flow->blocks->pdata[0];
     SET_FOR_EACH(index, flow->varying, flow->register_count)
     shapes[index].linearity = set_has(entry->live_in, index) ? IRREGULAR : NOT_YET_WRITTEN;
