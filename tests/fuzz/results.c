@@ -1,6 +1,6 @@
 // Result files: any bytes are read or refused, what was read survives being written, and the gate
 // and the report take it. Form feeds separate the files of a folder, in the order of RecordKind,
-// after run.csv.
+// after run.csv. A second folder may follow a vertical tab, to be compared with the first.
 #include "harness/engine/plan/planned_case.h"
 #include "harness/report/charts.h"
 #include "harness/report/gate_text.h"
@@ -12,13 +12,9 @@
 
 #include <glib/gstdio.h>
 
-static void check_round_trip(const Table *table, const char *folder) {
-    g_autofree char *path = g_build_filename(folder, "again.csv", NULL);
-    FILE *file = fopen(path, "wb");
-    check(file && table_write(table, file, NULL));
-    fclose(file);
-    g_autoptr(Table) again = table_read(path, "op,dtype,mode", NULL);
-    g_unlink(path);
+static void check_round_trip(const Table *table) {
+    g_autofree char *text = table_text(table);
+    g_autoptr(Table) again = table_read(file_of(text, strlen(text)), "op,dtype,mode", NULL);
     // A row that spells out the header is left out, and a header has a limit of its own.
     if (!again || table_count(again) != table_count(table))
         return;
@@ -30,10 +26,10 @@ static void check_round_trip(const Table *table, const char *folder) {
 }
 
 // The charts are written as scripts, but gnuplot is not run.
-static void try_report(const ResultSet *results, const Comparison *comparison) {
+static void try_report(const ResultSet *results, const Report *report) {
     g_autoptr(GPtrArray) charts = g_ptr_array_new_with_free_func((GDestroyNotify)chart_free);
     g_autoptr(GPtrArray) measured = g_ptr_array_new();
-    Gallery gallery = {.current = results, .baseline = results, .charts = charts};
+    Gallery gallery = {.current = results, .baseline = report->baseline, .charts = charts};
     chart_add_libraries(&gallery);
     chart_add_overview(&gallery);
     chart_add_cost(&gallery);
@@ -50,34 +46,16 @@ static void try_report(const ResultSet *results, const Comparison *comparison) {
         chart_add_heat_map(&gallery, result);
     }
     g_ptr_array_set_size(charts, 0);
-    Report report = {.baseline = results, .comparison = comparison};
-    g_autoptr(GString) page = page_build(results, measured, &report, charts);
+    g_autoptr(GString) page = page_build(results, measured, report, charts);
     Printer printer = printer_to_string(page);
-    if (comparison)
-        text_comparison(&printer, comparison);
+    text_results(&printer, results, true);
+    if (report->comparison)
+        text_comparison(&printer, report->comparison);
     check(g_utf8_validate(page->str, -1, NULL));
 }
 
-static void try_folder(const char *folder) {
-    g_autoptr(ResultSet) results = result_folder_read((const char *[]){folder, NULL}, NULL);
-    if (!results)
-        return;
-    g_autoptr(Table) accuracy = result_set_table(results, RECORD_ACCURACY);
-    check_round_trip(accuracy, folder);
-    for (guint i = 0; i < results->cases->len; i++)
-        planned_case_free(planned_case_from_record(results->cases->pdata[i], NULL, NULL));
-    GateSettings settings = gate_settings();
-    g_autoptr(Comparison) comparison = gate_compare(results, results, &settings, NULL);
-    try_report(results, comparison);
-    if (!comparison)
-        return;
-    g_autofree char *markdown = comparison_markdown(comparison),
-                    *xml = comparison_junit(comparison);
-    check(g_utf8_validate(markdown, -1, NULL) && g_utf8_validate(xml, -1, NULL));
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    g_autofree char *text = text_of(data, size);
+// NULL if the files are refused.
+static ResultSet *read_files(const char *text) {
     g_auto(GStrv) files = g_strsplit(text, "\f", 1 + RECORD_KINDS);
     g_autofree char *folder = g_dir_make_tmp("ulpbench-fuzz-XXXXXX", NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -88,9 +66,32 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check(g_file_set_contents_full(paths->pdata[i], files[i], -1, G_FILE_SET_CONTENTS_NONE,
                                        0600, NULL));
     }
-    try_folder(folder);
+    ResultSet *results = result_folder_read((const char *[]){folder, NULL}, NULL);
     for (guint i = 0; i < paths->len; i++)
         g_unlink(paths->pdata[i]);
     g_rmdir(folder);
+    return results;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    g_autofree char *text = text_of(data, size);
+    char *second = text;
+    g_autoptr(ResultSet) baseline = read_files(strsep(&second, "\v"));
+    if (!baseline)
+        return 0;
+    g_autoptr(Table) accuracy = result_set_table(baseline, RECORD_ACCURACY);
+    check_round_trip(accuracy);
+    for (guint i = 0; i < baseline->cases->len; i++)
+        planned_case_free(planned_case_from_record(baseline->cases->pdata[i], NULL, NULL));
+    g_autoptr(ResultSet) other = second ? read_files(second) : NULL;
+    const ResultSet *current = other ? other : baseline;
+    GateSettings settings = gate_settings();
+    g_autoptr(Comparison) comparison = gate_compare(baseline, current, &settings, NULL);
+    try_report(current, &(Report){.baseline = baseline, .comparison = comparison});
+    if (!comparison)
+        return 0;
+    g_autofree char *markdown = comparison_markdown(comparison),
+                    *xml = comparison_junit(comparison);
+    check(g_utf8_validate(markdown, -1, NULL) && g_utf8_validate(xml, -1, NULL));
     return 0;
 }
