@@ -152,11 +152,11 @@ static void try_header(Reader *reader) {
     csv_set_opts(&reader->parser, STRICT_QUOTES);
 }
 
-// As where files were joined end to end.
-static bool repeats_header(const Reader *reader) {
-    if (reader->cells->len < reader->named_width)
+// As where files were joined end to end. The first may have gained columns since.
+static bool repeats_header(const Reader *reader, size_t filled) {
+    if (filled < reader->required_width || filled > reader->named_width)
         return false;
-    for (size_t i = 0; i < reader->named_width; i++)
+    for (size_t i = 0; i < filled; i++)
         if (g_ascii_strcasecmp(reader->cells->pdata[i], reader->header->pdata[i]) != 0)
             return false;
     return true;
@@ -192,7 +192,7 @@ static void take_record(Reader *reader, bool ends_file) {
         return;
     if (!reader->header)
         try_header(reader);
-    else if (reader->visit && !repeats_header(reader))
+    else if (reader->visit && !repeats_header(reader, filled))
         visit_record(reader, filled, ends_file);
 }
 

@@ -37,6 +37,7 @@ TEST(every_way_of_saving_gives_the_same_cells) {
         ",owner,max_ulp,x,,\n0,\"a, b\",2,1.5,,\n1,c,4,-3,,\n",
         "My \"best\" run; x, y\n\nx,max_ulp\n,\n1.5,2\n\n# a comment\n-3,4\n,\n",
         "x,max_ulp\n\"1,5\",2\nx,max_ulp\n-3,4\n",
+        "x,max_ulp,note\n1.5,2\nx,max_ulp\n-3,4\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autoptr(GError) error = NULL;
