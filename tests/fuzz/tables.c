@@ -40,9 +40,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     try_bounds(path);
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) rules = rules_read(path, &error);
-    if (rules)
-        check_acceptance(path, rules);
-    else
+    if (!rules)
         check_refusal(error);
+    else if (rules->len > 0) // without one, a header of one column need not show its separator
+        check_acceptance(path, rules);
     return 0;
 }
