@@ -2,6 +2,7 @@
 
 #include "harness/engine/context_parts.h"
 #include "harness/engine/run.h"
+#include "harness/measure/subject/code_hash.h"
 #include "harness/results/record.h"
 #include "harness/results/words.h"
 
@@ -72,8 +73,9 @@ static PlannedCase *plan_old_code(const Context *context, const HuntSide *old,
     g_autofree char *code = planned && planned_case_inspect(planned, &planned->c.subject, jit, NULL)
                                 ? runner_code(jit, &planned->c.subject, false, NULL)
                                 : NULL;
-    g_autofree char *hash = code ? run_code_hash(code) : NULL;
-    return g_strcmp0(hash, earlier->record.ptx_sha256) == 0 ? g_steal_pointer(&planned) : NULL;
+    g_autofree char *hash = code ? code_hash(code) : NULL;
+    bool is_old = hash && code_hash_is_whole(hash) && g_str_equal(hash, earlier->record.ptx_sha256);
+    return is_old ? g_steal_pointer(&planned) : NULL;
 }
 
 // A sample of everyday values says nothing of the others, where the old code may have failed too.
@@ -104,12 +106,23 @@ static bool choose_hunt(const Context *context, PlannedCase *planned, const Case
     return search_supports(&planned->c);
 }
 
+// Code that is known only in part must also have repeated its results. A hunt would then find only
+// what the baseline's sample missed, and blame that on a change.
+static bool seems_unchanged(const CaseChange *change) {
+    const AccuracyRecord *before = change->before->accuracy, *after = change->after->accuracy;
+    const char *hash = change->before->record.ptx_sha256;
+    bool repeats =
+        before->digest.known && after->digest.known && before->digest.value == after->digest.value;
+    // A search has no digest, and is repeated by its worst inputs.
+    repeats |= change->change == CHANGE_NOT_WORSE && before->max_ulp.value == after->max_ulp.value;
+    return *hash && g_str_equal(hash, change->after->record.ptx_sha256) &&
+           (code_hash_is_whole(hash) || repeats);
+}
+
 static bool rests_on_samples(const CaseChange *change) {
     return change->before && change->before->accuracy && change->after && change->after->accuracy &&
            change->before->accuracy->coverage > COVERAGE_EXHAUSTIVE &&
-           change->after->accuracy->coverage > COVERAGE_EXHAUSTIVE &&
-           (!*change->before->record.ptx_sha256 ||
-            !g_str_equal(change->before->record.ptx_sha256, change->after->record.ptx_sha256));
+           change->after->accuracy->coverage > COVERAGE_EXHAUSTIVE && !seems_unchanged(change);
 }
 
 static bool choose_cases(const Context *context, const Spec *spec, HuntSide *old, HuntSide *new,

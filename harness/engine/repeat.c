@@ -4,6 +4,7 @@
 #include "harness/engine/hunt.h"
 #include "harness/engine/run.h"
 #include "harness/engine/tasks/cost.h"
+#include "harness/measure/subject/code_hash.h"
 #include "support/parallel.h"
 
 bool repeat_gate_settings(const Spec *spec, const char *baseline_folder, GateSettings *settings,
@@ -100,8 +101,9 @@ static bool compare_code(void *data, size_t index, GError **error) {
         g_prefix_error(error, "%.80s: ", earlier->key);
         return false;
     }
-    g_autofree char *hash = run_code_hash(code);
-    repeat->same_code[index] = g_str_equal(hash, earlier->record.ptx_sha256);
+    g_autofree char *hash = code_hash(code);
+    repeat->same_code[index] =
+        code_hash_is_whole(hash) && g_str_equal(hash, earlier->record.ptx_sha256);
     return true;
 }
 

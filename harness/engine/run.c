@@ -7,6 +7,7 @@
 #include "harness/jit/summary.h"
 #include "harness/measure/inputs/inputs.h"
 #include "harness/measure/speed/host_speed.h"
+#include "harness/measure/subject/code_hash.h"
 #include "harness/measure/sweep/screen.h"
 #include "harness/results/record.h"
 #include "support/numbers.h"
@@ -135,15 +136,11 @@ static bool begin_stage(Run *run, const CaseResult *result, double seconds, GErr
     return observer_progress(context_observer(run->context), "starting", 0, error);
 }
 
-char *run_code_hash(const char *code) {
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, code, -1);
-}
-
 static void record_code(CaseResult *result, const Runner *runner) {
     const char *ptx = runner_ptx(runner);
     if (!*ptx)
         return;
-    g_autofree char *hash = run_code_hash(ptx);
+    g_autofree char *hash = code_hash(ptx);
     result->record.ptx_sha256 = case_result_keep(result, hash);
     // A driver may load a user's PTX that our parser does not take. The count is only a hint.
     g_autoptr(PtxSummary) summary = ptx_summary_new(ptx, NULL);

@@ -22,6 +22,3 @@ bool run_failed(const ResultSet *results);
 // False if a case has a limit that could not be checked at every input, or if nothing at all could
 // be scored. Such a run has not passed.
 bool run_check_complete(const ResultSet *results, GError **error);
-
-// What the column ptx_sha256 holds for this code. The caller frees it.
-char *run_code_hash(const char *code);

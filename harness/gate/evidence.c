@@ -1,6 +1,7 @@
 // Whether two runs of a case measured the same thing, and how much their inputs have in common.
 #include "harness/gate/pair.h"
 
+#include "harness/measure/subject/code_hash.h"
 #include "harness/results/typed_names.h"
 #include "kernels/ops.h"
 
@@ -192,7 +193,8 @@ bool pair_weigh_evidence(CasePair *pair, GError **error) {
         // A sweep holds every input that the baseline tried. Fewer may leave out its worst.
         return refuse_pair(pair, "kinds of inputs", coverage_name(before->coverage),
                            coverage_name(after->coverage), REPEAT_ADVICE, error);
-    pair->evidence.same_code = *code && g_str_equal(code, pair->after->record.ptx_sha256) &&
+    pair->evidence.same_code = code_hash_is_whole(code) &&
+                               g_str_equal(code, pair->after->record.ptx_sha256) &&
                                pair->evidence.outputs != OUTPUTS_DIFFER;
     return true;
 }

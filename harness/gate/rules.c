@@ -1,6 +1,7 @@
 #include "harness/gate/rules.h"
 
 #include "harness/files/folder.h"
+#include "harness/measure/subject/code_hash.h"
 #include "harness/results/words.h"
 
 #include <string.h>
@@ -109,10 +110,11 @@ static bool matches(const char *pattern, const char *text) {
     return matches_all(pattern) || g_ascii_strcasecmp(pattern, text) == 0;
 }
 
-// The first 16 hex digits of the hash of a case's code, or "".
+// The first 16 hex digits of the hash of a case's code, or "" unless all of that is known.
 static FigureText code_text(const CaseResult *result) {
     FigureText code = {""};
-    g_strlcpy(code.text, result->record.ptx_sha256, 16 + 1);
+    if (code_hash_is_whole(result->record.ptx_sha256))
+        g_strlcpy(code.text, result->record.ptx_sha256, 16 + 1);
     return code;
 }
 
@@ -148,7 +150,7 @@ void rules_apply(const Rules *rules, const CaseRecord *named, const CaseResult *
 static FigureText state_text(const CaseResult *now) {
     if (!now)
         return (FigureText){"missing"};
-    bool by_code = *now->record.ptx_sha256 && now->accuracy->coverage != COVERAGE_EXHAUSTIVE;
+    bool by_code = *code_text(now).text && now->accuracy->coverage != COVERAGE_EXHAUSTIVE;
     return by_code ? code_text(now) : digest_text(now->accuracy->digest);
 }
 

@@ -38,7 +38,14 @@ static char *join_sides(const char *before, const char *after) {
     return g_strdup_printf("%s -> %s", before, after);
 }
 
+// A case that crashed has a record without figures. The other side's must not pass for its own.
+static bool has_crashed(const CaseResult *result) {
+    return result && result->accuracy && !result->accuracy->inputs.known;
+}
+
 static char *describe_maximum(const CaseResult *result) {
+    if (has_crashed(result))
+        return g_strdup("none");
     AccuracyRecord accuracy = accuracy_of(result);
     return g_strconcat(!accuracy.max_ulp.known || accuracy_record_is_exact(&accuracy) ? "" : ">=",
                        figure_text(accuracy.max_ulp).text, NULL);
@@ -53,7 +60,8 @@ char *case_change_max_ulp(const CaseChange *change) {
 char *case_change_misrounded(const CaseChange *change) {
     AccuracyRecord before = accuracy_of(change->before), after = accuracy_of(change->after);
     // A count over other inputs is not the same figure.
-    if (before.coverage && after.coverage && before.coverage != after.coverage)
+    if ((before.coverage && after.coverage && before.coverage != after.coverage) ||
+        has_crashed(change->before) || has_crashed(change->after))
         return g_strdup("");
     return join_sides(count_text(before.misrounded).text, count_text(after.misrounded).text);
 }

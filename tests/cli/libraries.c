@@ -25,6 +25,7 @@ static const char source[] =
     "float split(float x, float *d) { *d = x - 1; return x + 1; }\n"
     "typedef float V __attribute__((vector_size(16)));\n"
     "V _ZGVbN4v_negatef(V x) { return -x; }\n"
+    "V _ZGVbN4v_logf(V x) { for (int i = 0; i < 4; i++) x[i] = logf(x[i]); return x; }\n"
     "V _ZGVbN4vv_fdimf(V x, V y) { return x - y; }\n";
 
 static char *folder, *good, *planted;
@@ -130,10 +131,61 @@ TEST(a_crash_a_hang_and_a_changed_mode_each_fail_their_own_case) {
     assert_string_equal(bench_cell(run, 3, "bound"), "");
 }
 
+TEST(a_crash_of_a_vector_function_names_its_lane) {
+#ifndef __x86_64__
+    skip();
+#endif
+    g_autoptr(BenchRun) run =
+        bench_run(ACCURACY "--csv --impl %s:_ZGVbN4v_logf --ref 'log(x)' --range 0x1.7ffffcp0:1.51",
+                  folder, good);
+    assert_status(run, 1);
+    assert_contains(bench_cell(run, 0, "note"), "good.so failed");
+    assert_contains(bench_cell(run, 0, "note"), "at x=0x1.800000p+0");
+}
+
+TEST(a_function_that_has_only_an_old_version_is_lacking) {
+    g_free(scratch_file(
+        "versions.c",
+        "float seven(float x) { return 7; }\n"
+        "float two(float x) { return 2; }\n"
+        "asm(\".symver seven,logf@A; .symver seven,expf@A; .symver two,expf@@B\");\n"));
+    g_free(scratch_file("versions.map", "A {}; B {} A;\n"));
+    assert_got(bench_shell("cd %s; cc -shared -fPIC versions.c -o versions.so "
+                           "-Wl,--version-script=versions.map &&\n"
+                           "\"$BENCH\" " EVAL "--op exp --library versions.so --at 1",
+                           folder),
+               "0x40000000");
+    assert_refused(bench_run(EVAL "--op log --library %s/versions.so --at 1", folder),
+                   "has no log");
+}
+
+// The back end is loaded at the first call, so the library and all that it needs stay as they were.
+TEST(the_gate_sees_a_change_in_what_a_library_loads_later) {
+    g_free(scratch_file(
+        "front.c", "#include <dlfcn.h>\n"
+                   "float expf(float x) {\n"
+                   "    static float (*back)(float);\n"
+                   "    back = back ? back : dlsym(dlopen(\"./back.so\", RTLD_NOW), \"expf\");\n"
+                   "    return back(x);\n"
+                   "}\n"));
+    g_autoptr(BenchRun) same = bench_shell(
+        "cd %s; cp %s back.so; cc -shared -fPIC front.c -o front.so -Wl,--no-as-needed -lm &&\n"
+        "\"$BENCH\" " ACCURACY "--op exp --library front.so --range 0.7:0.8 &&\n"
+        "\"$BENCH\" gate out --device cpu",
+        folder, good, folder);
+    assert_status(same, 0);
+    g_autoptr(BenchRun) worse =
+        bench_shell("cd %s; cp %s back.so; \"$BENCH\" gate out --device cpu", folder, planted);
+    assert_status(worse, 1);
+    assert_contains(worse->out, "--at 0x1.800000p-1");
+}
+
 TEST(the_gate_finds_one_planted_input_and_notes_another_processor) {
     g_autoptr(BenchRun) first =
         bench_run(ACCURACY "--op exp --library %s --range 0.7:0.8", folder, good);
     assert_status(first, 0);
+    g_autoptr(BenchRun) kept = bench_run("gate %s/out --device cpu", folder);
+    assert_contains(kept->out, "library unchanged, so not swept");
     g_autoptr(BenchRun) worse = bench_run("gate %s/out --device cpu --library %s", folder, planted);
     assert_status(worse, 1);
     assert_contains(worse->out, "planted.so.2:expf --at 0x1.800000p-1");
@@ -208,6 +260,9 @@ int main(void) {
         cmocka_unit_test(integers_scalars_pointers_and_vectors_are_passed),
         cmocka_unit_test(a_long_sweep_gives_the_library_the_very_inputs_that_are_judged),
         cmocka_unit_test(a_crash_a_hang_and_a_changed_mode_each_fail_their_own_case),
+        cmocka_unit_test(a_crash_of_a_vector_function_names_its_lane),
+        cmocka_unit_test(a_function_that_has_only_an_old_version_is_lacking),
+        cmocka_unit_test(the_gate_sees_a_change_in_what_a_library_loads_later),
         cmocka_unit_test(the_gate_finds_one_planted_input_and_notes_another_processor),
         cmocka_unit_test(several_libraries_make_one_table_with_their_costs),
         cmocka_unit_test(libdevice_as_a_library_is_libdevice),

@@ -137,6 +137,19 @@ TEST(the_gate_measures_anew_and_keeps_opencl_apart) {
                   2, "was not measured through OpenCL");
 }
 
+// The sample misses the wrong input, which a hunt finds.
+TEST(the_gate_hunts_a_sampled_function_only_if_it_has_changed) {
+    need_pocl();
+    g_free(scratch_file("rare.cl", "#include \"rare.h\"\n"
+                                   "float rare(float x) { return x == RARE ? 3 : 2 * x; }\n"));
+    assert_script(
+        "echo '#define RARE 1.0051f' > rare.h\n"
+        "bench accuracy --impl rare.cl --ref 2*x --range 1:1.01 --samples 100" POCL QUIETLY
+        "&& bench gate out",
+        0, "1 no worse");
+    assert_script("echo '#define RARE 1.0052f' > rare.h; bench gate out", 1, "(1.0052)");
+}
+
 TEST(a_device_can_stand_beside_libraries_and_be_searched) {
     need_pocl();
     assert_script("bench accuracy --samples 3000 --library opencl:pocl --library "
@@ -182,6 +195,7 @@ int main(void) {
         cmocka_unit_test(a_header_beside_the_file_comes_before_one_in_the_working_folder),
         cmocka_unit_test(a_kernel_that_crashes_fails_its_case_alone),
         cmocka_unit_test(the_gate_measures_anew_and_keeps_opencl_apart),
+        cmocka_unit_test(the_gate_hunts_a_sampled_function_only_if_it_has_changed),
         cmocka_unit_test(a_device_can_stand_beside_libraries_and_be_searched),
         cmocka_unit_test(what_a_device_lacks_is_refused_or_allowed_for),
     };

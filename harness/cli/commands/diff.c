@@ -83,8 +83,8 @@ static void describe(const Printer *printer, const CaseDiff *found) {
         for (int i = 0; found->sides[side].code[i]; i++)
             printer_failure(printer, "  %-12s %s",
                             i > 0  ? ""
-                            : side ? "against PTX"
-                                   : "this PTX",
+                            : side ? "against code"
+                                   : "this code",
                             found->sides[side].code[i]);
 }
 

@@ -202,6 +202,13 @@ static const char *find_symbol(const MathLibrary *library, const Subject *subjec
     return kept ? kept : find_by_scheme(library, library->scheme, wanted);
 }
 
+// The first of a scheme's patterns whose functions this processor can run.
+static const char *first_pattern(const char *const *scheme) {
+    while (scheme[1] && g_str_has_prefix(*scheme, "_ZGV") && !convention_vector_bytes((*scheme)[4]))
+        scheme++;
+    return *scheme;
+}
+
 static bool supply_built_in(const MathLibrary *library, PlannedCase *planned, GError **error) {
     Subject *subject = &planned->c.subject;
     const char *name = planned->catalog ? planned->catalog : "";
@@ -233,8 +240,13 @@ bool library_supply(const MathLibrary *library, PlannedCase *planned, bool *lack
                          op, subject->input->name);
     const char *symbol = find_symbol(library, subject, &wanted);
     if (!symbol) {
-        g_autofree char *sought = expand(library->pattern ? library->pattern : *library->scheme,
-                                         &wanted, subject->input == &format_f64 ? "" : "f");
+        const char *pattern = library->pattern ? library->pattern : first_pattern(library->scheme);
+        if (g_str_has_prefix(pattern, "_ZGV") && subject->outputs.count > 1)
+            return error_set(error, ERROR_INPUT,
+                             "%s has several results, which is not supported in vector functions",
+                             op);
+        g_autofree char *sought =
+            expand(pattern, &wanted, subject->input == &format_f64 ? "" : "f");
         return error_set(error, ERROR_INPUT,
                          "%s has no %s for %s, such as %s; FILE:PATTERN gives its names",
                          library->path, op, subject->input->name, sought);

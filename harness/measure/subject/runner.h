@@ -8,8 +8,8 @@
 typedef struct Runner Runner;
 
 // The subject's code as it is run: the plain scalar kernel, or a user's own PTX. Needs no device.
-// Equal text means equal outputs, and the text does not depend on where the library file is. It is
-// empty for a callback and for OpenCL, whose code is unknown. The caller frees it. Thread-safe.
+// It does not depend on where the library file is. Equal text means equal outputs, unless it is
+// empty, as for a callback, or ends in PARTIAL_CODE. The caller frees it. Thread-safe.
 char *runner_code(Jit *jit, const Subject *subject, bool as_ir, GError **error);
 
 // Compiles and loads. The lab and the case must outlive the runner. Thread-safe.

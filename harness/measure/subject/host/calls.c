@@ -1,5 +1,7 @@
 #include "harness/measure/subject/host/calls.h"
 
+#include "harness/measure/subject/code_hash.h"
+#include "harness/measure/subject/host/exports.h"
 #include "support/image.h"
 #include "support/worker/worker.h"
 
@@ -76,6 +78,18 @@ static void *load_function(GVariant *function, GError **error) {
     return NULL;
 }
 
+// Whether a file can load other libraries, or read files or the environment, as one does that
+// chooses a back end when it is first called.
+static bool may_look_outside(const char *path) {
+    static const char ways[] =
+        "^_*(dlm?open|(secure_)?getenv|environ|(f|fre)?open(at)?(64)?(_2)?)$";
+    g_auto(GStrv) imports = exports_read_imports(path, NULL);
+    for (char **name = imports; name && *name; name++)
+        if (g_regex_match_simple(ways, *name, G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
 GVariant *host_describe_task(GVariant *function, GError **error) {
     void *library = load_function(function, error);
     if (!library)
@@ -84,7 +98,9 @@ GVariant *host_describe_task(GVariant *function, GError **error) {
     while (map->l_prev)
         map = map->l_prev;
     g_autoptr(GString) text = g_string_new("");
+    bool is_partial = false;
     for (; map; map = map->l_next) {
+        is_partial = is_partial || may_look_outside(map->l_name);
         g_autoptr(GMappedFile) file = g_mapped_file_new(map->l_name, FALSE, NULL);
         g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
         g_autofree char *hash =
@@ -95,6 +111,7 @@ GVariant *host_describe_task(GVariant *function, GError **error) {
     const char *tunables = g_getenv("GLIBC_TUNABLES");
     g_string_append_printf(text, "// on %s %s %s\n", LLVMGetHostCPUName(), LLVMGetHostCPUFeatures(),
                            tunables ? tunables : "");
+    g_string_append(text, is_partial ? PARTIAL_CODE : "");
     return g_variant_new_bytestring(text->str);
 }
 
@@ -329,7 +346,9 @@ GVariant *host_load_task(GVariant *function, GError **error) {
         return NULL;
     if (!is_mode_default())
         worker_abandon("that changes the floating-point mode, as linking with -ffast-math does");
-    worker_blame(ERROR_FAULT, "the function failed");
+    const char *path, *symbol;
+    g_variant_get(function, "(^&ay^&ay)", &path, &symbol);
+    worker_blame(ERROR_FAULT, "%s of %s failed", symbol, path);
     if (loaded.board->convention.lanes == 1 && !probe(error))
         return NULL;
     return g_variant_new("()");

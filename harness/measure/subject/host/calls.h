@@ -34,7 +34,7 @@ static inline char *host_board_array(HostBoard *board, int array) {
 GVariant *host_locate_task(GVariant *name, GError **error);
 
 // Gives text that changes whenever the function's results may: the hashes of the library and of all
-// that it loads, and the processor's features.
+// that it loads, and the processor's features. It ends in PARTIAL_CODE if they may depend on more.
 GVariant *host_describe_task(GVariant *function, GError **error);
 
 // Maps WORKER_SHARED_FILE and loads the function, for the next task.

@@ -8,3 +8,6 @@ bool exports_is_shared_library(const char *path);
 
 // Their names, sorted. The caller frees them with g_strfreev.
 char **exports_read(const char *path, GError **error);
+
+// The same for the symbols that it takes from other libraries.
+char **exports_read_imports(const char *path, GError **error);

@@ -162,23 +162,6 @@ static bool start_workers(HostRunner *runner, int count, GError **error) {
     return true;
 }
 
-// Adds the input that a worker was at to the error of its death.
-static void name_input(const HostRunner *runner, int worker, GError *error) {
-    const Subject *subject = &runner->base.c->subject;
-    uint64_t element = runner->board->at[worker].element;
-    if (error->code != ERROR_FAULT || element >= runner->capacity)
-        return;
-    Sample sample = {0};
-    for (int i = 0; i < subject->arity; i++)
-        sample.arguments[i] =
-            format_load(subject_argument(subject, i), host_board_array(runner->board, i), element);
-    g_autofree char *at = runner_describe_input(subject, &sample);
-    g_autofree char *message = error->message;
-    error->message =
-        g_strdup_printf("%s, %s %s", message,
-                        runner->convention.lanes > 1 ? "in the vector that starts with" : "at", at);
-}
-
 // Elements of the board: a wave, or a piece of one.
 typedef struct Slice {
     uint64_t first, count;
@@ -189,8 +172,58 @@ static void send_piece(const HostRunner *runner, int worker, Slice piece) {
                 g_variant_new(HOST_PIECE, worker, piece.first, piece.first + piece.count));
 }
 
-static bool await_piece(const HostRunner *runner, int worker, double *microseconds,
-                        GError **error) {
+static Sample sample_at(const HostRunner *runner, uint64_t element) {
+    const Subject *subject = &runner->base.c->subject;
+    Sample sample = {0};
+    for (int i = 0; i < subject->arity; i++)
+        sample.arguments[i] =
+            format_load(subject_argument(subject, i), host_board_array(runner->board, i), element);
+    return sample;
+}
+
+// Calls a vector function with one input in all of its lanes. That overwrites the board.
+static bool fails_alone(HostRunner *runner, const Sample *sample) {
+    const Subject *subject = &runner->base.c->subject;
+    uint64_t lanes = (uint64_t)runner->convention.lanes;
+    if (!start_workers(runner, 1, NULL)) {
+        stop_workers(runner);
+        return false;
+    }
+    runner->board->is_consecutive = false;
+    for (int i = 0; i < subject->arity; i++)
+        for (uint64_t lane = 0; lane < lanes; lane++)
+            format_store(subject_argument(subject, i), host_board_array(runner->board, i), lane,
+                         sample->arguments[i]);
+    send_piece(runner, 0, (Slice){0, lanes});
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GVariant) time =
+        worker_await(runner->workers[0], runner->base.lab->timeout_seconds, &failure);
+    return !time && failure->code == ERROR_FAULT;
+}
+
+// Adds the input that a worker was at to the error of its death. Of a vector, that is the first
+// lane whose input fails by itself.
+static void name_input(HostRunner *runner, int worker, GError *error) {
+    uint64_t element = runner->board->at[worker].element;
+    if (error->code != ERROR_FAULT || element >= runner->capacity)
+        return;
+    int lanes = runner->convention.lanes, lane = 0;
+    g_autofree Sample *samples = g_new0(Sample, lanes);
+    for (int i = 0; i < lanes; i++)
+        samples[i] = sample_at(runner, element + i);
+    stop_workers(runner);
+    while (lanes > 1 && lane < lanes && !fails_alone(runner, &samples[lane]))
+        lane++;
+    stop_workers(runner);
+    bool is_found = lane < lanes;
+    g_autofree char *at =
+        runner_describe_input(&runner->base.c->subject, &samples[is_found ? lane : 0]);
+    g_autofree char *message = error->message;
+    error->message = g_strdup_printf("%s, %s %s", message,
+                                     is_found ? "at" : "in the vector that starts with", at);
+}
+
+static bool await_piece(HostRunner *runner, int worker, double *microseconds, GError **error) {
     GError *failure = NULL;
     g_autoptr(GVariant) time =
         worker_await(runner->workers[worker], runner->base.lab->timeout_seconds, &failure);

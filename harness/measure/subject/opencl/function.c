@@ -147,3 +147,43 @@ bool opencl_write_call(const Subject *subject, GString *preamble, GString *body,
                            declaration, declaration);
     return true;
 }
+
+// Adds each file that a platform could take for an #include of the file at `path`.
+static void add_headers(const Subject *subject, const char *path, const char *text,
+                        GPtrArray *paths) {
+    g_autofree char *beside = g_path_get_dirname(path);
+    g_autofree char *own = g_path_get_dirname(subject->path);
+    g_autoptr(GPtrArray) folders = g_ptr_array_new();
+    g_ptr_array_add(folders, beside);
+    g_ptr_array_add(folders, own);
+    for (const char *const *folder = subject->include_folders; folder && *folder; folder++)
+        g_ptr_array_add(folders, (char *)*folder);
+    g_autoptr(GRegex) regex = g_regex_new("#\\s*include\\s*[\"<]([^\">]+)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        for (guint i = 0; i < folders->len; i++) {
+            g_autofree char *name = g_match_info_fetch(match, 1);
+            g_autofree char *folder = g_canonicalize_filename(folders->pdata[i], NULL);
+            g_autofree char *header = g_canonicalize_filename(name, folder);
+            if (g_file_test(header, G_FILE_TEST_IS_REGULAR) &&
+                !g_ptr_array_find_with_equal_func(paths, header, g_str_equal, NULL))
+                g_ptr_array_add(paths, g_steal_pointer(&header));
+        }
+}
+
+char *opencl_file_text(const Subject *subject) {
+    GString *all = g_string_new(subject->symbol);
+    for (const char *const *define = subject->defines; define && *define; define++)
+        g_string_append_printf(all, "\n%s", *define);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(paths, g_strdup(subject->path));
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *text = source_file_read_text(paths->pdata[i], "implementation", NULL);
+        if (!text)
+            continue;
+        g_string_append_printf(all, "\n%s", text);
+        add_headers(subject, paths->pdata[i], text, paths);
+    }
+    return g_string_free(all, FALSE);
+}

@@ -1,5 +1,6 @@
 #include "harness/measure/subject/opencl/opencl.h"
 
+#include "harness/measure/subject/code_hash.h"
 #include "harness/measure/subject/generated.h"
 #include "harness/measure/subject/method.h"
 #include "harness/measure/subject/opencl/source.h"
@@ -205,7 +206,12 @@ bool opencl_subject_launch(Runner *base, const Elementwise *kernel, uint32_t gro
 
 static char *opencl_code(Jit *jit G_GNUC_UNUSED, const Subject *subject, bool as_ir G_GNUC_UNUSED,
                          GError **error) {
-    return opencl_subject_check(subject, error) ? g_strdup("") : NULL;
+    g_autofree char *function = write_function(subject, error);
+    if (!function)
+        return NULL;
+    g_autofree char *source = subject->formula ? g_strdup(function) : opencl_file_text(subject);
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, source, -1);
+    return g_strdup_printf("// %s, built by %s\n" PARTIAL_CODE, sum, subject->opencl->description);
 }
 
 // Many runners may be open ahead of their turn, so none takes the device before it is used.

@@ -33,3 +33,7 @@ bool opencl_write_call(const Subject *subject, GString *preamble, GString *body,
 
 // In a build log, this starts the place of an error in the declaration that a call expects.
 #define OPENCL_CALL_MARK "ulpbench calls "
+
+// The user's file with its macros and headers, as text that changes when they do, and not when they
+// are moved. The caller frees it.
+char *opencl_file_text(const Subject *subject);
