@@ -56,8 +56,10 @@ static void check_kind(CasePair *pair, FaultKind kind) {
     uint64_t before = then->faults[kind].value, after = now->faults[kind].value, excused = 0;
     const FaultRecord *shown = NULL;
     bool is_new = false;
+    guint ranges = 0;
     for (guint i = 0; i < pair->after->faults->len; i++) {
         const FaultRecord *fault = pair->after->faults->pdata[i];
+        ranges += fault->kind == kind;
         if (fault->kind == kind && is_newly_scored(pair, fault))
             excused += fault->count.value;
         else if (fault->kind == kind && !is_new) {
@@ -71,8 +73,9 @@ static void check_kind(CasePair *pair, FaultKind kind) {
     const char *check = fault_name(kind);
     if (has_moved || has_grown(pair, before, after - MIN(excused, after))) {
         g_autofree char *where =
-            shown ? g_strdup_printf(", %sfor x in [%.4g, %.4g]", is_new ? "now " : "",
-                                    number(shown->low_x), number(shown->high_x))
+            shown ? g_strdup_printf(", %sfor x in [%.4g, %.4g]%s", is_new ? "now " : "",
+                                    number(shown->low_x), number(shown->high_x),
+                                    ranges > 1 ? " and elsewhere" : "")
                   : g_strdup("");
         bool tried_more = then->coverage != COVERAGE_EXHAUSTIVE && !pair->evidence.same_inputs;
         pair_find(pair, EFFECT_WORSE, check, "%s went from %" PRIu64 " to %" PRIu64 " results%s%s",

@@ -155,8 +155,15 @@ static void check_timings(CasePair *pair, const GPtrArray *before, const GPtrArr
 static void check_estimates(CasePair *pair) {
     const CaseResult *after = result_set_find(pair->comparison->current, pair->before->key);
     Figure then = pair->before->record.estimated_ps, now = after->record.estimated_ps;
-    if (!then.known)
+    if (!then.known) {
+        if (pair->before->speed->len > 0 &&
+            !g_str_equal(pair->before->record.ptx_sha256, after->record.ptx_sha256))
+            comparison_note(pair->comparison,
+                            "%s: its code changed and may be slower; the baseline has no estimate "
+                            "of its cost, so only timings from one model of GPU can tell",
+                            pair->before->key);
         return;
+    }
     if (!now.known || !case_records_time_alike(&pair->before->record, &after->record)) {
         pair_find(pair, EFFECT_REMARK, "estimated_ps", "cost not compared: %s",
                   now.known ? "it was estimated for other inputs" : "there is no new estimate");

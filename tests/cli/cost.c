@@ -55,6 +55,8 @@ TEST(the_gate_fails_a_needless_division_without_a_gpu) {
     assert_script("bench gate both --device cpu --allow-slowdown 0", 0, "identical");
     assert_script("bench gate both --device cpu --allow-slowdown 0 --force", 0, "identical");
     assert_script(SLOWER "bench gate both --device cpu", 1, "estimated_ps");
+    assert_script("bench gate both --device cpu --accept f.c --reason fine", 1,
+                  "--accept does not excuse a slowdown");
     assert_script("bench gate both --device cpu --allow-slowdown 1000", 0, "estimated_ps");
 }
 

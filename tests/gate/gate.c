@@ -87,6 +87,8 @@ TEST(a_fault_in_a_new_place_fails_even_if_there_are_fewer) {
     assert_gate(&runs, "1 improved", "");
     test_set(runs.now, RECORD_FAULT, 0, "low_x=-3 high_x=-2 x=-3");
     assert_gate(&runs, "1 worse", "now for x in [-3, -2]\n  at x = -3");
+    test_add(runs.now, RECORD_FAULT, "kind=wrong_nan low_x=2 high_x=3 count=1 x=2");
+    assert_gate(&runs, "1 worse", "now for x in [-3, -2] and elsewhere");
 }
 
 TEST(exact_fails_on_better_outputs_too) {
@@ -284,6 +286,19 @@ TEST(a_change_in_cost_is_never_identical_and_shows_both_figures) {
     assert_gate(&slower, "1 changed", "time +25.0%");
 }
 
+TEST(changed_code_whose_cost_nothing_can_judge_gets_a_note) {
+    g_auto(Runs) runs = timed("device=cpu", "device=cpu");
+    for (guint changed = 0; changed <= 1; changed++) {
+        test_set(runs.then, RECORD_CASE, 0, "ptx_sha256=aa");
+        test_set(runs.now, RECORD_CASE, 0, changed ? "ptx_sha256=bb" : "ptx_sha256=aa");
+        g_autoptr(Comparison) comparison =
+            gate_compare(runs.before, runs.after, &runs.settings, NULL);
+        assert_int_equal(comparison->notes->len, 1 + changed);
+        if (changed)
+            assert_contains(comparison->notes->pdata[1], "asin f32: its code changed and may be");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(figures_are_held_to_their_thresholds),
@@ -306,6 +321,7 @@ int main(void) {
         cmocka_unit_test(names_stay_text_in_markdown_and_xml),
         cmocka_unit_test(a_rule_may_spell_its_mode_in_any_order),
         cmocka_unit_test(a_change_in_cost_is_never_identical_and_shows_both_figures),
+        cmocka_unit_test(changed_code_whose_cost_nothing_can_judge_gets_a_note),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -227,8 +227,15 @@ static bool accept_changes(Gate *gate, GError **error) {
         const CaseChange *change = gate->comparison->cases->pdata[i];
         const CaseRecord *named = &change->named->record;
         if (!g_strv_contains((const char *const *)names, named->name) ||
-            !case_change_can_be_accepted(change))
+            !change_fails(change->change))
             continue;
+        if (!case_change_can_be_accepted(change)) {
+            observer_notice(context_observer(gate->call->context),
+                            "%s: --accept does not excuse a slowdown or a timed kernel's wrong "
+                            "output; --update accepts every change",
+                            change->named->key);
+            continue;
+        }
         if (!rules_add_acceptance(gate->rules_path, named,
                                   change->change == CHANGE_MISSING ? NULL : change->after,
                                   options_text(gate->options, "reason"), error))
