@@ -171,7 +171,7 @@ static void set_error_titles(Chart *chart, const char *key, const AccuracyRecord
     g_autofree char *title = g_strdup_printf("%.52s: error against input", key);
     g_autofree char *coverage = chart_coverage(accuracy);
     g_autofree char *subtitle =
-        g_strdup_printf("Largest error%s in each binade of x, over %s. %s%s",
+        g_strdup_printf("Largest error%s from each power of two to the next, over %s. %s%s",
                         accuracy_record_is_exact(accuracy) ? "" : " seen", coverage,
                         *accuracy->bound ? "Bound: " : "No bound", accuracy->bound);
     chart_titles(chart, title, subtitle);
