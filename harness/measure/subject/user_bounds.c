@@ -6,14 +6,23 @@
 
 enum { TRITON_MULTIPLE = 16, MOST_BUILT_IN_COUNT = 1 << 27 };
 
+#define VECTOR_ADVICE "; if it counts vectors, give it n/%" PRIu64 " in --args"
+
 bool probe_check_extent(const KernelUse *use, const Observation *seen, GError **error) {
     for (int k = 0; k < use->signature.outputs; k++) {
         size_t bytes = format_bytes(use->formats[ARRAY_OUTPUTS + k]);
         uint64_t end = round_up(seen->extent[k], bytes) / bytes;
+        const char *name = signature_array_name(&use->c->subject, ARRAY_OUTPUTS + k);
+        // A launch of several blocks that covers its array several times over was given a count
+        // of elements where it takes one of vectors.
+        if (end > seen->elements && seen->elements > use->per_block && end % seen->elements == 0)
+            return error_set(error, ERROR_FAULT,
+                             "it writes %" PRIu64 " times as many elements as %s has" VECTOR_ADVICE,
+                             end / seen->elements, name,
+                             end / seen->elements * use->signature.vector);
         if (end > seen->elements)
             return error_set(error, ERROR_FAULT, "it writes %" PRIu64 " past the end of %s",
-                             end - seen->elements,
-                             signature_array_name(&use->c->subject, ARRAY_OUTPUTS + k));
+                             end - seen->elements, name);
     }
     return true;
 }
@@ -145,6 +154,20 @@ static uint64_t find_built_in_count(const Probe *probe) {
     return ran && written > 0 && written < window ? count - window + written : 0;
 }
 
+// The elements that a kernel writes for each one of its count, where that is a thread's whole share
+// and more than --args says; or 0.
+static uint64_t find_vector(const Probe *probe) {
+    const KernelUse *use = probe->loaded->use;
+    uint64_t vector = use->per_block / use->signature.block, count = 3 * use->signature.vector;
+    if (vector <= use->signature.vector)
+        return 0;
+    g_autoptr(Observation) seen =
+        probe_observe(probe, &(ProbeLaunch){.call = {count, count}, .elements = count}, NULL);
+    return seen && seen->extent[0] == 3 * vector * format_bytes(use->formats[ARRAY_OUTPUTS])
+               ? vector
+               : 0;
+}
+
 bool probe_check_ends(const Probe *probe, GError **error) {
     const KernelUse *use = probe->loaded->use;
     const Subject *subject = &use->c->subject;
@@ -158,6 +181,9 @@ bool probe_check_ends(const Probe *probe, GError **error) {
     g_autoptr(GError) fault = NULL;
     if (check_multiples(probe, subject->multiple, &fault))
         return true;
+    uint64_t vector = fault->code == ERROR_FAULT ? find_vector(probe) : 0;
+    if (vector)
+        return error_set(error, ERROR_FAULT, "%s" VECTOR_ADVICE, fault->message, vector);
     uint64_t multiple = fault->code == ERROR_FAULT ? find_multiple(probe) : 0;
     uint64_t count = multiple == use->per_block ? find_built_in_count(probe) : 0;
     if (count)
@@ -166,10 +192,11 @@ bool probe_check_ends(const Probe *probe, GError **error) {
     // Triton, which gives every kernel a .reqntid, assumes this of a count that it once saw so.
     bool as_triton = use->signature.entry->required_block && multiple < TRITON_MULTIPLE;
     if (multiple)
-        return error_set(
-            error, ERROR_FAULT,
-            "%s; if it is only launched on such sizes, it is right under --multiple %" PRIu64 "%s",
-            fault->message, multiple, as_triton ? ", and so under Triton's --multiple 16" : "");
+        return error_set(error, ERROR_FAULT,
+                         "%s; if every count that it gets is a multiple of %" PRIu64
+                         ", it is right under --multiple %" PRIu64 "%s",
+                         fault->message, multiple, multiple,
+                         as_triton ? ", and so under Triton's --multiple 16" : "");
     g_propagate_error(error, g_steal_pointer(&fault));
     return false;
 }

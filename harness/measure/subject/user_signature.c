@@ -1,6 +1,7 @@
 #include "harness/measure/subject/user_signature.h"
 
 #include "harness/jit/jit.h"
+#include "harness/jit/source/cxx_name.h"
 
 #include "reference/formula/formula.h"
 #include "reference/number/value.h"
@@ -291,7 +292,8 @@ static bool bind_parameters(Binder *binder, char **items, GError **error) {
 
 // Such as "asin_kernel(u64, u64, u32)". The caller frees it.
 static char *describe_entry(const PtxFunction *entry) {
-    GString *text = g_string_new(entry->name);
+    g_autofree char *name = cxx_name(entry->name);
+    GString *text = g_string_new(name);
     g_string_append_c(text, '(');
     for (size_t i = 0; i < MIN(entry->parameters->len, SIGNATURE_MAX_PARAMETERS); i++) {
         const PtxVariable *parameter = entry->parameters->pdata[i];
