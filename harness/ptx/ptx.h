@@ -146,6 +146,10 @@ const char *ptx_modifier_among(const PtxInstruction *instruction, const char *wo
 bool ptx_has_result(const PtxInstruction *instruction);
 bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier);
 
+// For each instruction, and last for the function's end, whether a label that some instruction
+// names stands before it. The caller frees the array.
+bool *ptx_branch_targets(const PtxFunction *function);
+
 // `function`, then each function that it may call, once. Of PtxFunction; the caller unrefs it.
 GPtrArray *ptx_reachable(const PtxFunction *function);
 

@@ -125,6 +125,23 @@ bool ptx_split_name(PtxModule *module, const char *name, PtxInstruction *instruc
     return true;
 }
 
+static void mark_labels(const PtxOperand *operands, size_t count, bool *targets) {
+    for (size_t i = 0; i < count; i++) {
+        if (operands[i].kind == PTX_OPERAND_LABEL)
+            targets[operands[i].index] = true;
+        mark_labels(operands[i].elements, operands[i].element_count, targets);
+    }
+}
+
+bool *ptx_branch_targets(const PtxFunction *function) {
+    bool *targets = g_new0(bool, function->instructions->len + 1);
+    for (size_t i = 0; i < function->instructions->len; i++) {
+        const PtxInstruction *instruction = function->instructions->pdata[i];
+        mark_labels(instruction->operands, instruction->operand_count, targets);
+    }
+    return targets;
+}
+
 GPtrArray *ptx_reachable(const PtxFunction *function) {
     GPtrArray *found = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

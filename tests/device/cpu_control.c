@@ -124,6 +124,15 @@ static void calls_pass_values_and_pointers(void **state) {
         assert_int_equal(words[i], i % 3 ? i << 32 | i * (i + 1) / 2 : UINT64_C(500) << 32 | 600);
 }
 
+static void an_index_may_lose_its_thread_and_get_it_back(void **state) {
+    static const char body[] = "mov.u32 %r0, %tid.x; add.u32 %r1, %r0, 7; sub.u32 %r2, %r1, %r0;"
+                               "add.u32 %r3, %r2, %r0; st.v2.b32 [%own], {%r2, %r3};";
+    uint64_t words[PTX_WORDS];
+    ptx_kernel_run(*state, &(PtxKernel){.body = body}, words);
+    for (uint64_t i = 0; i < PTX_THREADS; i++)
+        assert_int_equal(words[i], (i + 7) << 32 | 7);
+}
+
 static void a_failed_assertion_names_its_thread(void **state) {
     const PtxKernel kernel = {.declarations = ".extern .func __assertfail();",
                               .body = "setp.eq.u32 %p0, %i, 40; @%p0 call __assertfail;"};
@@ -183,6 +192,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_run_as_each_thread_would_alone),
         cmocka_unit_test(calls_pass_values_and_pointers),
+        cmocka_unit_test(an_index_may_lose_its_thread_and_get_it_back),
         cmocka_unit_test(a_failed_assertion_names_its_thread),
         cmocka_unit_test(a_kernel_may_print),
         cmocka_unit_test(a_very_long_kernel_runs),

@@ -242,11 +242,11 @@ Device *cpu_open(const DeviceOptions *options, GError **error) {
     return &cpu->base;
 }
 
-// A guarded instruction is issued wherever its guard is tested, whether or not that holds.
 void cpu_reverse_warps(Device *device, bool reversed) {
     grid_runner_reverse(cpu_of(device)->runner, reversed);
 }
 
+// A guarded instruction is issued wherever its guard is tested, whether or not that holds.
 GArray *cpu_take_counts(Kernel *kernel) {
     const GPtrArray *counters = ((CompiledKernel *)kernel)->layout.counters;
     GArray *counts = g_array_new(false, false, sizeof(IssueCount));

@@ -4,13 +4,15 @@
 
 enum { WIDTH = 32, MAX_THREADS = 1024, MATRIX_SIDE = 8, MATRIX_ROW_BYTES = 16 };
 
-// A GPU's warp. Each set has a bit for each of its threads.
+// A GPU's warp of 32, which runs as several of our narrower Warps. Each set has a bit for each of
+// its threads.
 typedef struct Squad {
     uint32_t ready, waiting; // the others have ended
     const Meeting *meetings[WIDTH];
     uint32_t parties[WIDTH]; // the threads that each paused with
 } Squad;
 
+// The threads of one block.
 typedef struct Team {
     Warp *warp;
     uint8_t *memory;
@@ -61,7 +63,7 @@ int meeting_pause(Warp *warp, uint64_t mask, const Meeting *meeting) {
     Squad *squad = &warp->team->squads[warp->first_thread / WIDTH];
     uint32_t party = (uint32_t)mask << warp->first_thread % WIDTH;
     squad->waiting |= party;
-    FOR_EACH_LANE(lane, party) {
+    FOR_EACH_LANE (lane, party) {
         squad->meetings[lane] = meeting;
         squad->parties[lane] = party;
     }
@@ -96,7 +98,7 @@ static void release(Squad *squad, uint32_t lanes) {
 
 // PTX leaves open what comes from a thread that takes no part. Here it is a NaN.
 static void shuffle(const Team *team, const Squad *squad, uint32_t members, char mode) {
-    FOR_EACH_LANE(lane, members) {
+    FOR_EACH_LANE (lane, members) {
         int own = (int)lane, step = (int)(*operand(team, squad, lane, 1) % WIDTH);
         uint32_t control = *operand(team, squad, lane, 2);
         int segment = (int)(control >> 8 & 31), first = own & segment;
@@ -115,8 +117,8 @@ static void shuffle(const Team *team, const Squad *squad, uint32_t members, char
 
 static uint32_t vote(const Team *team, const Squad *squad, uint32_t members, const char *mode) {
     uint32_t ballot = 0;
-    FOR_EACH_LANE(lane, members)
-    ballot |= (uint32_t)(*operand(team, squad, lane, 0) != 0) << lane;
+    FOR_EACH_LANE (lane, members)
+        ballot |= (uint32_t)(*operand(team, squad, lane, 0) != 0) << lane;
     return g_str_equal(mode, "all")   ? ballot == members
            : g_str_equal(mode, "any") ? ballot != 0
            : g_str_equal(mode, "uni") ? ballot == 0 || ballot == members
@@ -128,7 +130,7 @@ static uint32_t reduce(const Team *team, const Squad *squad, uint32_t members,
     const char *mode = meeting->mode;
     uint32_t sign = meeting->instruction->types[0]->kind == PTX_SIGNED ? UINT32_C(1) << 31 : 0;
     uint32_t total = *operand(team, squad, (uint32_t)__builtin_ctz(members), 0);
-    FOR_EACH_LANE(lane, members & (members - 1)) {
+    FOR_EACH_LANE (lane, members & (members - 1)) {
         uint32_t value = *operand(team, squad, lane, 0);
         total = g_str_equal(mode, "min")   ? MIN(total ^ sign, value ^ sign) ^ sign
                 : g_str_equal(mode, "max") ? MAX(total ^ sign, value ^ sign) ^ sign
@@ -175,8 +177,8 @@ static bool perform(Team *team, const Squad *squad, uint32_t members, const Meet
     uint32_t value = meeting->kind == MEETING_VOTE     ? vote(team, squad, members, meeting->mode)
                      : meeting->kind == MEETING_REDUCE ? reduce(team, squad, members, meeting)
                                                        : members;
-    FOR_EACH_LANE(lane, members)
-    *result(team, squad, lane, 0) = value;
+    FOR_EACH_LANE (lane, members)
+        *result(team, squad, lane, 0) = value;
     return true;
 }
 
@@ -193,7 +195,7 @@ static uint32_t named_members(const Team *team, const Squad *squad, uint32_t lan
 static uint32_t companions(const Team *team, const Squad *squad, uint32_t lane) {
     const Meeting *own = squad->meetings[lane];
     uint32_t found = 0;
-    FOR_EACH_LANE(other, squad->waiting) {
+    FOR_EACH_LANE (other, squad->waiting) {
         const Meeting *meeting = squad->meetings[other];
         bool is_same = meeting == own || (names_members(own) && meeting->kind == own->kind &&
                                           g_str_equal(meeting->mode, own->mode));
@@ -248,18 +250,19 @@ static int64_t barrier_of(const Team *team, const Squad *squad) {
 // bar.red counts or combines a predicate, its last operand, over the warps in `squads`.
 static void reduce_at_barrier(Team *team, uint32_t squads, const Meeting *meeting) {
     uint32_t count = 0, holding = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        uint32_t value = *meeting->mode == 'a'   ? holding == count
-                         : *meeting->mode == 'o' ? holding > 0
-                                                 : holding;
-        for (Squad *squad = team->squads; squad < team->squads + team->squad_count; squad++) {
-            FOR_EACH_LANE(lane, squads >> (squad - team->squads) & 1 ? squad->waiting : 0) {
-                count++;
-                holding += *operand(team, squad, lane, squad->meetings[lane]->operands - 1) != 0;
-                *result(team, squad, lane, 0) = value;
-            }
+    const Squad *end = team->squads + team->squad_count;
+    for (const Squad *squad = team->squads; squad < end; squad++) {
+        FOR_EACH_LANE (lane, squads >> (squad - team->squads) & 1 ? squad->waiting : 0) {
+            count++;
+            holding += *operand(team, squad, lane, squad->meetings[lane]->operands - 1) != 0;
         }
     }
+    uint32_t value = g_str_equal(meeting->mode, "and")  ? holding == count
+                     : g_str_equal(meeting->mode, "or") ? holding > 0
+                                                        : holding;
+    for (const Squad *squad = team->squads; squad < end; squad++)
+        FOR_EACH_LANE (lane, squads >> (squad - team->squads) & 1 ? squad->waiting : 0)
+            *result(team, squad, lane, 0) = value;
 }
 
 // A barrier counts whole warps: as many as it names, or else all that have not ended.
@@ -285,7 +288,7 @@ static void meet_at_barriers(Team *team) {
             continue;
         if (meeting->results)
             reduce_at_barrier(team, present, meeting);
-        FOR_EACH_LANE(j, present) {
+        FOR_EACH_LANE (j, present) {
             release(&team->squads[j], team->squads[j].waiting);
             numbers[j] = -1;
         }

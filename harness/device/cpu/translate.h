@@ -16,9 +16,8 @@ typedef struct KernelLayout {
     const PtxFunction *entry;
     size_t *parameter_offsets;
     size_t parameter_bytes;
-    size_t local_bytes; // of one thread
-    size_t rows; // words that a thread keeps behind its local memory while it waits; 0 if none ever
-                 // does
+    size_t local_bytes;       // of one thread
+    size_t rows;              // words that a waiting thread keeps behind its local memory, or 0
     size_t shared_bytes;      // of a block, before its .extern array
     size_t stack_bytes;       // of the host; 0 where any thread's stack will do
     GPtrArray *details;       // each Access and Meeting that the code points to

@@ -8,8 +8,6 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-enum { WORD_BYTES = 4 };
-
 static int record_fault(Warp *warp, WarpFaultKind kind, const PtxInstruction *instruction,
                         int lane) {
     warp->fault = (WarpFault){.kind = kind,

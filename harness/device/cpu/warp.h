@@ -18,6 +18,7 @@ enum {
     REGION_PARAMETERS = 3,
     REGION_FIRST_FREE = 4,
 
+    WORD_BYTES = 4,        // the unit in which the local memory of the lanes is interleaved
     WARP_MAX_ELEMENTS = 8, // of a vector access
     WARP_MAX_LOCAL_BYTES = 512 << 10,
     // As on an H100: in a kernel's declarations, and with what a launch adds.

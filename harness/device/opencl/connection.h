@@ -46,8 +46,8 @@ typedef struct OpenclProgram {
     const char *kernel_name;
 } OpenclProgram;
 
-// Builds a program, unless the connection has it already, and gives the number of its kernel. One
-// that does not compile is ERROR_INPUT, with the build log.
+// Builds a program, unless the connection has one of that source and those options, and gives the
+// number of its kernel. One that does not compile is ERROR_INPUT, with the build log.
 bool opencl_build(OpenclConnection *connection, const OpenclProgram *program, uint32_t *kernel,
                   GError **error);
 

@@ -33,15 +33,13 @@ struct GraphNode {
     Source sources[3]; // its first operands after the result; of a mov, the halves that it packs
     Source result;     // the node itself, unless it copies a value or gives a constant
     GArray *reads;     // of Source: all that it reads from other nodes
-    GPtrArray
-        *users;  // of GraphNode: one for each read by an instruction that is needed; may be NULL
-    bool merges; // whether a reader may get either this result or another
-    const GraphNode
-        *only_way_out; // the flush that all its uses pass through; else itself, or NULL if unused
-    GraphNode
-        *next_round; // an earlier instruction that reads it in the next round of a loop, or NULL
-    bool is_fused;   // whether a sum has taken in this product
-    bool is_scaled;
+    GPtrArray *users;  // of GraphNode: one for each read that is needed; may be NULL
+    bool merges;       // whether a reader may get either this result or another
+    // The flush that all its uses pass through; else itself, or NULL if it is unused.
+    const GraphNode *only_way_out;
+    GraphNode *next_round; // an earlier instruction that reads it in a loop's next round, or NULL
+    bool is_fused;         // whether a sum has taken in this product
+    bool is_scaled; // whether its factor, a power of two, has moved into the product before it
 };
 
 typedef struct Graph {

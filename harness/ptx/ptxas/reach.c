@@ -33,14 +33,6 @@ static bool leaves(const PtxInstruction *instruction) {
     return ptx_is(instruction, "bra brx ret exit trap");
 }
 
-static void mark_labels(const PtxOperand *operands, size_t count, bool *starts) {
-    for (size_t i = 0; i < count; i++) {
-        if (operands[i].kind == PTX_OPERAND_LABEL)
-            starts[operands[i].index] = true;
-        mark_labels(operands[i].elements, operands[i].element_count, starts);
-    }
-}
-
 static void connect(BasicBlock *from, BasicBlock *to) {
     GPtrArray *known = to->predecessors;
     if (known->len && known->pdata[known->len - 1] == from)
@@ -59,14 +51,12 @@ static void connect_labels(Reach *reach, BasicBlock *from, const PtxOperand *ope
     }
 }
 
-static void find_blocks(Reach *reach, const GPtrArray *instructions) {
+static void find_blocks(Reach *reach, const PtxFunction *function) {
+    const GPtrArray *instructions = function->instructions;
     size_t count = instructions->len;
-    g_autofree bool *starts = g_new0(bool, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        const PtxInstruction *instruction = instructions->pdata[i];
-        mark_labels(instruction->operands, instruction->operand_count, starts);
-        starts[i + 1] |= leaves(instruction);
-    }
+    g_autofree bool *starts = ptx_branch_targets(function);
+    for (size_t i = 0; i < count; i++)
+        starts[i + 1] |= leaves(instructions->pdata[i]);
     BasicBlock *block = NULL;
     for (size_t i = 0; i <= count; i++) {
         if (!block || starts[i]) {
@@ -112,7 +102,7 @@ Reach *reach_new(const PtxFunction *function) {
                      .register_count = function->registers->len,
                      .found = g_array_new(false, false, sizeof(size_t)),
                      .stack = g_ptr_array_new()};
-    find_blocks(reach, instructions);
+    find_blocks(reach, function);
     for (size_t i = 0; i < instructions->len; i++) {
         const PtxInstruction *instruction = instructions->pdata[i];
         if (ptx_has_result(instruction))

@@ -3,7 +3,7 @@
 #include "harness/device/cpu/translate/emitter.h"
 #include "harness/device/cpu/translate/stride.h"
 
-enum { WORD_BYTES = 4, LINE_BYTES = 64, AHEAD_BYTES = 1024 };
+enum { LINE_BYTES = 64, AHEAD_BYTES = 1024 };
 
 typedef struct Transfer {
     Access access;
@@ -150,8 +150,8 @@ static Value locate(Emitter *emitter, const Transfer *transfer, Value address, u
                        expect_within(emitter, transfer, address, span, limit, otherwise));
 }
 
-// Takes `count` elements of the two vectors, the ith being element (i % rows) * step + i / rows +
-// start.
+// Transposes between values that are interleaved, as in memory, and a vector for each. Of the
+// `count` results, the ith is element (i % rows) * step + i / rows + start of `a` followed by `b`.
 static Value shuffle(const Simd *simd, Value a, Value b, unsigned count, unsigned rows,
                      unsigned step, unsigned start) {
     Value indices[WARP_MAX_ELEMENTS * LANES];

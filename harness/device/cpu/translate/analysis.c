@@ -119,10 +119,10 @@ static bool update_liveness(const Flow *flow, Block *block, Effects *effects, Se
         set_add(live, selector->index);
     for (size_t i = block->end; i-- > block->first;) {
         find_effects(flow, i, effects);
-        FOR_EACH_REGISTER(written, effects->writes)
-        live[*written / 64] &= ~(UINT64_C(1) << (*written % 64));
-        FOR_EACH_REGISTER(read, effects->reads)
-        set_add(live, *read);
+        FOR_EACH_REGISTER (written, effects->writes)
+            live[*written / 64] &= ~(UINT64_C(1) << (*written % 64));
+        FOR_EACH_REGISTER (read, effects->reads)
+            set_add(live, *read);
     }
     return set_add_all(block->live_in, live, count);
 }
@@ -143,8 +143,8 @@ static bool update_waiting(const Flow *flow, Block *block) {
         Block *next = block->successors->pdata[i];
         for (size_t j = 0; j < i && block->diverges; j++)
             changed |= meet(flow, next, block->successors->pdata[j]);
-        SET_FOR_EACH(position, block->waiting, flow->blocks->len)
-        changed |= meet(flow, next, flow->blocks->pdata[position]);
+        SET_FOR_EACH (position, block->waiting, flow->blocks->len)
+            changed |= meet(flow, next, flow->blocks->pdata[position]);
     }
     return changed;
 }
@@ -153,12 +153,12 @@ static bool update_varying(Flow *flow, Block *block, Effects *effects) {
     bool changed = false;
     for (size_t i = block->first; i < block->end; i++) {
         find_effects(flow, i, effects);
-        FOR_EACH_REGISTER(read, effects->reads)
-        effects->varies |= set_has(flow->varying, *read);
-        FOR_EACH_REGISTER(written, effects->writes)
-        if (effects->varies ||
-            (set_has(block->live_out, *written) && set_has(block->kept, *written)))
-            changed |= set_add(flow->varying, *written);
+        FOR_EACH_REGISTER (read, effects->reads)
+            effects->varies |= set_has(flow->varying, *read);
+        FOR_EACH_REGISTER (written, effects->writes)
+            if (effects->varies ||
+                (set_has(block->live_out, *written) && set_has(block->kept, *written)))
+                changed |= set_add(flow->varying, *written);
     }
     const PtxOperand *selector = selector_of(block);
     block->diverges =
@@ -192,10 +192,10 @@ static bool update_inspected(Flow *flow, const Block *block, Effects *effects,
         bool copies = passes_nan_on(instruction, copies_f64_signs);
         bool inspects = !copies && (!ptx_is_float(type) || ptx_is(instruction, "copysign st") ||
                                     ptx_has_modifier(instruction, "rna"));
-        FOR_EACH_REGISTER(written, effects->writes)
-        inspects |= copies && set_has(flow->inspected, *written);
-        FOR_EACH_REGISTER(read, effects->reads)
-        changed |= inspects && set_add(flow->inspected, *read);
+        FOR_EACH_REGISTER (written, effects->writes)
+            inspects |= copies && set_has(flow->inspected, *written);
+        FOR_EACH_REGISTER (read, effects->reads)
+            changed |= inspects && set_add(flow->inspected, *read);
     }
     return changed;
 }

@@ -103,7 +103,7 @@ static void leave_if_stopped(Emitter *emitter) {
 }
 
 static void store_registers(Emitter *emitter, const Block *block, bool blends) {
-    SET_FOR_EACH(index, block->live_out, emitter->flow->register_count) {
+    SET_FOR_EACH (index, block->live_out, emitter->flow->register_count) {
         Value value = g_hash_table_lookup(emitter->values, GSIZE_TO_POINTER(index));
         if (value)
             emitter_store_home(emitter, index, value, blends && set_has(block->kept, index));
@@ -111,7 +111,7 @@ static void store_registers(Emitter *emitter, const Block *block, bool blends) {
 }
 
 static bool needs_blends(const Emitter *emitter, const Block *block) {
-    SET_FOR_EACH(index, block->kept, emitter->flow->register_count) {
+    SET_FOR_EACH (index, block->kept, emitter->flow->register_count) {
         if (set_has(block->live_out, index) &&
             g_hash_table_contains(emitter->values, GSIZE_TO_POINTER(index)))
             return true;
@@ -237,15 +237,14 @@ static void emit_prologue(Schedule *schedule, Value function) {
     schedule->tests[schedule->count] = simd_new_block(simd);
     // A register that may be read before it is written must not be undefined to LLVM.
     const Block *first = flow->blocks->pdata[0];
-    SET_FOR_EACH(index, first->live_in, flow->register_count)
-    LLVMBuildStore(simd->builder, LLVMConstNull(emitter_home_type(emitter, index)),
-                   emitter_home(emitter, index));
-    // Calls that fan out can run for ever without a loop.
+    SET_FOR_EACH (index, first->live_in, flow->register_count)
+        LLVMBuildStore(simd->builder, LLVMConstNull(emitter_home_type(emitter, index)),
+                       emitter_home(emitter, index));
     Value mask = simd_resize(simd, LLVMGetParam(function, 1), LANES, false);
     if (flow->function->is_entry)
         emit_returns_from_pauses(schedule, mask);
     else
-        leave_if_stopped(emitter);
+        leave_if_stopped(emitter); // calls that fan out can run for ever without a loop
     enter(schedule, 0, mask);
 }
 

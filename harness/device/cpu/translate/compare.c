@@ -29,8 +29,7 @@ static const struct {
     {"nan", .real = LLVMRealUNO},
 };
 
-// How much operand `index` grows from the first lane to the last, if it rises in small steps; else
-// 0.
+// How much operand `index` grows from the first lane to the last; 0 unless its steps are small.
 static uint64_t rise_of(Emitter *emitter, size_t index) {
     const PtxOperand *operand = emitter_operand(emitter, index);
     uint64_t step =

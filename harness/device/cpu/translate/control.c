@@ -1,8 +1,6 @@
 // Calls, and the instructions that end a thread or have no effect here. Branches are in blocks.c.
 #include "harness/device/cpu/translate/emitter.h"
 
-enum { WORD_BYTES = 4 };
-
 static Value local_rows(Emitter *emitter, const PtxVariable *variable) {
     const Simd *simd = emitter->simd;
     uint64_t offset = emitter_address_of(emitter, variable) & REGION_OFFSET_MASK;

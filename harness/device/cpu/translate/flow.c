@@ -65,18 +65,16 @@ static Block *target_of_jump(Cutter *cutter, const PtxInstruction *jump) {
 // Ends `block` with the instruction after it, if that is one that goes elsewhere.
 static bool end_with_transfer(Cutter *cutter, Block *block) {
     const PtxInstruction *instruction = cutter->instructions->pdata[block->end];
-    const char *opcode = instruction->opcode;
-    if (g_str_equal(opcode, "bra")) {
+    if (ptx_is(instruction, "bra")) {
         connect(block, target_of_jump(cutter, instruction));
-    } else if (g_str_equal(opcode, "brx")) {
+    } else if (ptx_is(instruction, "brx")) {
         block->exit = EXIT_SWITCH;
         block->branch = instruction;
         size_t count = instruction->operand_count == 2 ? instruction->operands[1].element_count : 0;
         for (size_t i = 0; i < MAX(count, 1); i++)
             connect(block, target_of(cutter, instruction,
                                      count ? &instruction->operands[1].elements[i] : NULL));
-    } else if (g_str_equal(opcode, "ret") || g_str_equal(opcode, "exit") ||
-               g_str_equal(opcode, "trap")) {
+    } else if (ptx_is(instruction, "ret exit trap")) {
         block->exit = EXIT_RETURN;
         block->end++;
     } else {
@@ -89,8 +87,7 @@ bool flow_is_meeting(const PtxInstruction *instruction) {
     return ptx_is(instruction, "bar barrier shfl vote redux activemask ldmatrix stmatrix");
 }
 
-// Ends `block` before the instruction after it, if that is a meeting. Gives the block that holds
-// it.
+// If the instruction after `block` is a meeting, ends the block there. Gives the block it goes in.
 static Block *pause_if_meeting(Cutter *cutter, Block *block) {
     const PtxInstruction *instruction = cutter->instructions->pdata[block->end];
     if (!flow_is_meeting(instruction))
@@ -106,7 +103,7 @@ static Block *pause_if_meeting(Cutter *cutter, Block *block) {
 // Where the lanes go for which the guard of an instruction holds.
 static Block *guarded_block(Cutter *cutter, size_t index) {
     const PtxInstruction *instruction = cutter->instructions->pdata[index];
-    if (g_str_equal(instruction->opcode, "bra"))
+    if (ptx_is(instruction, "bra"))
         return target_of_jump(cutter, instruction);
     Block *block = new_block(index, index);
     g_ptr_array_add(cutter->blocks, block);
@@ -138,24 +135,12 @@ static void extend(Cutter *cutter, Block *block) {
     block->exit = EXIT_RETURN;
 }
 
-static void mark_targets(Cutter *cutter, const PtxOperand *operands, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (operands[i].kind == PTX_OPERAND_LABEL)
-            cutter->is_target[operands[i].index] = true;
-        mark_targets(cutter, operands[i].elements, operands[i].element_count);
-    }
-}
-
 // Makes the blocks that can be reached, the entry first.
 static bool cut_blocks(Flow *flow, GError **error) {
     const GPtrArray *instructions = flow->function->instructions;
-    g_autofree bool *is_target = g_new0(bool, instructions->len + 1);
+    g_autofree bool *is_target = ptx_branch_targets(flow->function);
     g_autofree Block **starting = g_new0(Block *, instructions->len + 1);
     Cutter cutter = {instructions, is_target, starting, flow->blocks, NULL};
-    for (size_t i = 0; i < instructions->len; i++) {
-        const PtxInstruction *instruction = instructions->pdata[i];
-        mark_targets(&cutter, instruction->operands, instruction->operand_count);
-    }
     block_at(&cutter, 0);
     for (size_t i = 0; i < flow->blocks->len; i++) {
         Block *block = flow->blocks->pdata[i];
@@ -225,8 +210,7 @@ static void gather_loop(GPtrArray *blocks, Block *header) {
         put(blocks, next + i, stack->pdata[i]);
 }
 
-// Sends the backward edges into `header` through a latch, if there are any. Gives where the last
-// is.
+// Sends any backward edges into `header` through a latch. Gives the position of the last one.
 static size_t add_latch(Block *header) {
     size_t last = header->position;
     for (size_t i = header->predecessors->len; i-- > 0;) {

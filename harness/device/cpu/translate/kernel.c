@@ -3,7 +3,7 @@
 // No function is recursive, so each has one fixed place in local memory, its parameters included.
 #include "harness/device/cpu/translate/emitter.h"
 
-enum { MAX_CALL_DEPTH = 64, WORD_BYTES = 4 };
+enum { MAX_CALL_DEPTH = 64 };
 
 // The longest chain of calls from `function`, which is already `depth` calls deep.
 static size_t call_height(Emitter *emitter, const PtxFunction *function, size_t depth,

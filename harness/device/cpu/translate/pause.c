@@ -62,7 +62,7 @@ void emitter_pause(Emitter *emitter, const Block *block) {
         emitter_fail(emitter, "too %s operands",
                      meeting->operands < meeting->least_operands ? "few" : "many");
     size_t row = MEETING_ROWS;
-    SET_FOR_EACH(index, next->live_in, emitter->flow->register_count) {
+    SET_FOR_EACH (index, next->live_in, emitter->flow->register_count) {
         Value value = emitter_read_held(emitter, index);
         for (unsigned bit = 0; bit < simd_width(value); bit += 32)
             store_row(emitter, row++, simd_binary_with(simd, LLVMLShr, value, bit));
@@ -84,7 +84,7 @@ void emitter_resume(Emitter *emitter, const Block *block) {
     const Block *next = block->successors->pdata[0];
     Value first_lane = simd_count_zeros(simd, "llvm.cttz", emitter->mask);
     size_t row = MEETING_ROWS;
-    SET_FOR_EACH(index, next->live_in, emitter->flow->register_count) {
+    SET_FOR_EACH (index, next->live_in, emitter->flow->register_count) {
         Value value = load_rows(emitter, &row, emitter_register_bits(emitter, index));
         if (!emitter_holds_vector(emitter, index))
             value = LLVMBuildExtractElement(simd->builder, value, first_lane, "");

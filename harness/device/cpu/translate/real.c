@@ -105,12 +105,9 @@ Value emitter_limit(Emitter *emitter, Value bits, const PtxType *type) {
 }
 
 static unsigned arity(const Emitter *emitter) {
-    if (emitter_is(emitter, "fma") || emitter_is(emitter, "mad"))
+    if (ptx_is(emitter->instruction, "fma mad"))
         return 3;
-    return emitter_is(emitter, "add") || emitter_is(emitter, "sub") || emitter_is(emitter, "mul") ||
-                   emitter_is(emitter, "div")
-               ? 2
-               : 1;
+    return ptx_is(emitter->instruction, "add sub mul div") ? 2 : 1;
 }
 
 static Value round_to_nearest(Emitter *emitter, const Value *operands, unsigned count) {
@@ -151,8 +148,8 @@ static Value emit_arithmetic(Emitter *emitter) {
     Value operands[3] = {0};
     for (unsigned i = 0; i < count; i++)
         operands[i] = read_term(emitter, i + 1, count);
-    // A GPU flushes by the result with an unbounded exponent. Where that matters, the runtime does
-    // it.
+    // A GPU flushes a result that is tiny before it is rounded to a subnormal. The runtime has the
+    // operations for which that differs from flushing afterwards.
     g_autofree char *flushing = g_strjoin("_", "ptx", opcode, rounding, "ftz", type->name, NULL);
     if (emitter_has(emitter, "ftz") && routines_defines(emitter->routines, flushing))
         return emitter_limit(emitter,

@@ -99,6 +99,10 @@ static bool update_block(const Flow *flow, const Block *block, Progression *shap
             Progression shape = is_blended || written != result
                                     ? (Progression){.linearity = IRREGULAR}
                                     : result_of(shapes, instruction);
+            // Steps may cancel, as in i - tid. That is held as a vector, so nothing can build on
+            // it.
+            if (shape.linearity == LINEAR && !shape.step)
+                shape.linearity = IRREGULAR;
             changed |= merge(&shapes[written->index], shape);
         }
     }
@@ -108,8 +112,8 @@ static bool update_block(const Flow *flow, const Block *block, Progression *shap
 void flow_find_steps(Flow *flow) {
     g_autofree Progression *shapes = g_new0(Progression, flow->register_count);
     const Block *entry = flow->blocks->pdata[0];
-    SET_FOR_EACH(index, flow->varying, flow->register_count)
-    shapes[index].linearity = set_has(entry->live_in, index) ? IRREGULAR : NOT_YET_WRITTEN;
+    SET_FOR_EACH (index, flow->varying, flow->register_count)
+        shapes[index].linearity = set_has(entry->live_in, index) ? IRREGULAR : NOT_YET_WRITTEN;
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = 0; i < flow->blocks->len; i++)
