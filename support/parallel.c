@@ -1,7 +1,28 @@
 #include "support/parallel.h"
 
-#include <pthread.h>
+#include <locale.h>
 #include <stdatomic.h>
+
+typedef struct ThreadStart {
+    void *(*run)(void *);
+    void *argument;
+    locale_t locale;
+} ThreadStart;
+
+static void *run_in_locale(void *argument) {
+    g_autofree ThreadStart *start = argument;
+    uselocale(start->locale);
+    return start->run(start->argument);
+}
+
+bool parallel_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    ThreadStart *start = g_new(ThreadStart, 1);
+    *start = (ThreadStart){run, argument, uselocale((locale_t)0)};
+    if (pthread_create(thread, NULL, run_in_locale, start) == 0)
+        return true;
+    g_free(start);
+    return false;
+}
 
 struct WorkQueue {
     atomic_size_t next;
@@ -24,7 +45,7 @@ void parallel_run(int jobs, size_t count, size_t piece, ParallelTask *worker, vo
     g_autofree pthread_t *threads = g_new(pthread_t, wanted);
     // A thread that cannot start costs only time: the others take its pieces.
     size_t started = 0;
-    while (started + 1 < wanted && !pthread_create(&threads[started], NULL, start_worker, &queue))
+    while (started + 1 < wanted && parallel_start_thread(&threads[started], start_worker, &queue))
         started++;
     worker(&queue, context);
     for (size_t i = 0; i < started; i++)

@@ -3,8 +3,13 @@
 #pragma once
 
 #include <glib.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+// Starts a thread in the caller's locale, which must outlive it. Any other thread has the locale of
+// the program that loaded our library, and may write numbers with a decimal comma.
+bool parallel_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 typedef struct WorkQueue WorkQueue;
 typedef void ParallelTask(WorkQueue *queue, void *context);

@@ -1,6 +1,6 @@
 #include "harness/engine/preparer.h"
 
-#include <pthread.h>
+#include "support/parallel.h"
 
 // Each case that waits holds modules on the device and the audit's values on the host.
 enum { MOST_AHEAD = 32 };
@@ -114,7 +114,7 @@ Preparer *preparer_start(const Lab *lab, Prepared *cases, size_t count, bool scr
     // A thread that cannot start costs only time: preparer_next does what no thread has begun.
     size_t wanted = lab->jobs > 1 ? MIN(MIN((size_t)lab->jobs, MOST_AHEAD), count - 1) : 0;
     while (preparer->thread_count < wanted &&
-           !pthread_create(&preparer->threads[preparer->thread_count], NULL, work, preparer))
+           parallel_start_thread(&preparer->threads[preparer->thread_count], work, preparer))
         preparer->thread_count++;
     return preparer;
 }
