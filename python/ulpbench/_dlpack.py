@@ -5,12 +5,13 @@ the library's arrays are complete when we get them, and it waits for every strea
 """
 
 import ctypes
+import weakref
 from ctypes import c_char_p, c_int32, c_int64, c_uint8, c_void_p, py_object
 from typing import Any
 
 _CPU, _CUDA, _PINNED_CPU, _CUDA_MANAGED = 1, 2, 3, 13
 _VERSION = (1, 0)
-_NAME, _LEGACY_NAME = b"dltensor_versioned", b"dltensor"
+_NAME, _LEGACY_NAME, _USED_NAME = b"dltensor_versioned", b"dltensor", b"used_dltensor"
 
 
 class _Tensor(ctypes.Structure):
@@ -55,13 +56,28 @@ def _python_function(name: str, *signature: Any) -> Any:
 _new_capsule = _python_function("PyCapsule_New", py_object, c_void_p, c_char_p, c_void_p)
 _open_capsule = _python_function("PyCapsule_GetPointer", c_void_p, py_object, c_char_p)
 _is_capsule_of = _python_function("PyCapsule_IsValid", ctypes.c_int, py_object, c_char_p)
+_rename_capsule = _python_function("PyCapsule_SetName", ctypes.c_int, py_object, c_char_p)
 _allocate = _python_function("PyMem_RawCalloc", c_void_p, ctypes.c_size_t, ctypes.c_size_t)
 # The consumer may call the deleter at any time and from any thread, which this function allows.
-_free = ctypes.cast(ctypes.pythonapi.PyMem_RawFree, c_void_p)
+_free = _python_function("PyMem_RawFree", None, c_void_p)
+
+
+def _reclaim(capsule: object, name: bytes) -> None:
+    """Frees a capsule's tensor unless a consumer has taken it, and so has renamed the capsule.
+
+    This cannot be the capsule's own destructor: a consumer that refuses an array drops the capsule
+    while it raises, and a ctypes callback would lose that exception.
+    """
+    if _is_capsule_of(capsule, name):
+        _free(_open_capsule(capsule, name))
+        _rename_capsule(capsule, _USED_NAME)
 
 
 class LentArray:
-    """The library's memory, for a framework's from_dlpack. A GPU of -1 is the host."""
+    """The library's memory, for a framework's from_dlpack. A GPU of -1 is the host.
+
+    A capsule that nobody has taken is freed with this object.
+    """
 
     def __init__(self, address: int, count: int, item_bytes: int, gpu: int) -> None:
         self.address, self.count, self.item_bytes, self.gpu = address, count, item_bytes, gpu
@@ -75,7 +91,7 @@ class LentArray:
         # The length and the stride follow in the same block.
         block = _allocate(1, ctypes.sizeof(kind) + 2 * ctypes.sizeof(c_int64))
         managed = kind.from_address(block)
-        managed.deleter = _free
+        managed.deleter = ctypes.cast(_free, c_void_p)
         if is_versioned:
             managed.version = _VERSION
         tensor = managed.tensor
@@ -85,7 +101,10 @@ class LentArray:
         tensor.shape = block + ctypes.sizeof(kind)
         tensor.strides = tensor.shape + ctypes.sizeof(c_int64)
         (c_int64 * 2).from_address(tensor.shape)[:] = [self.count, 1]
-        return _new_capsule(block, _NAME if is_versioned else _LEGACY_NAME, None)
+        name = _NAME if is_versioned else _LEGACY_NAME
+        capsule = _new_capsule(block, name, None)
+        weakref.finalize(self, _reclaim, capsule, name)
+        return capsule
 
 
 def _open(capsule: object) -> Any:

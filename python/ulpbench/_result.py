@@ -130,12 +130,12 @@ class Result(_Tables):
     @property
     def max_ulp(self) -> float:
         """The largest error of any case. It is infinite if a NaN or an infinity is wrong, and NaN
-        if some inputs could not be checked, so that `max_ulp <= 2` then fails."""
+        if there is no case or some inputs could not be checked: `max_ulp <= 2` then fails."""
         if any(row[kind] for row in self._cases for kind in _INFINITE_KINDS):
             return math.inf
         if any(row["status"] == "fail" and row["inputs"] is None for row in self._cases):
             return math.inf  # a kernel that was not safe to run
-        if any(row["status"] == "skipped" for row in self._cases):
+        if not self._cases or any(row["status"] == "skipped" for row in self._cases):
             return math.nan
         return float(max(row["max_ulp"] or 0 for row in self._cases))
 
@@ -143,6 +143,8 @@ class Result(_Tables):
     def worst_index(self) -> tuple[int, ...] | None:
         """Where the worst result of `check` is in its array: a wrong NaN or infinity if there is
         one, and else the largest error."""
+        if not self._cases:
+            return None
         wrong = self._wrong_example()
         flat = wrong.get("index") if wrong else self._cases[0].get("worst_index")
         return None if flat is None else self._index(flat)

@@ -1,7 +1,9 @@
 """Our capsules, read at the offsets of dlpack.h and by NumPy."""
 
 import ctypes
+import gc
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -17,14 +19,29 @@ def unpack(layout, address):
     [(None, b"dltensor", 0), ((0, 8), b"dltensor", 0), ((1, 3), b"dltensor_versioned", 32)],
 )
 def test_a_lent_array_has_the_layout_that_was_asked_for(version, name, offset):
-    address = _open_capsule(LentArray(4096, 7, 2, 3).__dlpack__(max_version=version), name)
+    lent = LentArray(4096, 7, 2, 3)
+    address = _open_capsule(lent.__dlpack__(max_version=version), name)
     *fields, shape, strides, byte_offset = unpack("PiiiBBHPPQ", address + offset)
     assert fields == [4096, 2, 3, 1, 0, 16, 1]
     assert (unpack("q", shape), unpack("q", strides), byte_offset) == ((7,), (1,), 0)
     if offset:
         assert unpack("II", address) == (1, 0)
     (deleter,) = unpack("P", address + (16 if offset else 56))
-    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(deleter)(address)
+    assert deleter == ctypes.cast(ctypes.pythonapi.PyMem_RawFree, ctypes.c_void_p).value
+
+
+def test_an_array_that_is_refused_keeps_the_error_and_leaks_nothing():
+    def lend(times):
+        for _ in range(times):
+            with pytest.raises((BufferError, RuntimeError), match="device"):
+                np.from_dlpack(LentArray(4096, 7, 2, 0))
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    before, after = lend(500), lend(500)
+    tracemalloc.stop()
+    assert after - before < 500 * 40
 
 
 def test_arrays_are_borrowed_from_new_frameworks_and_old():

@@ -40,6 +40,13 @@ def test_no_comparison_passes_with_a_wrong_nan_or_infinity(wrong):
     assert (r.max_ulp, r.worst_x) == (math.inf, 3)
 
 
+def test_an_empty_shard_has_no_largest_error():
+    r = ulpbench.accuracy("sqrt", dtype=np.float16, shard="2/2")
+    assert len(r) == 0
+    assert math.isnan(r.max_ulp)
+    assert r.worst_index is None
+
+
 def test_a_result_has_no_truth_value():
     with pytest.raises(TypeError, match="passed"):
         assert ulpbench.accuracy(np.negative, "x", dtype=np.float16)
