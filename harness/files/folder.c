@@ -166,8 +166,8 @@ const char *draft_destination(const Draft *draft) {
 }
 
 // 0, or the number of the error.
-static int write_bytes(const char *path, const char *bytes, size_t count) {
-    FILE *file = fopen(path, "wbe");
+static int write_bytes(const char *path, const char *mode, const char *bytes, size_t count) {
+    FILE *file = fopen(path, mode);
     if (!file)
         return errno;
     int number = fwrite(bytes, 1, count, file) == count ? 0 : errno;
@@ -178,7 +178,7 @@ bool draft_write(const Draft *draft, const char *name, const char *bytes, size_t
                  GError **error) {
     g_autofree char *path = g_build_filename(draft->draft, name, NULL);
     make_subfolder_for(draft->draft, name);
-    int number = write_bytes(path, bytes, count);
+    int number = write_bytes(path, "we", bytes, count);
     if (number != 0)
         g_unlink(path);
     return number == 0 || refuse(draft->folder, number, error);
@@ -257,14 +257,15 @@ static int replace_bytes(const char *path, const char *text) {
     g_autofree char *temporary = g_strdup_printf("%s.%08x.part", path, g_random_int());
     int number = g_mkdir_with_parents(parent, 0777) == 0 ? 0 : errno;
     if (number == 0)
-        number = write_bytes(temporary, text, strlen(text));
+        number = write_bytes(temporary, "we", text, strlen(text));
     if (number == 0 && g_rename(temporary, path) != 0)
         number = errno;
     g_unlink(temporary);
     return number;
 }
 
-// Whether it is a device or a pipe, or stands for a file that is open, as /dev/stdout does.
+// Whether it is a device or a pipe, or stands for a file that is open, as /dev/stdout does. Such a
+// file is appended to: it may be a log that the shell opened with >>.
 static bool is_stream(const char *path) {
     struct stat status;
     if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
@@ -275,7 +276,7 @@ static bool is_stream(const char *path) {
 
 bool file_replace(const char *path, const char *text, GError **error) {
     g_autofree char *target = realpath(path, NULL); // a link stays, and its file is replaced
-    int number = is_stream(path) ? write_bytes(path, text, strlen(text))
+    int number = is_stream(path) ? write_bytes(path, "ae", text, strlen(text))
                                  : replace_bytes(target ? target : path, text);
     return number == 0 || refuse(path, number, error);
 }

@@ -60,5 +60,6 @@ bool folder_is_interrupted(const char *folder);
 // Whether two paths lead to one folder that exists.
 bool folder_is_same(const char *a, const char *b);
 
-// Writes one file of the user's choice, such as a report, all or nothing.
+// Writes one file of the user's choice, such as a report, all or nothing. A stream, such as
+// /dev/stdout, keeps what it has.
 bool file_replace(const char *path, const char *text, GError **error);
