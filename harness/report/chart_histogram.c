@@ -11,11 +11,9 @@ static void add_edges(GArray *edges, const GPtrArray *rows) {
     for (guint i = 0; i < 2 * rows->len; i++) {
         const HistogramRecord *bin = bin_at(rows, i / 2);
         double edge = (i % 2 ? bin->up_to_ulp : bin->above_ulp).value;
-        g_array_sort(edges, chart_by_value);
-        if (edge > 0 && !g_array_binary_search(edges, &edge, chart_by_value, NULL))
-            g_array_append_val(edges, edge);
+        if (edge > 0)
+            chart_add_distinct(edges, edge);
     }
-    g_array_sort(edges, chart_by_value);
 }
 
 static double count_up_to(const GPtrArray *rows, double edge) {

@@ -42,14 +42,13 @@ static InputAxis fit_inputs(const Bands *bands) {
 
 // The axis of errors is linear, unless a few are so large that it would flatten the others.
 typedef struct SignedAxis {
-    double
-        unit; // 0 if it is linear; else it is linear up to about this error, and then logarithmic
+    bool is_linear; // else it is so up to about 1 ULP, and then logarithmic
     double least, greatest;
 } SignedAxis;
 
 static double signed_position(const SignedAxis *axis, double ulp) {
     ulp = CLAMP(ulp, -1e20, 1e20);
-    return axis->unit ? asinh(ulp / axis->unit) : ulp;
+    return axis->is_linear ? ulp : asinh(ulp);
 }
 
 static SignedAxis fit_errors(const Bands *bands) {
@@ -66,17 +65,17 @@ static SignedAxis fit_errors(const Bands *bands) {
         }
     g_array_sort(sizes, chart_by_value);
     double usual = fmax(g_array_index(sizes, double, sizes->len * 9 / 10), 1);
-    axis.unit = fmax(-axis.least, axis.greatest) > FLATTENS * usual ? 1 : 0;
+    axis.is_linear = fmax(-axis.least, axis.greatest) <= FLATTENS * usual;
     return axis;
 }
 
 static void draw_errors(Chart *chart, const SignedAxis *axis) {
     int decades = (int)log10(fmin(fmax(-axis->least, axis->greatest), 1e20));
-    for (int power = decades; axis->unit && power >= 0; power -= 1 + decades / 5) {
+    for (int power = decades; !axis->is_linear && power >= 0; power -= 1 + decades / 5) {
         chart_tick(chart, 'y', signed_position(axis, pow(10, power)), "10^{%d}", power);
         chart_tick(chart, 'y', signed_position(axis, -pow(10, power)), "−10^{%d}", power);
     }
-    chart_flag(chart, "is_linear", !axis->unit);
+    chart_flag(chart, "is_linear", axis->is_linear);
     chart_number(chart, "bottom", signed_position(axis, axis->least));
     chart_number(chart, "top", signed_position(axis, axis->greatest));
 }

@@ -29,13 +29,8 @@ static double copy_rate_of(const SpeedRecord *speed) {
 // The different values that occur, ascending.
 static GArray *values_of(const GPtrArray *rows, Measurement *of) {
     GArray *values = g_array_new(false, false, sizeof(double));
-    for (guint i = 0; i < rows->len; i++) {
-        double value = of(rows->pdata[i]);
-        if (!g_array_binary_search(values, &value, chart_by_value, NULL)) {
-            g_array_append_val(values, value);
-            g_array_sort(values, chart_by_value);
-        }
-    }
+    for (guint i = 0; i < rows->len; i++)
+        chart_add_distinct(values, of(rows->pdata[i]));
     return values;
 }
 

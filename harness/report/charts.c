@@ -57,6 +57,11 @@ int chart_by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+void chart_add_distinct(GArray *values, double value) {
+    if (!g_array_binary_search(values, &value, chart_by_value, NULL))
+        g_array_sort(g_array_append_val(values, value), chart_by_value);
+}
+
 char *chart_device(Chart *chart, const SpeedRecord *speed) {
     bool on_gpu = speed_record_on_gpu(speed);
     chart_flag(chart, "on_cpu", !on_gpu);

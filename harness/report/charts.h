@@ -48,6 +48,9 @@ double error_position(const UlpAxis *axis, double ulp);
 // Orders doubles, for GLib.
 int chart_by_value(const void *a, const void *b);
 
+// Adds a value to an ascending array of doubles, unless it is there already.
+void chart_add_distinct(GArray *values, double value);
+
 // What was timed, in words that nobody could take for a GPU unless it was one. Also sets the
 // chart's variable on_cpu. The caller frees it.
 char *chart_device(Chart *chart, const SpeedRecord *speed);

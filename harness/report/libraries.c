@@ -56,7 +56,7 @@ static bool has_wrong_specials(const AccuracyRecord *accuracy) {
 }
 
 // Such as ">=0.502* (1.9 ns)".
-static char *cell_text(const CaseResult *result) {
+static char *describe_cell(const CaseResult *result) {
     const AccuracyRecord *accuracy = result->accuracy;
     double ulp = accuracy->max_ulp.value;
     GString *text =
@@ -92,7 +92,8 @@ void text_library_grid(const Printer *printer, const ResultSet *results) {
         g_autofree char *heading = g_strdelimit(g_strdup(grid.columns->pdata[c]), ",", ' ');
         g_string_append_printf(columns, ",%s", heading);
         for (guint r = 0; r < grid.rows->len; r++) {
-            g_autofree char *text = cell_at(&grid, r, c) ? cell_text(cell_at(&grid, r, c)) : NULL;
+            g_autofree char *text =
+                cell_at(&grid, r, c) ? describe_cell(cell_at(&grid, r, c)) : NULL;
             row_set(table_row(table, r), heading, text ? text : "-");
         }
     }
@@ -118,7 +119,7 @@ void chart_add_libraries(const Gallery *gallery) {
             const CaseResult *result = cell_at(&grid, r, c);
             if (!result)
                 continue;
-            g_ptr_array_add(texts, cell_text(result));
+            g_ptr_array_add(texts, describe_cell(result));
             const AccuracyRecord *accuracy = result->accuracy;
             bool is_wrong = !accuracy->max_ulp.known || has_wrong_specials(accuracy);
             CHART_ROW(chart, texts->len, c + 1, r + 1,

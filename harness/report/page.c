@@ -30,6 +30,16 @@ static char *summarise_statuses(const Page *page, size_t *checked) {
     return g_string_free(text, false);
 }
 
+// Whether some case's bound could not be checked at every input, which is no pass.
+static bool has_unchecked_bound(const Page *page) {
+    for (guint i = 0; !page->report->comparison && i < page->cases->len; i++) {
+        const AccuracyRecord *accuracy = case_at(page, i)->change.named->accuracy;
+        if (accuracy && accuracy->status == VERDICT_SKIPPED && *accuracy->bound)
+            return true;
+    }
+    return false;
+}
+
 static void add_head(const Page *page) {
     const Comparison *comparison = page->report->comparison;
     const char *incomplete = page->results->run.incomplete, *refusal = page->report->refusal;
@@ -37,12 +47,13 @@ static void add_head(const Page *page) {
     g_autofree char *summary =
         comparison ? comparison_summary(comparison) : summarise_statuses(page, &checked);
     bool failed = page->cases->len > 0 && case_at(page, 0)->fails;
-    const char *verdict = refusal                 ? "Not comparable with the baseline"
-                          : failed                ? "Failed"
-                          : *incomplete           ? "Incomplete"
-                          : page->cases->len == 0 ? "Nothing to measure"
-                          : checked               ? "Passed"
-                                                  : "Measured, with no bound checked";
+    const char *verdict = refusal                     ? "Not comparable with the baseline"
+                          : failed                    ? "Failed"
+                          : *incomplete               ? "Incomplete"
+                          : page->cases->len == 0     ? "Nothing to measure"
+                          : has_unchecked_bound(page) ? "Not checked at every input"
+                          : checked                   ? "Passed"
+                                                      : "Measured, with no bound checked";
     const char *against = comparison ? " against the baseline" : "";
     markup_append(page->out,
                   "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -54,9 +65,9 @@ static void add_head(const Page *page) {
                   "</style>\n</head>\n<body class=\"%s\">\n<header class=\"%s\">\n<h1>%s%s</h1>\n"
                   "<p>%s</p>\n",
                   is_large(page) ? "large" : "small",
-                  failed                                ? "bad"
-                  : checked && !*incomplete && !refusal ? "good"
-                                                        : "plain",
+                  failed                           ? "bad"
+                  : g_str_equal(verdict, "Passed") ? "good"
+                                                   : "plain",
                   verdict, against, summary);
     if (refusal)
         markup_append(page->out, "<p>%s</p>\n", refusal);

@@ -8,11 +8,11 @@
 // shapes it shows the best for each size, unless `every_shape` is asked for and they are few.
 void text_results(const Printer *printer, const ResultSet *results, bool every_shape);
 
-// Its table of the cases from several libraries, and whether a case is in that.
+// The part of text_results that sets several libraries side by side, and whether a case is in it.
 void text_library_grid(const Printer *printer, const ResultSet *results);
 bool text_in_library_grid(const CaseResult *result);
 
-// Its part on timings.
+// The part of text_results on timings.
 void text_speed(const Printer *printer, const ResultSet *results, bool every_shape);
 
 // The table of cases, each failure with its `bench eval` line, the notes and the verdict.

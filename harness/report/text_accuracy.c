@@ -35,11 +35,12 @@ static char *decimal_input(const CaseRecord *record, const Example *example, boo
 
 Row *text_case_row(Table *table, const CaseRecord *record) {
     Row *row = table_add_row(table);
-    bool fits = g_utf8_strlen(record->name, -1) <= NAME_WIDTH;
-    g_autofree char *cut =
-        fits ? g_strdup(record->name) : g_utf8_substring(record->name, 0, NAME_WIDTH - 3);
+    g_autofree char *name = g_utf8_make_valid(record->name, -1);
+    bool fits = g_utf8_strlen(name, -1) <= NAME_WIDTH;
     g_autofree char *mode = mode_name(record->mode);
-    row_printf(row, "op", "%s%s", cut, fits ? "" : "...");
+    if (!fits)
+        *g_utf8_offset_to_pointer(name, NAME_WIDTH - 3) = '\0';
+    row_printf(row, "op", "%s%s", name, fits ? "" : "...");
     row_set(row, "dtype", record->dtype->name);
     row_set(row, "mode", mode_is_default(record->mode) ? "" : mode);
     return row;
@@ -131,8 +132,7 @@ static void print_table(const Printer *printer, const GPtrArray *scored) {
         printer_line(printer, "%s", "");
     printer_table(printer, table,
                   "op,dtype,mode,inputs,max_ulp,ps_per_eval,estimated_ps,cpu_ps_per_eval,at,index,"
-                  "steps,max_abs,"
-                  "max_rel,mean,rms,misrounded,non_monotonic,status,bound");
+                  "steps,max_abs,max_rel,mean,rms,misrounded,non_monotonic,status,bound");
     if (lower_bounds)
         printer_line(printer, "%s", text_lower_bound_legend);
 }

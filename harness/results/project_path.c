@@ -7,22 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-// With no links in it, so that one folder has one name. NULL if it does not exist.
-static char *real_folder(const char *folder) {
-    return realpath(folder, NULL);
-}
-
-// The same, but the file itself may be a link.
+// A file's path with no links among its folders, so that it has one name. The file itself may be a
+// link. NULL if it does not exist.
 static char *real_file(const char *path) {
     g_autofree char *parent = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    g_autofree char *folder = real_folder(parent);
+    g_autofree char *folder = realpath(parent, NULL);
     return folder && g_file_test(path, G_FILE_TEST_EXISTS) ? g_build_filename(folder, name, NULL)
                                                            : NULL;
 }
 
 // The nearest folder that holds `name`, from `start` upwards, or NULL.
 static char *find_upwards(const char *start, const char *name) {
-    g_autofree char *folder = real_folder(start);
+    g_autofree char *folder = realpath(start, NULL);
     while (folder) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (g_file_test(path, G_FILE_TEST_EXISTS))
@@ -42,7 +38,7 @@ static char *path_within(const char *top, const char *path) {
 }
 
 char *project_path_store(const char *path, const char *folder) {
-    g_autofree char *checkout = find_upwards(folder, ".git"), *here = real_folder(".");
+    g_autofree char *checkout = find_upwards(folder, ".git"), *here = realpath(".", NULL);
     char *stored = path_within(checkout, path);
     stored = stored ? stored : path_within(here, path);
     return stored ? stored : g_strdup(path);
@@ -54,7 +50,7 @@ static bool is_under(const char *top, const char *folder) {
 
 // Whether `top` is another copy of the checkout: it has a result folder of its own in that place.
 static bool is_twin(const char *top, const char *checkout, const char *folder) {
-    g_autofree char *real = real_folder(folder);
+    g_autofree char *real = realpath(folder, NULL);
     g_autofree char *within = real ? path_within(checkout, real) : NULL;
     g_autofree char *twin = top && within ? g_build_filename(top, within, NULL) : NULL;
     return twin && !is_under(checkout, top) && result_folder_exists(twin);
@@ -63,7 +59,7 @@ static bool is_twin(const char *top, const char *checkout, const char *folder) {
 char *project_path_find(const char *stored, const char *folder) {
     if (g_path_is_absolute(stored))
         return g_strdup(stored);
-    g_autofree char *found = find_upwards(folder, stored), *here = real_folder(".");
+    g_autofree char *found = find_upwards(folder, stored), *here = realpath(".", NULL);
     g_autofree char *checkout = find_upwards(folder, ".git");
     const char *top = is_twin(found ? found : here, checkout, folder) ? checkout : found;
     if (!top)
@@ -74,8 +70,8 @@ char *project_path_find(const char *stored, const char *folder) {
 }
 
 char *project_path_beside(const char *file, const char *folder) {
-    g_autofree char *parent = g_path_get_dirname(file), *here = real_folder(".");
-    g_autofree char *from = real_folder(parent), *to = real_folder(folder);
+    g_autofree char *parent = g_path_get_dirname(file), *here = realpath(".", NULL);
+    g_autofree char *from = realpath(parent, NULL), *to = realpath(folder, NULL);
     g_autofree char *checkout = find_upwards(parent, ".git");
     if (!from || !to ||
         (g_path_is_absolute(folder) && !is_under(checkout, to) && !is_under(here, to)))

@@ -244,7 +244,7 @@ static void record_faults(const Recorder *recorder, FaultKind kind) {
 }
 
 // To 4 digits and 4 decimals, which is finer than a chart shows.
-static Figure chart_figure(double ulp) {
+static Figure envelope_figure(double ulp) {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(text, sizeof text, fabs(ulp) < 1 ? "%.4f" : "%.4g", CLAMP(ulp, -1e300, 1e300));
     return (Figure){true, g_ascii_strtod(text, NULL) + 0.0};
@@ -265,7 +265,8 @@ void record_envelope(CaseResult *result, const Case *c, const Tally *tally) {
     for (uint32_t i = 0; i <= (uint32_t)spread->columns.last; i++) {
         EnvelopeRecord next = {fmax(columns_edge(&spread->columns, input, i), low),
                                fmin(columns_edge(&spread->columns, input, i + 1), high),
-                               chart_figure(spread->least[i]), chart_figure(spread->greatest[i])};
+                               envelope_figure(spread->least[i]),
+                               envelope_figure(spread->greatest[i])};
         if (spread->least[i] > spread->greatest[i] || next.low_x >= next.high_x)
             continue;
         if (row.least_ulp.known && row.high_x == next.low_x && next.low_x != 0 &&

@@ -116,7 +116,7 @@ char *case_bias_words(const CaseResult *result) {
 }
 
 char *speed_record_words(const SpeedRecord *speed) {
-    return g_strdup_printf("size %s, block %s%s%s", count_text(speed->size).text,
-                           count_text(speed->block).text, speed->width.known ? ", width " : "",
-                           count_text(speed->width).text);
+    return g_strdup_printf("size %s%s%s%s%s", count_text(speed->size).text,
+                           speed->block.known ? ", block " : "", count_text(speed->block).text,
+                           speed->width.known ? ", width " : "", count_text(speed->width).text);
 }

@@ -70,6 +70,16 @@ TEST(the_page_opens_with_an_overview_and_has_one_entry_for_a_failing_case) {
                      "test $(grep -o ' src=\"[^\"]*' report.html | grep -vc data:) = 0");
 }
 
+TEST(a_run_with_a_bound_that_could_not_be_checked_has_not_passed) {
+    g_autoptr(ResultSet) results = test_results("asin,b");
+    test_set(test_result(results, 0), RECORD_ACCURACY, 0, "status=pass bound=4~ulp");
+    test_set(test_result(results, 1), RECORD_ACCURACY, 0, "status=skipped bound=4~ulp");
+    g_autofree char *folder = scratch_path("unchecked");
+    test_save(folder, results, &(Report){0});
+    shell_in(folder, "grep -q '<h1>Not checked at every input</h1>' report.html; "
+                     "grep -q '<header class=.plain' report.html");
+}
+
 TEST(libraries_are_columns_of_the_overview) {
     g_autoptr(ResultSet) results = test_results("exp@musl,exp@glibc,sin@musl");
     for (guint i = 0; i < results->cases->len; i++)
@@ -115,6 +125,7 @@ int main(void) {
         cmocka_unit_test(a_gate_draws_each_case_that_got_worse),
         cmocka_unit_test(a_large_run_draws_its_failing_cases_first),
         cmocka_unit_test(the_page_opens_with_an_overview_and_has_one_entry_for_a_failing_case),
+        cmocka_unit_test(a_run_with_a_bound_that_could_not_be_checked_has_not_passed),
         cmocka_unit_test(libraries_are_columns_of_the_overview),
         cmocka_unit_test(rivals_share_a_chart_of_signed_error),
         cmocka_unit_test(a_link_in_place_of_the_charts_folder_is_not_written_through),
