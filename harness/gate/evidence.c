@@ -18,10 +18,10 @@ static bool refuse_pair(const CasePair *pair, const char *what, const char *befo
                      origin, *origin ? ": " : "", pair->before->key, what, before, after, advice);
 }
 
-// Refuses a pair in which both sides say something, and not the same.
+// Refuses a pair in which both sides say something, and not the same but for letter case.
 static bool check_same(const CasePair *pair, const char *what, const char *before,
                        const char *after, GError **error) {
-    return !*before || !*after || g_str_equal(before, after) ||
+    return !*before || !*after || g_ascii_strcasecmp(before, after) == 0 ||
            refuse_pair(pair, what, before, after, REPEAT_ADVICE, error);
 }
 

@@ -28,7 +28,7 @@ static bool lies_in(const CaseResult *result, FaultKind kind, const FaultRecord 
 }
 
 // Whether a lesser fault has taken the place of wrong NaNs or infinities.
-static bool is_newly_scored(const CasePair *pair, const FaultRecord *fault) {
+static bool replaces_graver_fault(const CasePair *pair, const FaultRecord *fault) {
     const Count *before = pair->before->accuracy->faults, *after = pair->after->accuracy->faults;
     for (FaultKind kind = FAULT_WRONG_NAN; kind <= FAULT_WRONG_INF; kind++)
         if (fault->kind > FAULT_WRONG_INF && lies_in(pair->before, kind, fault) &&
@@ -60,7 +60,7 @@ static void check_kind(CasePair *pair, FaultKind kind) {
     for (guint i = 0; i < pair->after->faults->len; i++) {
         const FaultRecord *fault = pair->after->faults->pdata[i];
         ranges += fault->kind == kind;
-        if (fault->kind == kind && is_newly_scored(pair, fault))
+        if (fault->kind == kind && replaces_graver_fault(pair, fault))
             excused += fault->count.value;
         else if (fault->kind == kind && !is_new) {
             is_new = is_in_new_place(pair, fault);
@@ -69,7 +69,7 @@ static void check_kind(CasePair *pair, FaultKind kind) {
     }
     // A search does not look for faults, so it meets only some of their ranges.
     bool has_moved = is_new && after > 0 && then->coverage != COVERAGE_SEARCHED &&
-                     case_has_fault_at(pair->before, kind, "nan");
+                     has_fault_within(pair->before, kind, -INFINITY, INFINITY);
     const char *check = fault_name(kind);
     if (has_moved || has_grown(pair, before, after - MIN(excused, after))) {
         g_autofree char *where =

@@ -17,9 +17,10 @@ typedef struct Timed {
 } Timed;
 
 static char *configuration_key(const SpeedRecord *speed) {
+    g_autofree char *range = g_ascii_strdown(speed->range, -1);
     return g_strjoin("\n", count_text(speed->size).text, count_text(speed->block).text,
                      count_text(speed->width).text, count_text(speed->groups).text, speed->fetch,
-                     speed->tail, speed->load, speed->stride, speed->offset, speed->range,
+                     speed->tail, speed->load, speed->stride, speed->offset, range,
                      speed->in_place ? "in place" : "", speed->scalar_in_memory ? "memory" : "",
                      NULL);
 }

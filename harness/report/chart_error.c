@@ -12,13 +12,16 @@ typedef struct Step {
     bool wrong;
 } Step;
 
-// The range that x was limited to: the `range` column then starts with x=LO:HI.
-static Step read_range(const AccuracyRecord *accuracy) {
+// The range that the first argument was limited to: the `range` column then starts with NAME=LO:HI.
+static Step read_range(const CaseResult *result) {
     Step range = {.low = -INFINITY, .high = INFINITY};
-    if (!accuracy || !g_str_has_prefix(accuracy->range, "x="))
+    TypedNames arguments;
+    case_record_arguments(&result->record, &arguments);
+    g_autofree char *start = g_strconcat(arguments.names[0], "=", NULL);
+    if (!result->accuracy || !g_str_has_prefix(result->accuracy->range, start))
         return range;
     char *rest;
-    double low = g_ascii_strtod(accuracy->range + 2, &rest);
+    double low = g_ascii_strtod(result->accuracy->range + strlen(start), &rest);
     double high = *rest == ':' ? g_ascii_strtod(rest + 1, NULL) : NAN;
     return low < high ? (Step){.low = low, .high = high} : range;
 }
@@ -179,7 +182,7 @@ static void set_error_titles(Chart *chart, const char *key, const AccuracyRecord
 
 void chart_add_error(const Gallery *gallery, const CaseResult *result) {
     const AccuracyRecord *accuracy = result->accuracy;
-    Step range = read_range(accuracy);
+    Step range = read_range(result);
     g_autoptr(GArray) steps = read_steps(result->binades, range);
     g_autoptr(GArray) before = read_steps(gallery_baseline(gallery, result)->binades, range);
     if (!accuracy || steps->len == 0)

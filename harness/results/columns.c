@@ -139,7 +139,7 @@ static const Column case_columns[] = {
 static const Column accuracy_columns[] = {
     {"device", ACCURACY(device), CELL_TEXT},
     {"coverage", ACCURACY(coverage), CELL_ENUM, COLUMN_PRESENT, .words = coverages},
-    {"range", ACCURACY(range), CELL_KEYWORD},
+    {"range", ACCURACY(range), CELL_TEXT},
     {"inputs", ACCURACY(inputs), CELL_COUNT, COLUMN_PRESENT},
     {"scored", ACCURACY(scored), CELL_COUNT},
     {"max_ulp", ACCURACY(max_ulp), CELL_AMOUNT, COLUMN_PRESENT},
@@ -247,7 +247,7 @@ static const Column speed_columns[] = {
     {"load", SPEED(load), CELL_KEYWORD},
     {"stride", SPEED(stride), CELL_KEYWORD},
     {"offset", SPEED(offset), CELL_KEYWORD},
-    {"range", SPEED(range), CELL_KEYWORD},
+    {"range", SPEED(range), CELL_TEXT},
     {"median_us", SPEED(median_us), CELL_FIGURE, .digits = "%.3f"},
     {"min_us", SPEED(min_us), CELL_FIGURE, .digits = "%.3f"},
     {"noise", SPEED(noise), CELL_FIGURE, COLUMN_PRESENT, .digits = "%.4f"},

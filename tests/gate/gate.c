@@ -109,6 +109,17 @@ TEST(what_cannot_be_compared_is_refused) {
     }
 }
 
+TEST(a_range_of_an_argument_with_a_capital_compares_after_it_was_saved) {
+    g_auto(Runs) runs = timed("range=Up=1:2", "range=Up=1:2 gb_per_s=500");
+    runs.then->accuracy->range = runs.now->accuracy->range = "Up=1:2";
+    g_autofree char *folder = scratch_path("capital");
+    test_save(folder, runs.before, NULL);
+    result_set_free(runs.before);
+    runs.before = result_folder_read((const char *[]){folder, NULL}, NULL);
+    assert_string_equal(test_result(runs.before, 0)->accuracy->range, "Up=1:2");
+    assert_gate(&runs, "1 worse", "gb_per_s 1000");
+}
+
 TEST(a_summary_marks_lower_bounds_and_names_both_sides) {
     g_auto(Runs) runs =
         runs_changed("coverage=sampled misrounded=1000.0", "coverage=sampled max_ulp=4");
@@ -308,6 +319,7 @@ int main(void) {
         cmocka_unit_test(a_fault_in_a_new_place_fails_even_if_there_are_fewer),
         cmocka_unit_test(exact_fails_on_better_outputs_too),
         cmocka_unit_test(what_cannot_be_compared_is_refused),
+        cmocka_unit_test(a_range_of_an_argument_with_a_capital_compares_after_it_was_saved),
         cmocka_unit_test(a_summary_marks_lower_bounds_and_names_both_sides),
         cmocka_unit_test(nothing_compared_is_never_green),
         cmocka_unit_test(a_slowdown_must_pass_both_the_threshold_and_the_noise),
