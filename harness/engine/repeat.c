@@ -62,7 +62,7 @@ ResultSet *repeat_select(const Context *context, const Spec *spec, const ResultS
         return NULL;
     }
     g_autoptr(Plan) plan = plan_from_results(context, spec, named, error);
-    if (!plan)
+    if (!plan || !plan_check_successors(plan, error))
         return NULL;
     plan_keep_shard(plan, spec->shard);
     ResultSet *shard = result_set_new(&results->run);
@@ -152,7 +152,7 @@ Plan *repeat_plan(const Context *context, const Spec *spec, const ResultSet *bas
     settings->repeated = true;
     settings->remarks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(Plan) plan = plan_from_results(context, spec, baseline, error);
-    if (!plan)
+    if (!plan || (!spec->shard.count && !plan_check_successors(plan, error)))
         return NULL;
     guint count = plan->cases->len;
     g_autofree bool *same_code = g_new0(bool, count);
@@ -212,13 +212,26 @@ static bool estimate_again(const Context *context, const Spec *spec, const Resul
     return plan && cost_record(context, plan, current, error);
 }
 
+// A case that was not measured again is still of the new library, which later gates must look at.
+static bool name_successors(const Context *context, const Spec *spec, const ResultSet *baseline,
+                            const ResultSet *current, GError **error) {
+    if (spec->libraries.count == 0)
+        return true;
+    g_autoptr(Plan) plan = plan_from_results(context, spec, baseline, error);
+    for (guint i = 0; plan && i < plan->cases->len; i++) {
+        CaseRecord record = planned_case_record(plan_case(plan, i));
+        case_result_set_library(current->cases->pdata[i], &record);
+    }
+    return plan != NULL;
+}
+
 ResultSet *repeat_run(Context *context, const Spec *spec, const Plan *plan, ResultSet *baseline,
                       const GateSettings *settings, bool thorough, GError **stopped) {
     g_autoptr(ResultSet) measured = run_empty_results(context, plan);
     bool finished = run_plan(context, plan, measured, stopped);
     ResultSet *current = assemble(context, baseline, measured, settings->remarks);
-    finished =
-        finished && estimate_again(context, spec, baseline, current, settings->remarks, stopped);
+    finished = finished && name_successors(context, spec, baseline, current, stopped) &&
+               estimate_again(context, spec, baseline, current, settings->remarks, stopped);
     if (finished && !spec->samples.known)
         finished =
             hunt_changed_cases(context, spec, baseline, current, settings, thorough, stopped);

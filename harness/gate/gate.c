@@ -105,7 +105,8 @@ static Change conclude(const CasePair *pair) {
 static bool is_missing(const CasePair *pair) {
     const ResultSet *current = pair->comparison->current;
     const CaseResult *planned = result_set_find(current, pair->before->key);
-    bool left_out = pair->settings->repeated && !*current->run.incomplete;
+    bool left_out =
+        (pair->settings->repeated || result_set_is_repeat(current)) && !*current->run.incomplete;
     return !planned || (pair->before->accuracy && !planned->accuracy) ||
            (pair->before->speed->len && !planned->speed->len && !left_out &&
             measure_times(planned->record.measure));

@@ -44,8 +44,10 @@ static void update_case(ResultSet *updated, const CaseResult *before, const Case
 
 // Of a case that is only timed, where it could not be timed again.
 static void update_estimate(CaseResult *result, const CaseResult *after) {
-    if (after && after->record.estimated_ps.known)
-        result->record.estimated_ps = after->record.estimated_ps;
+    if (!after || !after->record.estimated_ps.known)
+        return;
+    result->record.estimated_ps = after->record.estimated_ps;
+    case_result_set_library(result, &after->record);
 }
 
 ResultSet *gate_updated_baseline(const ResultSet *whole, const Comparison *comparison,

@@ -49,14 +49,10 @@ static const char *describe_other(const CaseResult *earlier, const CaseRecord *n
                : NULL;
 }
 
-static bool is_of_gate(const ResultSet *set) {
-    return g_str_has_prefix(set->run.command, "bench gate ");
-}
-
 bool displace_check(const char *folder, const ResultSet *earlier, const ResultSet *planned,
                     GError **error) {
     // A gate samples, searches or sweeps a case as it sees fit, and may do otherwise the next time.
-    bool any_inputs = is_of_gate(earlier) && is_of_gate(planned);
+    bool any_inputs = result_set_is_repeat(earlier) && result_set_is_repeat(planned);
     for (guint i = 0; i < earlier->cases->len; i++) {
         const CaseResult *old = earlier->cases->pdata[i], *now = result_set_find(planned, old->key);
         bool has_both = now && case_result_measured(old) && old->record.measure != MEASURE_UNKNOWN;

@@ -141,6 +141,12 @@ void case_result_add(CaseResult *result, RecordKind kind, const void *record) {
         g_ptr_array_add(list_of(result, kind), copy);
 }
 
+void case_result_set_library(CaseResult *result, const CaseRecord *from) {
+    result->record.library = case_result_keep(result, from->library);
+    result->record.implementation = case_result_keep(result, from->implementation);
+    result->record.symbol = case_result_keep(result, from->symbol);
+}
+
 void case_result_set_accuracy(CaseResult *result, const AccuracyRecord *record) {
     case_result_add(result, RECORD_ACCURACY, record);
 }
@@ -192,6 +198,10 @@ void case_result_abridge(CaseResult *result) {
 bool case_result_is_brief(const CaseResult *result) {
     return result->record.measure != MEASURE_UNKNOWN && result->accuracy &&
            result->accuracy->max_ulp.known && result->binades->len == 0;
+}
+
+bool result_set_is_repeat(const ResultSet *set) {
+    return g_str_has_prefix(set->run.command, "bench gate ");
 }
 
 ResultSet *result_set_abridged(const ResultSet *set) {

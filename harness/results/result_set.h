@@ -59,6 +59,9 @@ void result_set_merge(ResultSet *set, const CaseResult *result);
 // Records why the run stopped early, and drops the cases that it did not get to.
 void result_set_mark_incomplete(ResultSet *set, const char *reason);
 
+// Whether a gate made these results by repeating a baseline.
+bool result_set_is_repeat(const ResultSet *set);
+
 // A copy whose cases are brief: see case_result_abridge().
 ResultSet *result_set_abridged(const ResultSet *set);
 
@@ -77,6 +80,9 @@ void case_result_add_histogram(CaseResult *result, const HistogramRecord *record
 void case_result_add_fault(CaseResult *result, const FaultRecord *record);
 void case_result_add_envelope(CaseResult *result, const EnvelopeRecord *record);
 void case_result_add_speed(CaseResult *result, const SpeedRecord *record);
+
+// Has the case name the library, file and symbol that `from` does.
+void case_result_set_library(CaseResult *result, const CaseRecord *from);
 
 // These give the case another's accuracy record and all that details it, or another's timings, in
 // place of its own. `from` may be NULL, for none.

@@ -129,6 +129,13 @@ TEST(a_plot_follows_the_rules_of_its_baseline) {
                   0, "Passed against the baseline: 1 accepted");
 }
 
+TEST(the_shards_of_a_gate_need_no_timings_that_it_could_not_repeat) {
+    assert_script("bench speed --op exp --device cpu --sizes 1K --widths 1 --blocks 32 --no-charts "
+                  "--out timed && bench gate timed --device cpu --shard 1/1 --no-charts --quiet "
+                  "--out parts/1 && bench gate timed parts",
+                  0, "1 no worse");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_real_regression_is_worse_and_its_undoing_better),
@@ -143,6 +150,7 @@ int main(void) {
         cmocka_unit_test(a_file_that_a_copy_lacks_is_not_taken_from_the_original),
         cmocka_unit_test(folders_of_the_first_release_are_gated_and_drawn),
         cmocka_unit_test(a_plot_follows_the_rules_of_its_baseline),
+        cmocka_unit_test(the_shards_of_a_gate_need_no_timings_that_it_could_not_repeat),
     };
     return cmocka_run_group_tests(tests, find_libraries, NULL);
 }

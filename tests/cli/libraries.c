@@ -253,6 +253,17 @@ TEST(the_names_of_sleef_libmvec_and_libclc_are_found) {
     assert_int_equal(bench_rows(run), 4);
 }
 
+TEST(the_gate_never_loses_sight_of_the_new_library) {
+    assert_script(
+        "run() { bench accuracy --device cpu --no-charts --op exp --range 0.75:0.751 \"$@\"; };"
+        "run --out own && run --library good.so --out moved && cp good.so next.so && "
+        "bench gate own --library planted.so.2 --shard 1/2",
+        2, "no case that it could take over");
+    assert_script("bench gate moved --library next.so --update && cp planted.so.2 next.so && "
+                  "bench gate moved",
+                  1, "1 worse");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_symbol_comes_from_the_named_file_alone),
@@ -268,6 +279,7 @@ int main(void) {
         cmocka_unit_test(libdevice_as_a_library_is_libdevice),
         cmocka_unit_test(musl_has_its_published_errors),
         cmocka_unit_test(the_names_of_sleef_libmvec_and_libclc_are_found),
+        cmocka_unit_test(the_gate_never_loses_sight_of_the_new_library),
     };
     return cmocka_run_group_tests(tests, build_libraries, free_names);
 }

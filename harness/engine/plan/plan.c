@@ -417,12 +417,13 @@ Plan *plan_from_results(const Context *context, const Spec *spec, const ResultSe
             return NULL;
         g_ptr_array_add(plan->cases, planned);
     }
-    // A shard may well hold no case of a library.
-    if (plan->libraries && !spec->shard.count &&
-        !check_libraries_are_used(plan,
-                                  "the baseline has no case that it could take over: it needs "
-                                  "one --library, or several of which one has this file name",
-                                  error))
-        return NULL;
     return g_steal_pointer(&plan);
+}
+
+bool plan_check_successors(const Plan *plan, GError **error) {
+    return !plan->libraries ||
+           check_libraries_are_used(plan,
+                                    "the baseline has no case that it could take over: it needs "
+                                    "one --library, or several of which one has this file name",
+                                    error);
 }

@@ -46,6 +46,10 @@ PlannedCase *plan_single_case(const Context *context, const Spec *spec, Purpose 
 Plan *plan_from_results(const Context *context, const Spec *spec, const ResultSet *earlier,
                         GError **error);
 
+// Refuses a library of the spec that took over none of those cases, and so would go untested. It is
+// for the plan of a whole baseline, since a shard may well hold no case of a library.
+bool plan_check_successors(const Plan *plan, GError **error);
+
 // One such case, for a plan that it is not yet added to.
 PlannedCase *plan_repeat_case(const Context *context, const Spec *spec, Plan *plan,
                               const CaseResult *earlier, GError **error);
