@@ -76,9 +76,26 @@ static char *describe_cell(const CaseResult *result) {
     return g_string_free(text, false);
 }
 
-static const char legend[] =
-    ">= is a lower bound, and * marks wrong NaNs or infinities. Cost is for one "
-    "evaluation: ns on one core, ps on a whole GPU";
+// Explains those marks and units that the cells have. It may be empty.
+static char *legend_of(const LibraryGrid *grid) {
+    static const struct {
+        const char *mark, *meaning;
+    } marks[] = {{">=", ">= is a lower bound."},
+                 {"*", "* marks wrong NaNs or infinities."},
+                 {" ns)", "ns: one evaluation on a core."},
+                 {" ps)", "ps: one evaluation on a whole GPU."}};
+    g_autoptr(GString) cells = g_string_new("");
+    g_autoptr(GList) results = g_hash_table_get_values(grid->cells);
+    for (const GList *result = results; result; result = result->next) {
+        g_autofree char *text = describe_cell(result->data);
+        g_string_append(cells, text);
+    }
+    GString *legend = g_string_new("");
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (strstr(cells->str, marks[i].mark))
+            g_string_append_printf(legend, "%s%s", legend->len ? " " : "", marks[i].meaning);
+    return g_string_free(legend, false);
+}
 
 void text_library_grid(const Printer *printer, const ResultSet *results) {
     g_auto(LibraryGrid) grid = grid_of(results);
@@ -99,7 +116,9 @@ void text_library_grid(const Printer *printer, const ResultSet *results) {
     }
     printer_line(printer, "\nLargest error in ULP");
     printer_table(printer, table, columns->str);
-    printer_line(printer, "%s.", legend);
+    g_autofree char *legend = legend_of(&grid);
+    if (*legend)
+        printer_line(printer, "%s", legend);
 }
 
 void chart_add_libraries(const Gallery *gallery) {
@@ -109,6 +128,7 @@ void chart_add_libraries(const Gallery *gallery) {
         return;
     Chart *chart = chart_new("libraries", NULL);
     g_ptr_array_add(gallery->charts, chart);
+    g_autofree char *legend = legend_of(&grid);
     chart_titles(chart, "Largest error in ULP, by library", legend);
     chart->width = MAX(chart->width, 200 + COLUMN_PIXELS * (int)grid.columns->len);
     chart->height = 124 + ROW_PIXELS * (int)grid.rows->len;

@@ -211,6 +211,7 @@ TEST(several_libraries_make_one_table_with_their_costs) {
                                  "asin f32 +- +>=0",
                                  run->out, 0, 0),
             "%s", run->out);
+    assert_contains(run->out, "\n>= is a lower bound. ns: one evaluation on a core.\n");
     g_autofree char *chart = scratch_path("grid/libraries.svg");
     assert_true(g_file_test(chart, G_FILE_TEST_EXISTS) || strstr(run->err, "no charts"));
 }

@@ -121,6 +121,16 @@ TEST(a_kernel_that_crashes_fails_its_case_alone) {
         "1 of 2 cases failed");
 }
 
+TEST(a_crash_names_its_input) {
+    need_pocl();
+    g_free(scratch_file(
+        "once.cl",
+        "float once(float x) { return x == 1.5f ? *(volatile global float *)8 : x; }\n"));
+    assert_script(
+        "bench accuracy --impl once.cl --ref x --range 0x1.7ffffap0:0x1.800006p0" POCL QUIETLY, 1,
+        "at x=0x1.800000p+0");
+}
+
 // Only a header changes, so the source that the platform is given does not.
 TEST(the_gate_measures_anew_and_keeps_opencl_apart) {
     need_pocl();
@@ -194,6 +204,7 @@ int main(void) {
         cmocka_unit_test(a_function_of_the_users_is_called_or_its_build_log_is_shown),
         cmocka_unit_test(a_header_beside_the_file_comes_before_one_in_the_working_folder),
         cmocka_unit_test(a_kernel_that_crashes_fails_its_case_alone),
+        cmocka_unit_test(a_crash_names_its_input),
         cmocka_unit_test(the_gate_measures_anew_and_keeps_opencl_apart),
         cmocka_unit_test(the_gate_hunts_a_sampled_function_only_if_it_has_changed),
         cmocka_unit_test(a_device_can_stand_beside_libraries_and_be_searched),

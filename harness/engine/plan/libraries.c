@@ -204,9 +204,10 @@ static const char *find_symbol(const MathLibrary *library, const Subject *subjec
 
 // The first of a scheme's patterns whose functions this processor can run.
 static const char *first_pattern(const char *const *scheme) {
-    while (scheme[1] && g_str_has_prefix(*scheme, "_ZGV") && !convention_vector_bytes((*scheme)[4]))
-        scheme++;
-    return *scheme;
+    for (; *scheme; scheme++)
+        if (strncmp(*scheme, "_ZGV", 4) != 0 || convention_vector_bytes((*scheme)[4]))
+            return *scheme;
+    return "{op}{f}";
 }
 
 static bool supply_built_in(const MathLibrary *library, PlannedCase *planned, GError **error) {

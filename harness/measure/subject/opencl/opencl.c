@@ -266,24 +266,6 @@ static bool compute_part(OpenclRunner *runner, const SubjectArrays *arrays, uint
     return ok;
 }
 
-static bool opencl_apply(Runner *base, const SubjectArrays *arrays, uint64_t count,
-                         GError **error) {
-    OpenclRunner *runner = (OpenclRunner *)base;
-    const Subject *subject = &base->c->subject;
-    for (uint64_t first = 0; first < count; first += APPLIED_AT_ONCE) {
-        uint64_t part = MIN(APPLIED_AT_ONCE, count - first);
-        for (int i = 0; i < subject->arity; i++) {
-            size_t size = format_bytes(subject_argument(subject, i));
-            if (!opencl_write(runner->connection, i, base->lab->device,
-                              arrays->at[i] + first * size, part * size, error))
-                return false;
-        }
-        if (!compute_part(runner, arrays, first, part, error))
-            return false;
-    }
-    return true;
-}
-
 // Gives element i of the first argument the bits x + i, up to the end of the last block.
 static bool write_consecutive(OpenclRunner *runner, uint32_t x, uint32_t count, GError **error) {
     static const char source[] = "kernel void ulpbench_count(global uint *inputs, ulong x) {\n"
@@ -299,16 +281,78 @@ static bool write_consecutive(OpenclRunner *runner, uint32_t x, uint32_t count, 
            opencl_launch(runner->connection, built, &launch, NULL, error);
 }
 
-static bool opencl_apply_consecutive(Runner *base, uint32_t x, const SubjectArrays *arrays,
-                                     uint32_t count, GError **error) {
-    OpenclRunner *runner = (OpenclRunner *)base;
-    for (uint32_t first = 0; first < count; first += APPLIED_AT_ONCE) {
-        uint32_t part = MIN(APPLIED_AT_ONCE, count - first);
-        if (!write_consecutive(runner, x + first, part, error) ||
-            !compute_part(runner, arrays, first, part, error))
-            return false;
+// Where the inputs are and the results go.
+typedef struct Application {
+    const SubjectArrays *arrays;
+    const uint32_t *x; // NULL if the inputs are in the arrays, and else the bits of the first
+} Application;
+
+static bool apply_part(OpenclRunner *runner, Application job, uint64_t first, uint64_t count,
+                       GError **error) {
+    const Subject *subject = &runner->base.c->subject;
+    bool ok = !job.x || write_consecutive(runner, *job.x + (uint32_t)first, (uint32_t)count, error);
+    for (int i = 0; ok && !job.x && i < subject->arity; i++) {
+        size_t size = format_bytes(subject_argument(subject, i));
+        ok = opencl_write(runner->connection, i, runner->base.lab->device,
+                          job.arrays->at[i] + first * size, count * size, error);
+    }
+    return ok && compute_part(runner, job.arrays, first, count, error);
+}
+
+static bool part_crashes(OpenclRunner *runner, Application job, uint64_t first, uint64_t count) {
+    g_autoptr(GError) failure = NULL;
+    return !apply_part(runner, job, first, count, &failure) && failure->code == ERROR_FAULT;
+}
+
+// Halves a part that crashed, down to an input that crashes by itself, and adds that to the error.
+static void name_input(OpenclRunner *runner, Application job, uint64_t first, uint64_t count,
+                       GError *error) {
+    while (count > 1) {
+        uint64_t half = count / 2;
+        bool is_early = part_crashes(runner, job, first, half);
+        first += is_early ? 0 : half;
+        count = is_early ? half : count - half;
+    }
+    if (!part_crashes(runner, job, first, 1))
+        return;
+    const Subject *subject = &runner->base.c->subject;
+    Sample sample = {.arguments = {job.x ? *job.x + (uint32_t)first : 0}};
+    for (int i = 0; !job.x && i < subject->arity; i++) {
+        size_t size = format_bytes(subject_argument(subject, i));
+        if (!device_download(runner->base.lab->device, &sample.arguments[i],
+                             job.arrays->at[i] + first * size, size, NULL))
+            return;
+    }
+    g_autofree char *at = runner_describe_input(subject, &sample);
+    g_autofree char *message = error->message;
+    error->message = g_strdup_printf("%s, at %s", message, at);
+}
+
+static bool apply_parts(OpenclRunner *runner, Application job, uint64_t count, GError **error) {
+    for (uint64_t first = 0; first < count; first += APPLIED_AT_ONCE) {
+        uint64_t part = MIN(APPLIED_AT_ONCE, count - first);
+        g_autoptr(GTimer) timer = g_timer_new();
+        GError *failure = NULL;
+        if (apply_part(runner, job, first, part, &failure))
+            continue;
+        // A hang would take twenty times as long to find, and faults can leave a GPU unusable.
+        if (failure->code == ERROR_FAULT && runner->base.c->subject.opencl->is_cpu &&
+            g_timer_elapsed(timer, NULL) < runner->base.lab->timeout_seconds)
+            name_input(runner, job, first, part, failure);
+        g_propagate_error(error, failure);
+        return false;
     }
     return true;
+}
+
+static bool opencl_apply(Runner *base, const SubjectArrays *arrays, uint64_t count,
+                         GError **error) {
+    return apply_parts((OpenclRunner *)base, (Application){arrays, NULL}, count, error);
+}
+
+static bool opencl_apply_consecutive(Runner *base, uint32_t x, const SubjectArrays *arrays,
+                                     uint32_t count, GError **error) {
+    return apply_parts((OpenclRunner *)base, (Application){arrays, &x}, count, error);
 }
 
 OpenclConnection *runner_opencl_connection(const Runner *runner) {
