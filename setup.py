@@ -26,6 +26,7 @@ class BuildWithMake(build_py):
         subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "package"], check=True)
         native = Path(self.build_lib, "ulpbench/native")
         shutil.copytree("build/package", native, dirs_exist_ok=True)
+        shutil.copy("scripts/libdevice", native / "ulpbench-libdevice")
 
 
 class RepairedWheel(bdist_wheel):
