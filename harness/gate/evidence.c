@@ -25,10 +25,6 @@ static bool check_same(const CasePair *pair, const char *what, const char *befor
            refuse_pair(pair, what, before, after, REPEAT_ADVICE, error);
 }
 
-static const char *reference_text(const CaseRecord *record) {
-    return *record->reference ? record->reference : record->formula;
-}
-
 // A formula with no reference is measured against itself over the reals.
 static Formula *parse_reference(const CaseRecord *record) {
     g_auto(GStrv) scalars = g_strsplit(record->scalars, " ", -1);
@@ -48,7 +44,7 @@ static Formula *parse_reference(const CaseRecord *record) {
             if (g_str_equal(typed.names[k], scalars[i]))
                 scope.scalar_formats[i] = typed.formats[k];
     }
-    return ops_parse(reference_text(record), &scope, NULL);
+    return ops_parse(case_record_reference(record), &scope, NULL);
 }
 
 // fast_sin and sin are two ways to compute one function.
@@ -68,7 +64,7 @@ bool gate_same_reference(const CaseRecord *first, const CaseRecord *second) {
     g_autoptr(Formula) a = parse_reference(first);
     g_autoptr(Formula) b = parse_reference(second);
     if (!a || !b)
-        return g_str_equal(reference_text(first), reference_text(second));
+        return g_str_equal(case_record_reference(first), case_record_reference(second));
     bool same = a->count == b->count;
     for (int i = 0; same && i < a->count; i++)
         same = is_same_node(&a->nodes[i], &b->nodes[i]);
@@ -84,8 +80,8 @@ static bool check_function(const CasePair *pair, GError **error) {
     if (before->measure == MEASURE_UNKNOWN || after->measure == MEASURE_UNKNOWN)
         return true;
     if (!gate_same_reference(before, after))
-        return refuse_pair(pair, "references", reference_text(before), reference_text(after),
-                           "give both runs the same --ref", error);
+        return refuse_pair(pair, "references", case_record_reference(before),
+                           case_record_reference(after), "give both runs the same --ref", error);
     if (!g_str_equal(before->arguments, after->arguments))
         return refuse_pair(pair, "arguments", before->arguments, after->arguments,
                            "give both runs the same --arg", error);

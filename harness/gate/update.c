@@ -19,14 +19,10 @@ static bool check_nothing_lost(const CaseChange *change, GError **error) {
     return true;
 }
 
-static bool was_timed_on_gpu(const CaseResult *result) {
-    return result->speed->len > 0 && speed_record_on_gpu(result->speed->pdata[0]);
-}
-
 static void update_case(ResultSet *updated, const CaseResult *before, const CaseResult *after) {
     CaseResult *result = result_set_put(updated, before);
     result_set_merge(updated, after);
-    if (was_timed_on_gpu(before) && !was_timed_on_gpu(after)) {
+    if (case_result_timed_on_gpu(before) && !case_result_timed_on_gpu(after)) {
         case_result_copy_speed(result, before);
         CaseRecord record = result->record;
         record.launch = before->record.launch;

@@ -10,7 +10,7 @@ static double max_ulp_of(const CaseResult *result) {
 
 static char *describe_error(const AccuracyRecord *accuracy) {
     double ulp = accuracy->max_ulp.value;
-    bool wrong = accuracy->faults[FAULT_WRONG_NAN].value || accuracy->faults[FAULT_WRONG_INF].value;
+    bool wrong = accuracy_record_has_wrong_specials(accuracy);
     if (!accuracy->max_ulp.known)
         return g_strdup(wrong ? "none †" : "none");
     return g_strdup_printf(ulp < 1000 ? "%s%.2f%s" : "%s%.1e%s",

@@ -152,8 +152,7 @@ void chart_add_candidates(const Gallery *gallery) {
             if (are_rivals(first, other) && g_hash_table_add(drawn, other))
                 add_band(&bands, other, other->key);
         }
-        const char *reference =
-            *first->record.reference ? first->record.reference : first->record.formula;
+        const char *reference = case_record_reference(&first->record);
         Chart *chart = bands.count > 1 ? add_chart(gallery, &bands, first, reference) : NULL;
         if (chart) {
             g_autofree char *own_name = chart->name;

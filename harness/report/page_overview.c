@@ -77,8 +77,7 @@ static void add_cell(const Page *page, const PageCase *shown) {
     size_t grade = 0;
     while (accuracy && accuracy->max_ulp.value > grades[grade].up_to + ULP_RESOLUTION)
         grade++;
-    bool has_wrong = accuracy && (accuracy->faults[FAULT_WRONG_NAN].value > 0 ||
-                                  accuracy->faults[FAULT_WRONG_INF].value > 0);
+    bool has_wrong = accuracy && accuracy_record_has_wrong_specials(accuracy);
     g_autofree char *ulp = case_change_max_ulp(&shown->change);
     markup_append(page->out,
                   "<td><a class=\"%s%s%s\" href=\"#%s\" title=\"%s: %s%s%s\">%s</a></td>",

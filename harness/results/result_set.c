@@ -40,6 +40,10 @@ const char *case_result_keep(CaseResult *result, const char *text) {
     return text ? g_string_chunk_insert(result->strings, text) : "";
 }
 
+const char *case_record_reference(const CaseRecord *record) {
+    return *record->reference ? record->reference : record->formula;
+}
+
 char *case_record_key(const CaseRecord *record) {
     g_autofree char *mode = mode_is_default(record->mode) ? NULL : mode_name(record->mode);
     return g_strjoin(" ", record->name, record->dtype->name, mode, NULL);
@@ -215,9 +219,12 @@ bool case_result_measured(const CaseResult *result) {
     return result && (result->accuracy || result->speed->len > 0);
 }
 
+bool case_result_timed_on_gpu(const CaseResult *result) {
+    return result->speed->len > 0 && speed_record_on_gpu(result->speed->pdata[0]);
+}
+
 bool case_result_leads_with_estimate(const CaseResult *result) {
-    return result->record.estimated_ps.known &&
-           !(result->speed->len > 0 && speed_record_on_gpu(result->speed->pdata[0]));
+    return result->record.estimated_ps.known && !case_result_timed_on_gpu(result);
 }
 
 const SpeedRecord *case_result_unverified(const CaseResult *result) {
@@ -248,6 +255,10 @@ const SpeedRecord *case_result_fastest(const CaseResult *result) {
 bool accuracy_record_is_exact(const AccuracyRecord *record) {
     return record->coverage == COVERAGE_EXHAUSTIVE && record->unsettled.value == 0 &&
            record->faults[FAULT_WRONG_NAN].known;
+}
+
+bool accuracy_record_has_wrong_specials(const AccuracyRecord *record) {
+    return record->faults[FAULT_WRONG_NAN].value || record->faults[FAULT_WRONG_INF].value;
 }
 
 bool speed_record_on_gpu(const SpeedRecord *record) {

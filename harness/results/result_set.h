@@ -68,6 +68,9 @@ ResultSet *result_set_abridged(const ResultSet *set);
 // Whether the costs of two cases are for the same kind of inputs.
 bool case_records_time_alike(const CaseRecord *first, const CaseRecord *second);
 
+// The formula that a case is measured against.
+const char *case_record_reference(const CaseRecord *record);
+
 // The key of a case. The caller frees it.
 char *case_record_key(const CaseRecord *record);
 
@@ -96,6 +99,8 @@ bool case_result_is_brief(const CaseResult *result);
 // Whether it was scored or timed. False for NULL.
 bool case_result_measured(const CaseResult *result);
 
+bool case_result_timed_on_gpu(const CaseResult *result);
+
 // Whether it has an estimate of its cost, and no timing from a GPU, which would be better.
 bool case_result_leads_with_estimate(const CaseResult *result);
 
@@ -110,6 +115,9 @@ const SpeedRecord *case_result_fastest(const CaseResult *result);
 
 // Whether its maxima are the true ones, and not just lower bounds.
 bool accuracy_record_is_exact(const AccuracyRecord *record);
+
+// Whether some result is a wrong NaN or infinity, which has no error in ULP.
+bool accuracy_record_has_wrong_specials(const AccuracyRecord *record);
 
 // Timings of the CPU device say nothing about a GPU.
 bool speed_record_on_gpu(const SpeedRecord *record);
