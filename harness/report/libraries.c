@@ -51,10 +51,6 @@ static const CaseResult *cell_at(const LibraryGrid *grid, guint row, guint colum
     return g_hash_table_lookup(grid->cells, key);
 }
 
-static bool has_wrong_specials(const AccuracyRecord *accuracy) {
-    return accuracy->faults[FAULT_WRONG_NAN].value || accuracy->faults[FAULT_WRONG_INF].value;
-}
-
 // Such as ">=0.502* (1.9 ns)".
 static char *describe_cell(const CaseResult *result) {
     const AccuracyRecord *accuracy = result->accuracy;
@@ -63,7 +59,7 @@ static char *describe_cell(const CaseResult *result) {
         g_string_new(accuracy->max_ulp.known && !accuracy_record_is_exact(accuracy) ? ">=" : "");
     if (accuracy->max_ulp.known)
         g_string_append_printf(text, ulp < 100 ? "%.3f" : "%.2g", ulp);
-    g_string_append_printf(text, "%s%s", has_wrong_specials(accuracy) ? "*" : "",
+    g_string_append_printf(text, "%s%s", accuracy_record_has_wrong_specials(accuracy) ? "*" : "",
                            accuracy->status != VERDICT_FAIL ? ""
                            : accuracy->max_ulp.known        ? " fails"
                                                             : "fails");
@@ -141,7 +137,8 @@ void chart_add_libraries(const Gallery *gallery) {
                 continue;
             g_ptr_array_add(texts, describe_cell(result));
             const AccuracyRecord *accuracy = result->accuracy;
-            bool is_wrong = !accuracy->max_ulp.known || has_wrong_specials(accuracy);
+            bool is_wrong =
+                !accuracy->max_ulp.known || accuracy_record_has_wrong_specials(accuracy);
             CHART_ROW(chart, texts->len, c + 1, r + 1,
                       is_wrong ? 1e9 : fmin(accuracy->max_ulp.value, 1e9));
         }
