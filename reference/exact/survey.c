@@ -2,6 +2,7 @@
 
 #include "reference/exact/bracket.h"
 #include "reference/functions/recipes.h"
+#include "reference/polynomial/polynomial.h"
 
 #include <float.h>
 #include <math.h>
@@ -22,8 +23,9 @@ typedef struct Extent {
     double low, high; // of those that are numbers, ends included; low > high if there are none
     bool has_nan;
     bool smooth;
-    bool even; // they are even integers
-    int slope; // the signs of its changes as x grows
+    bool at_edge; // its operands reach a pole of its function, or the edge of the domain
+    bool even;    // they are even integers
+    int slope;    // the signs of its changes as x grows
     // The node that they are the values of, which is not this one after a choice; and if that adds
     // a positive constant to an earlier node, that one. Each counts from 1, and 0 is none.
     int source, exceeds;
@@ -104,8 +106,7 @@ static int corners_of(const Extent *a, double corners[MOST_CORNERS]) {
     return count;
 }
 
-// For a function that is monotonic in each argument between the landmarks. It is smooth if it has
-// no pole there, and does not leave its domain.
+// For a function that is monotonic in each argument between the landmarks.
 static Extent over_corners(const Function *function, const Extent *operands) {
     double corners[MAX_OPERANDS][MOST_CORNERS] = {0};
     int counts[MAX_OPERANDS] = {1, 1, 1};
@@ -118,9 +119,9 @@ static Extent over_corners(const Function *function, const Extent *operands) {
                                                      corners[1][i / counts[0] % counts[1]],
                                                      corners[2][i / counts[0] / counts[1]]});
         include(&result, value);
-        result.smooth &= value.smooth;
+        result.at_edge |= !value.smooth;
     }
-    result.smooth &= is_nan(&result) || !result.has_nan;
+    result.at_edge |= result.has_nan && !is_nan(&result);
     return result;
 }
 
@@ -166,7 +167,7 @@ static Extent unary_call(const Function *function, const Extent *a, bool needs_v
         return smooth_if(needs_values || holds_landmark(a) ? over_corners(function, a)
                                                            : unbounded(true),
                          keeps_scale(a));
-    if (recipe == mpfr_gamma || recipe == recipe_lgamma)
+    if (recipe == mpfr_gamma || recipe == recipe_lgamma || recipe == mpfr_digamma)
         return unbounded(keeps_scale(a) && (a->low > 0 || a->even || floor(a->high) < a->low));
     if (recipe == mpfr_y0 || recipe == mpfr_y1)
         return unbounded(keeps_scale(a) && (a->high < 0 || a->high - a->low <= MOST_TURN));
@@ -188,7 +189,7 @@ static Extent binary_call(const Function *function, const Extent *operands) {
     const Extent *a = &operands[0], *b = &operands[1];
     if (recipe == mpfr_add || recipe == mpfr_sub || recipe == mpfr_mul) {
         Extent result = over_corners(function, operands);
-        result.smooth = true;
+        result.at_edge = false;
         return result;
     }
     if (recipe == mpfr_div)
@@ -365,9 +366,49 @@ static Extent operation(const Node *node, const Extent *operands, bool needs_val
     }
 }
 
-// Without `needs_values`, only the smoothness of the result is of use, which saves evaluating most
-// formulas at all.
-static Extent survey(const Reference *reference, Extent x, bool needs_values, int *rough_nodes) {
+// Narrows the extent of a smooth node to that of a rough polynomial through MPFR's values. Doubles
+// lose track of a node that cancels or overflows, such as exp(x) - 1 for a tiny x.
+static void narrow_by_fit(const Reference *reference, int index, const Extent *x, Extent *extent) {
+    enum { FAR = 600 }; // an exponent past those of keeps_scale
+    Formula formula = *reference->formula;
+    formula.count = index + 1;
+    Reference part = *reference;
+    part.formula = &formula;
+    g_autoptr(Evaluator) evaluator = evaluator_new(&part);
+    Fit fit = polynomial_fit(evaluator, &(FitRequest){.low = x->low,
+                                                      .high = x->high,
+                                                      .tolerance = 0x1p-12,
+                                                      .floor = -FAR,
+                                                      .negligible = -FAR,
+                                                      .huge = FAR});
+    double low = 0, high = power_of_two(-FAR);
+    if (fit.kind == FIT_POLYNOMIAL) {
+        double middle = fit.piece.coefficients[0].high, reach = fit.piece.error;
+        for (int k = 1; k <= fit.piece.degree; k++)
+            reach += fabs(fit.piece.coefficients[k].high);
+        low = ldexp(middle - reach, fit.piece.exponent);
+        high = ldexp(middle + reach, fit.piece.exponent);
+    } else if (fit.kind == FIT_HUGE) {
+        low = power_of_two(FAR);
+        high = INFINITY;
+    } else if (fit.kind != FIT_NEGLIGIBLE) {
+        return;
+    }
+    *extent = fit.negative ? constant(-high, -low) : constant(low, high);
+    extent->slope = EITHER;
+}
+
+typedef enum Purpose {
+    FOR_VALUES,
+    FOR_SMOOTHNESS, // the last node's values are of no use, which saves evaluating most formulas
+    // The same with MPFR's help. An edge does not count, since operands reach one whenever they
+    // are rounded to it, as in atanh(tanh(x)). Where smooth operands do have a pole or leave the
+    // domain, the function bends over a wide stretch, and no polynomial fits it.
+    FOR_FITTING,
+} Purpose;
+
+static Extent survey(Evaluator *evaluator, Extent x, Purpose purpose) {
+    const Reference *reference = evaluator_reference(evaluator);
     const Formula *formula = reference->formula;
     g_autofree Extent *extents = g_new(Extent, formula->count);
     for (int i = 0; i < formula->count; i++) {
@@ -375,37 +416,39 @@ static Extent survey(const Reference *reference, Extent x, bool needs_values, in
         Extent operands[MAX_OPERANDS] = {0};
         for (int k = 0; k < node->operand_count; k++)
             operands[k] = extents[node->operands[k]];
+        bool needs_values = purpose == FOR_VALUES || i + 1 < formula->count;
         bool has_integer =
             node->operand_count && node_is_integer(&formula->nodes[node->operands[0]]);
         extents[i] = node->kind == NODE_CAST && node_is_integer(node) && has_integer ? ANYTHING
-                     : node->operand_count
-                         ? operation(node, operands, needs_values || i + 1 < formula->count)
-                         : leaf(reference, node, x);
+                     : node->operand_count ? operation(node, operands, needs_values)
+                                           : leaf(reference, node, x);
+        if (purpose != FOR_FITTING)
+            extents[i].smooth &= !extents[i].at_edge;
+        else if (needs_values && node->function && extents[i].smooth && !keeps_scale(&extents[i]))
+            narrow_by_fit(reference, i, &x, &extents[i]);
         extents[i].source = extents[i].source ? extents[i].source : i + 1;
-        if (rough_nodes)
-            *rough_nodes += !extents[i].smooth;
     }
     return extents[formula->count - 1];
 }
 
-bool survey_is_smooth(Evaluator *evaluator, double low, double high, bool even) {
+static Extent stretch(double low, double high, bool even) {
     Extent x = constant(low, high);
     x.even = even;
     x.slope = POSITIVE;
-    return survey(evaluator_reference(evaluator), x, false, NULL).smooth;
+    return x;
 }
 
-int survey_rough_nodes(Evaluator *evaluator, double low, double high) {
-    Extent x = constant(low, high);
-    x.slope = POSITIVE;
-    int count = 0;
-    return survey(evaluator_reference(evaluator), x, false, &count).smooth ? 0 : count;
+bool survey_is_smooth(Evaluator *evaluator, double low, double high, bool even) {
+    return survey(evaluator, stretch(low, high, even), FOR_SMOOTHNESS).smooth;
+}
+
+bool survey_allows_fit(Evaluator *evaluator, double low, double high) {
+    return survey_is_smooth(evaluator, low, high, false) ||
+           (low < high && survey(evaluator, stretch(low, high, false), FOR_FITTING).smooth);
 }
 
 Survey survey_values(Evaluator *evaluator, double low, double high) {
-    Extent x = constant(low, high);
-    x.slope = POSITIVE;
-    Extent values = survey(evaluator_reference(evaluator), x, true, NULL);
+    Extent values = survey(evaluator, stretch(low, high, false), FOR_VALUES);
     return (Survey){values.low, values.high,
                     values.slope == POSITIVE   ? 1
                     : values.slope == NEGATIVE ? -1

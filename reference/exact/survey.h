@@ -11,8 +11,10 @@
 // The ends are of one sign, or both NaN. With `even`, only the even integers between them count.
 bool survey_is_smooth(Evaluator *evaluator, double low, double high, bool even);
 
-// How many of the formula's nodes are not smooth there; 0 if the reference as a whole is.
-int survey_rough_nodes(Evaluator *evaluator, double low, double high);
+// Whether it has no feature so narrow that a close fit of a polynomial could miss it. This is
+// slower, and also sees through terms that cancel or overflow, as the divisor of x / (exp(x) - 1)
+// does.
+bool survey_allows_fit(Evaluator *evaluator, double low, double high);
 
 typedef struct Survey {
     double low, high; // no value that is a number lies outside these; low > high if there is none

@@ -14,7 +14,6 @@ enum {
 typedef struct Binade {
     int distrust;   // 1: of f64 arithmetic; 2: of polynomials too
     int split_bits; // how finely it has been fitted; -1: not at all
-    int roughness;  // how many nodes of the formula look rough even where nothing happens
     GArray *pieces; // of PatchPiece, until they are on the device
     uint16_t cells[1 << PATCH_CELL_BITS];
 } Binade;
@@ -78,33 +77,16 @@ bool patches_distrust(Patches *patches, uint32_t binade) {
     return true;
 }
 
-static int rough_nodes(Evaluator *evaluator, const Format *input, uint64_t first, int bits) {
+// Whether a cell of the 2^bits values from `first` may hold a branch or a narrow peak, which could
+// lie between the points that a fit tries.
+static bool has_feature(Evaluator *evaluator, uint64_t first, int bits) {
+    const Format *input = evaluator_reference(evaluator)->input;
     double a = format_to_double(input, first);
     double b = format_to_double(input, first + ((uint64_t)1 << bits) - 1);
-    return survey_rough_nodes(evaluator, MIN(a, b), MAX(a, b));
-}
-
-// Interval arithmetic cannot show that a divisor which cancels is smooth, as in x / (exp(x) - 1)
-// for tiny x. Such nodes look rough all over a binade. Beside zero, nearly all do.
-static int usual_roughness(Evaluator *evaluator, const Format *input, uint64_t first) {
-    if (format_magnitude(input, first) == 0)
-        return INT_MAX;
-    int bits = patch_cell_shift(input);
-    int at_start = rough_nodes(evaluator, input, first, bits);
-    int at_end = rough_nodes(evaluator, input,
-                             first + format_min_normal(input) - ((uint64_t)1 << bits), bits);
-    return MIN(at_start, at_end);
-}
-
-// Whether a cell of the 2^bits values from `first` is rougher than usual. It may then hold a branch
-// or a narrow peak, which could lie between the points that a fit tries.
-static bool has_feature(Evaluator *evaluator, const Format *input, int usual, uint64_t first,
-                        int bits) {
-    if (rough_nodes(evaluator, input, first, bits) <= usual)
+    if (survey_allows_fit(evaluator, MIN(a, b), MAX(a, b)))
         return false;
-    return bits <= patch_cell_shift(input) ||
-           has_feature(evaluator, input, usual, first, bits - 1) ||
-           has_feature(evaluator, input, usual, first + ((uint64_t)1 << (bits - 1)), bits - 1);
+    return bits <= patch_cell_shift(input) || has_feature(evaluator, first, bits - 1) ||
+           has_feature(evaluator, first + ((uint64_t)1 << (bits - 1)), bits - 1);
 }
 
 // Covers the 2^bits values from `first` with one piece, or else with those of its quarters.
@@ -112,12 +94,14 @@ static void fit_stretch(Evaluator *evaluator, const Reference *reference, Binade
                         uint64_t first, int bits) {
     const Format *input = reference->input;
     uint64_t size = (uint64_t)1 << bits;
-    PatchPiece piece = has_feature(evaluator, input, state->roughness, first, bits)
+    PatchPiece piece = has_feature(evaluator, first, bits)
                            ? (PatchPiece){.interval = INTERVAL_UNKNOWN}
                            : piece_fit(evaluator, reference, first, first + size - 1);
+    // Few functions look smooth beside zero, so the cell there is always cut off from the others.
     int finer = bits - SPLIT_BITS;
-    if (!piece_is_known(&piece) &&
-        finer >= MAX(format_binade_shift(input) - state->split_bits, patch_cell_shift(input))) {
+    bool affordable = finer >= format_binade_shift(input) - state->split_bits ||
+                      format_magnitude(input, first) == 0;
+    if (!piece_is_known(&piece) && affordable && finer >= patch_cell_shift(input)) {
         for (uint64_t part = 0; part < size; part += (uint64_t)1 << finer)
             fit_stretch(evaluator, reference, state, first + part, finer);
         return;
@@ -142,7 +126,6 @@ static void fit_binades(WorkQueue *queue, void *context) {
         uint32_t binade = g_array_index(job->binades, uint32_t, i);
         Binade *state = &job->patches->binades[binade];
         state->pieces = g_array_new(false, false, sizeof(PatchPiece));
-        state->roughness = usual_roughness(evaluator, reference->input, (uint64_t)binade << bits);
         fit_stretch(evaluator, reference, state, (uint64_t)binade << bits, bits);
     }
 }
