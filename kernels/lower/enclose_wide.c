@@ -252,9 +252,14 @@ static LLVMValueRef modulo_constant(const WideEncloser *e, const char *name, int
 }
 
 // exp(a) - 1, 1 - exp(a), log(1 + a) and log(1 - a) cancel by up to 1074 bits, so they become expm1
-// and log1p. Subtracting from or adding to +0 gives a zero the sign that it had. Otherwise NULL.
+// and log1p. Subtracting from or adding to +0 gives a zero the sign that it had.
+// tanh(a) - tanh(b) cancels by any amount, and has a function of its own. Otherwise NULL.
 static LLVMValueRef without_cancelling(const WideEncloser *e, int index) {
     int inner = operand(e, index, 0);
+    if (is_call(e, index, "sub") && is_call(e, inner, "tanh") &&
+        is_call(e, operand(e, index, 1), "tanh"))
+        return call_on(e, "tanh_difference", value_of(e, operand(e, inner, 0)),
+                       value_of(e, operand(e, operand(e, index, 1), 0)));
     bool logs_sum = is_call(e, index, "log") && is_call(e, inner, "add");
     for (int k = 0; k < 2; k++) {
         if (is_call(e, index, "sub") && small_whole_number(e, operand(e, index, !k)) == 1 &&

@@ -157,15 +157,20 @@ static bool is_unit(const Bracket *a) {
     return bracket_is_point(a) && mpfr_regular_p(a->low) && mpfr_cmpabs_ui(a->low, 1) == 0;
 }
 
-// 1 - t and its like, where t has a shortfall.
+// 1 - t, t - u and their like, where t and u have shortfalls.
 static int from_shortfall(Bracket *logarithm, BinaryRecipe *recipe, const Term *a, const Term *b) {
     int sign_a = bracket_sign(&a->value), sign_b = bracket_sign(&b->value);
     sign_b = recipe == mpfr_sub ? -sign_b : recipe == mpfr_add ? sign_b : 0;
-    bool first = is_unit(&a->value);
-    const Bracket *shortfall = first ? &b->shortfall : &a->shortfall;
-    if (sign_a * sign_b >= 0 || !(first || is_unit(&b->value)) || !bracket_is_finite(shortfall))
+    bool first = is_unit(&a->value) || bracket_is_less(&a->shortfall, &b->shortfall);
+    const Term *larger = first ? a : b, *smaller = first ? b : a;
+    if (sign_a * sign_b >= 0 || !bracket_is_finite(&smaller->shortfall))
         return 0;
-    bracket_copy(logarithm, shortfall);
+    if (is_unit(&larger->value))
+        bracket_copy(logarithm, &smaller->shortfall);
+    else if (bracket_is_less(&larger->shortfall, &smaller->shortfall))
+        take(logarithm, log_of_sum(&smaller->shortfall, &larger->shortfall, -1));
+    else
+        return 0;
     return first ? sign_a : sign_b;
 }
 

@@ -100,6 +100,13 @@ TEST(huge_angles_and_cancelling_terms_stay_screened) {
     test_case_range(c, 1, "-1e-9:1e-9");
     c->inputs.distribution = DISTRIBUTION_BITS;
     screen_compare_quick(*state, c);
+    c = sampled(*state, "tanh(x) - tanh(y)", NULL, &format_f32);
+    test_case_range(c, 0, "200:1e30");
+    test_case_range(c, 1, "200:1e30");
+    c->inputs.distribution = DISTRIBUTION_BITS;
+    // Every result is +0, and half of the true values are negative.
+    Figures total = screen_compare_quick(*state, c);
+    assert_true(total.faults[FAULT_WRONG_ZERO_SIGN].count > total.inputs * 0.45);
 }
 
 int main(void) {

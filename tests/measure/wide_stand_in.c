@@ -167,7 +167,7 @@ TEST(huge_angles_and_cancelling_terms_are_enclosed) {
     check(*state, 0.2,
           FORMULAS("sin(x/y)", "cos(x*y/7)", "sin((x - y)/3)", "exp(x) - exp(y)", "exp(x) + exp(y)",
                    "log(exp(x) + exp(y))", "sqrt(exp(x))", "sin(exp(x))",
-                   "exp(x)/(exp(x) + exp(y))", "pow(cos(x), y)"));
+                   "exp(x)/(exp(x) + exp(y))", "pow(cos(x), y)", "tanh(x) - tanh(y)"));
 }
 
 int main(void) {

@@ -159,6 +159,19 @@ Wide wide_tanh(Wide x) {
     return wide_signed(wide_div(top, wide_sub(wide_of(2), top)), wide_sign(x));
 }
 
+// 1 - tanh |x|.
+INLINE Wide tanh_shortfall(Wide x) {
+    return wide_div(wide_of(2), wide_add(wide_exp(wide_shifted(wide_magnitude(x), 1)), wide_of(1)));
+}
+
+// tanh(a) - tanh(b), which does not cancel where both are near 1 or both near -1.
+Wide wide_tanh_difference(Wide a, Wide b) {
+    if (!(wide_has_sign(a) && wide_has_sign(b) && wide_sign(a) == wide_sign(b) && a.least > 0 &&
+          b.least > 0))
+        return wide_sub(wide_tanh(a), wide_tanh(b));
+    return wide_signed(wide_sub(tanh_shortfall(b), tanh_shortfall(a)), wide_sign(a));
+}
+
 Wide wide_asinh(Wide x) {
     if (!wide_is_finite(x))
         return x;
