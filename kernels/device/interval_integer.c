@@ -87,3 +87,15 @@ void integer_as_float(Interval *result, const Format *format, const Integer *a,
     *result =
         a->state == STATE_VALUE ? interval_of(format_to_double(format, bits)) : lacking(a->state);
 }
+
+// These follow a node that has no value where `tested` has none. `may_skip`: it may not have looked
+// at that operand, as && may not, which MPFR then finds out.
+void integer_needs_value(Integer *result, const Interval *tested) {
+    if (tested->low != tested->low)
+        *result = (Integer){.value = *tested, .state = STATE_NO_VALUE};
+}
+
+void interval_needs_value(Interval *result, const Interval *tested, uint64_t may_skip) {
+    if (tested->low != tested->low)
+        *result = may_skip ? INTERVAL_UNKNOWN : *tested;
+}

@@ -257,6 +257,21 @@ static Slot enclose_node(const Encloser *e, const Node *node) {
     return slot;
 }
 
+// The first operand comes last, since it is the one that is always looked at.
+static void pass_on_no_value(const Encloser *e, const Node *node, Slot slot) {
+    for (int k = node->operand_count - 1; k >= 0; k--) {
+        if (!formula_needs_value(e->formula, node, k))
+            continue;
+        bool may_skip = k > 0 && (node->kind == NODE_AND || node->kind == NODE_OR);
+        LLVMValueRef arguments[] = {slot.address, e->slots[node->operands[k]].address,
+                                    word(e, may_skip)};
+        if (node_is_integer(node))
+            call(e, "integer_needs_value", arguments, 2);
+        else
+            call(e, "interval_needs_value", arguments, 3);
+    }
+}
+
 bool enclose_supports(const Formula *formula) {
     for (int i = 0; i < formula->count; i++) {
         const Function *function = formula->nodes[i].function;
@@ -281,8 +296,10 @@ bool enclose_define(LLVMModuleRef module, const Formula *formula, GError **error
                   .slots = slots,
                   .keeps_calls = formula->count > MOST_INLINED_NODES};
     LLVMPositionBuilderAtEnd(e.builder, LLVMAppendBasicBlockInContext(context, function, ""));
-    for (int i = 0; i < formula->count; i++)
+    for (int i = 0; i < formula->count; i++) {
         slots[i] = enclose_node(&e, &formula->nodes[i]);
+        pass_on_no_value(&e, &formula->nodes[i], slots[i]);
+    }
     LLVMValueRef last = slots[formula->count - 1].address;
     store(&e, LLVMGetParam(function, 0), load(&e, last, 0), load(&e, last, 1));
     LLVMBuildRetVoid(e.builder);

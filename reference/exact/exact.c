@@ -4,6 +4,7 @@
 #include "reference/functions/recipes.h"
 #include "reference/number/real.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -162,6 +163,20 @@ static Truth decide(Evaluator *evaluator, const Node *node) {
     return first == TRUTH_UNKNOWN && second != decisive ? first : second;
 }
 
+// Whether a node tests an integer that has no value. && and || look no further than C does.
+static bool tests_no_value(Evaluator *evaluator, const Node *node) {
+    for (int k = 0; k < node->operand_count; k++) {
+        if (formula_needs_value(evaluator->formula, node, k) &&
+            bracket_is_nan(&evaluate(evaluator, node->operands[k])->value))
+            return true;
+        if ((node->kind == NODE_AND || node->kind == NODE_OR) &&
+            truth_of(evaluator, node->operands[0]) !=
+                (node->kind == NODE_AND ? TRUTH_YES : TRUTH_NO))
+            return false;
+    }
+    return false;
+}
+
 static void choose(Evaluator *evaluator, const Node *node, Term *term) {
     Truth truth = truth_of(evaluator, node->operands[0]);
     term->height = (Height){0};
@@ -272,11 +287,12 @@ static const Term *evaluate(Evaluator *evaluator, int index) {
     bracket_reset(&term->logarithm, evaluator->precision);
     bracket_reset(&term->shortfall, evaluator->precision);
 
-    if (node->kind == NODE_SELECT) {
+    if (tests_no_value(evaluator, node)) {
+        bracket_set(&term->value, NAN);
+    } else if (node->kind == NODE_SELECT) {
         choose(evaluator, node, term);
         return term;
-    }
-    if (node->operand_count == 0) {
+    } else if (node->operand_count == 0) {
         load(evaluator, node, &term->value);
     } else if (node->kind == NODE_CALL) {
         call(evaluator, index);

@@ -118,6 +118,17 @@ bool formula_is_real(const Formula *formula) {
     return true;
 }
 
+static bool is_condition(const Node *node) {
+    return node->kind >= NODE_LESS && node->kind <= NODE_NOT;
+}
+
+bool formula_needs_value(const Formula *formula, const Node *node, int k) {
+    const Format *output = formula->scope.output ? formula->scope.output : formula->natural;
+    const Node *operand = &formula->nodes[node->operands[k]];
+    return !output->is_float && (is_condition(node) || (node->kind == NODE_SELECT && k == 0)) &&
+           (node_is_integer(operand) || is_condition(operand));
+}
+
 bool formula_check_over_reals(const Formula *formula, GError **error) {
     for (const Node *node = formula->nodes; node < formula->nodes + formula->count; node++)
         if (node->kind == NODE_BITS || node->kind == NODE_FROM_BITS)

@@ -119,6 +119,9 @@ void formula_set_overflow(Formula *formula, Overflow overflow);
 // between any two neighbouring inputs, so nothing can be interpolated.
 bool formula_is_real(const Formula *formula);
 
+// Whether a condition or a choice has no value where its operand `k` has none. That is so for one
+// that tests an integer, as x/y > 3 does, if the formula's result is an integer too.
+bool formula_needs_value(const Formula *formula, const Node *node, int k);
 // Refuses one whose value depends on how floats are laid out.
 bool formula_check_over_reals(const Formula *formula, GError **error);
 

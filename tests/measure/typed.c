@@ -57,6 +57,8 @@ static void integer_formulas_agree(void **state) {
         "x/y + x%y*3 - (x << y) + (x >> y) + (x >> (y & 31)) + (x & ~y | 5 ^ x)",
         "(x < y ? -x : abs(y)) + min(x, y)*max(x, 7) + (x <= 0) + !y + popcount(x) + brev(y)",
         "clz(x) - ctz(y) + i32(u64(x)*u32(y) >> 29) + i32(i64(x)*y/1000) + u8(x)*i16(y)",
+        // Where y is 0 the quotient has no value, and so has a test of it.
+        "(x/y < 127 ? 1 : 2) + !(x%y) + (x > 3 && x/y > 3) + (y == 0 || x/y == 1)",
     };
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(formulas); i++) {
         const Format *format = i % 2 ? &format_u32 : &format_i32;
