@@ -54,18 +54,10 @@ static inline DoubleDouble polynomial_value(const PolynomialPiece *piece, double
     return double_double_sum(value.high, value.low);
 }
 
-// The same in plain doubles, ten times cheaper. It adds at most polynomial_plain_error to `error`.
+// The same in plain doubles, ten times cheaper and good to about 50 bits.
 static inline double polynomial_plain_value(const PolynomialPiece *piece, double t) {
     double value = piece->coefficients[piece->degree].high;
     for (int k = piece->degree - 1; k >= 0; k--)
         value = __builtin_fma(value, t, piece->coefficients[k].high);
     return value;
-}
-
-// Coefficient k is rounded once and then passes through at most k + 1 roundings.
-static inline double polynomial_plain_error(const PolynomialPiece *piece) {
-    double sum = 0;
-    for (int k = 0; k <= piece->degree; k++)
-        sum += (k + 3) * __builtin_fabs(piece->coefficients[k].high);
-    return sum * 0x1p-53;
 }

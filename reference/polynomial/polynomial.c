@@ -215,13 +215,13 @@ static double add_node(Fitter *fitter, int count, const Point *point) {
 
 // Errors of a smooth function fall geometrically or a little faster, so by node `node` they must
 // have come about half of a proportional way from the function's size to what is allowed.
-static bool hopeless(const Fitter *fitter, int node, int max_degree, double error) {
+static bool hopeless(const Fitter *fitter, int node, double error) {
     double allowed = allowed_error(fitter);
     if (!isfinite(error) || (fitter->largest > 0 && fitter->largest * 0x1p-96 > allowed))
         return true;
     if (node < 3 || error <= allowed)
         return false;
-    double progress = (double)(node - 2) / max_degree;
+    double progress = (double)(node - 2) / POLYNOMIAL_MAX_DEGREE;
     return error >
            fitter->largest * pow(allowed / fitter->largest, progress * (1 + progress) / 2.4);
 }
@@ -279,13 +279,11 @@ static FitKind run(Fitter *fitter) {
         same_kind(&opening[0], &opening[2]))
         return confirm_kind(fitter);
 
-    int max_degree = fitter->request->max_degree;
-    max_degree = max_degree > 0 ? MIN(max_degree, POLYNOMIAL_MAX_DEGREE) : POLYNOMIAL_MAX_DEGREE;
     double previous = INFINITY;
-    for (int node = 0; node <= max_degree + 2; node++) {
+    for (int node = 0; node < NODE_COUNT; node++) {
         Point point = node < 3 ? opening[node] : evaluate_node(fitter, node);
         double error = add_node(fitter, node, &point);
-        if (hopeless(fitter, node, max_degree, error))
+        if (hopeless(fitter, node, error))
             return FIT_NONE;
         // Two nodes in a row, since an even or odd function gets every other one for free. The
         // factor 2 leaves room for the checks to find a little more.

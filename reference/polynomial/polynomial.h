@@ -22,7 +22,6 @@ typedef struct FitRequest {
     double tolerance;
     int floor;
     int negligible, huge; // exponents: see FitKind
-    int max_degree;       // 0: POLYNOMIAL_MAX_DEGREE
     int checks;           // points to try besides the nodes; 0: 4
 } FitRequest;
 

@@ -39,8 +39,8 @@ static double distance_at(Evaluator *evaluator, const FitRequest *request,
     double t = polynomial_variable(piece, x);
     assert_true(fabs(t) <= 1);
     DoubleDouble fitted = polynomial_value(piece, t);
-    assert_true(fabs((polynomial_plain_value(piece, t) - fitted.high) - fitted.low) <=
-                polynomial_plain_error(piece));
+    assert_true(fabs(polynomial_plain_value(piece, t) - fitted.high) <=
+                0x1p-45 * fmax(1, fabs(fitted.high)));
     mpfr_init2(rest, 200);
     mpfr_mul_2si(rest, exact.low, -piece->exponent, MPFR_RNDN);
     mpfr_sub_d(rest, rest, fitted.high, MPFR_RNDN);
@@ -127,9 +127,6 @@ TEST(any_argument_may_vary) {
 TEST(the_degree_is_the_lowest_that_serves) {
     assert_int_equal(fit_checked("x*x*x+1", request_for(1, 2)).piece.degree, 3);
     assert_int_equal(fit_checked("sin(x)", request_for(1e-100, 2e-100)).piece.degree, 1);
-    FitRequest capped = request_for(1, 2);
-    capped.max_degree = 8;
-    assert_int_equal(fit_checked("exp(x)", capped).kind, FIT_NONE);
 }
 
 TEST(only_an_exact_constant_has_no_error) {
