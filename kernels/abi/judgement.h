@@ -180,8 +180,9 @@ static inline bool judgement_is_faultless(const Format *format, Interval exact, 
 }
 
 static inline void judgement_apply_course(Judgement *judgement, const Course *course, double got) {
-    judgement->faults |= (uint32_t)(judgement->misrounded && course_excludes(course, got))
-                         << FAULT_OUT_OF_RANGE;
+    judgement->faults |=
+        (uint32_t)(judgement->misrounded && course_is_left(course, got, judgement->want))
+        << FAULT_OUT_OF_RANGE;
 }
 
 // Whether `got` is a zero that may stand for a subnormal value.

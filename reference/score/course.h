@@ -17,6 +17,12 @@ static inline bool course_excludes(const Course *course, double got) {
     return got < course->low || got > course->high;
 }
 
+// The range takes a zero at the end of an operand's values to have their sign. So it can lack the
+// value at a jump, such as that of 1/fmin(x - 1, 0) at 1, and then says nothing there.
+static inline bool course_is_left(const Course *course, double got, double want) {
+    return course_excludes(course, got) && !course_excludes(course, want);
+}
+
 static inline int course_direction(const Course *course, const Format *input, uint64_t x) {
     return input->is_float && !(x & format_sign_bit(input)) ? course->direction[0]
            : input->is_float                                ? course->direction[1]

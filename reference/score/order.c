@@ -86,5 +86,6 @@ bool order_is_reversed(Evaluator *evaluator, const Course *course, const Sample 
     long unit = MAX(unit_of(reference->output, from), unit_of(reference->output, to));
     mpfr_sub(to, to, from, MPFR_RNDN);
     mpfr_mul_2si(to, to, -unit, MPFR_RNDN);
-    return direction != 0 || -step * mpfr_get_d(to, MPFR_RNDN) > ULP_RESOLUTION;
+    double against = -step * mpfr_get_d(to, MPFR_RNDN);
+    return against > (direction != 0 ? -ULP_RESOLUTION : ULP_RESOLUTION);
 }

@@ -94,9 +94,9 @@ static bool is_over_limit(const Tally *tally, const Sample *sample, const Score 
 
 // A bit for each FaultKind.
 static unsigned faults_of(const Tally *tally, const Sample *sample, const Score *score) {
-    bool out_of_range =
-        score->misrounded &&
-        course_excludes(&tally->course, format_to_double(tally->output, sample->got));
+    bool out_of_range = score->misrounded &&
+                        course_is_left(&tally->course, format_to_double(tally->output, sample->got),
+                                       format_to_double(tally->output, score->want));
     return (score->wrong_nan ? faults_of_wrong_nan(format_is_nan(tally->output, sample->got)) : 0) |
            out_of_range << FAULT_OUT_OF_RANGE | score->wrong_inf << FAULT_WRONG_INF |
            score->wrong_zero_sign << FAULT_WRONG_ZERO_SIGN | score->overflowed << FAULT_OVERFLOWED |

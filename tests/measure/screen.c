@@ -93,6 +93,20 @@ static void a_pole_at_a_flushed_zero_is_screened(void **state) {
     assert_true(screen_compare_quick(*state, c).flushed > 0);
 }
 
+// Each reaches +0 from below, and jumps there.
+static void a_true_jump_is_neither_a_reversal_nor_out_of_range(void **state) {
+    const char *const formulas[][2] = {
+        {"1/fmin(x - 1, 0)", NULL},
+        {"atan2(fmin(x - 1, 0), -1) - (x < 1 ? 0 : 0.01)", "atan2(fmin(x - 1, 0), -1)"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(formulas); i++) {
+        g_autoptr(Accuracy) screened = screen_compare(
+            *state, test_stretch(*state, formulas[i][0], formulas[i][1], "0.999:1.001"));
+        Figures total = tally_total(screened->tally);
+        assert_int_equal(total.faults[FAULT_NON_MONOTONIC].count, 0);
+        assert_int_equal(total.faults[FAULT_OUT_OF_RANGE].count, 0);
+    }
+}
+
 static void a_full_list_splits_the_batch(void **state) {
     // f64 knows nothing of this reference, and there are no polynomials in two arguments.
     Case *c = test_stretch(*state, "y", "y + 0x1p100 + 0x1p200 - 0x1p200 - 0x1p100", "1:1");
@@ -188,6 +202,7 @@ int main(void) {
         cmocka_unit_test(flushing_agrees),
         cmocka_unit_test(free_flushing_agrees),
         cmocka_unit_test(a_pole_at_a_flushed_zero_is_screened),
+        cmocka_unit_test(a_true_jump_is_neither_a_reversal_nor_out_of_range),
         cmocka_unit_test(a_full_list_splits_the_batch),
         cmocka_unit_test(a_reference_beyond_reach_is_left_unsettled),
         cmocka_unit_test(a_nan_is_wrong_even_where_the_value_is_beyond_reach),
