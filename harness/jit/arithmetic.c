@@ -45,25 +45,25 @@ static bool is_one(LLVMValueRef value) {
 }
 
 // The instructions are nvcc's for -prec-div=false and for --use_fast_math.
-static void approximate_division(const Emitter *emitter, LLVMValueRef division) {
+static void approximate_division(const Lowerer *lowerer, LLVMValueRef division) {
     LLVMValueRef operands[] = {LLVMGetOperand(division, 0), LLVMGetOperand(division, 1)};
     int skipped = is_one(operands[0]) ? 1 : 0;
-    const char *stem = emitter->mode.fast_math ? "div.approx" : "div.full";
+    const char *stem = lowerer->mode.fast_math ? "div.approx" : "div.full";
     g_autofree char *instruction =
-        g_strconcat(skipped ? "rcp.approx" : stem, emitter->mode.ftz ? ".ftz" : "", ".f32", NULL);
-    LLVMPositionBuilderBefore(emitter->builder, division);
-    ir_replace(division, emit_instruction(emitter, instruction, LLVMTypeOf(division),
+        g_strconcat(skipped ? "rcp.approx" : stem, lowerer->mode.ftz ? ".ftz" : "", ".f32", NULL);
+    LLVMPositionBuilderBefore(lowerer->builder, division);
+    ir_replace(division, emit_instruction(lowerer, instruction, LLVMTypeOf(division),
                                           operands + skipped, 2 - skipped));
 }
 
 void arithmetic_approximate_divisions(const Target *target, LLVMModuleRef module, Mode mode) {
-    g_auto(Emitter) emitter = emitter_new(module, mode, target->arch);
+    g_auto(Lowerer) lowerer = lowerer_new(module, mode, target->arch);
     g_autoptr(GPtrArray) instructions = ir_instructions(module);
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef instruction = instructions->pdata[i];
         if (LLVMGetInstructionOpcode(instruction) == LLVMFDiv &&
             LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMFloatTypeKind)
-            approximate_division(&emitter, instruction);
+            approximate_division(&lowerer, instruction);
     }
 }
 
@@ -88,38 +88,38 @@ static Summand summand_of(LLVMValueRef sum, unsigned index) {
     return summand;
 }
 
-static LLVMValueRef with_sign(const Emitter *emitter, LLVMValueRef value, bool negated) {
-    return negated ? LLVMBuildFNeg(emitter->builder, value, "") : value;
+static LLVMValueRef with_sign(const Lowerer *lowerer, LLVMValueRef value, bool negated) {
+    return negated ? LLVMBuildFNeg(lowerer->builder, value, "") : value;
 }
 
 // Of two products it takes the one with fewer uses, or else the first, as LLVM's code generator
 // does.
-static void fuse(const Emitter *emitter, LLVMValueRef sum) {
+static void fuse(const Lowerer *lowerer, LLVMValueRef sum) {
     Summand left = summand_of(sum, 0), right = summand_of(sum, 1);
     bool takes_right = right.product_uses < left.product_uses;
     Summand product = takes_right ? right : left, addend = takes_right ? left : right;
     if (product.product_uses == UINT_MAX)
         return;
-    LLVMPositionBuilderBefore(emitter->builder, sum);
+    LLVMPositionBuilderBefore(lowerer->builder, sum);
     LLVMTypeRef type = LLVMTypeOf(sum);
     LLVMValueRef operands[3];
-    operands[0] = with_sign(emitter, LLVMGetOperand(product.value, 0), product.negated);
+    operands[0] = with_sign(lowerer, LLVMGetOperand(product.value, 0), product.negated);
     operands[1] = LLVMGetOperand(product.value, 1);
-    operands[2] = with_sign(emitter, addend.value, addend.negated);
+    operands[2] = with_sign(lowerer, addend.value, addend.negated);
     static const char name[] = "llvm.fma";
     LLVMValueRef fma = LLVMGetIntrinsicDeclaration(
-        emitter->module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
+        lowerer->module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
     ir_replace(sum,
-               LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(fma), fma, operands, 3, ""));
+               LLVMBuildCall2(lowerer->builder, LLVMGlobalGetValueType(fma), fma, operands, 3, ""));
 }
 
 void arithmetic_contract(const Target *target, LLVMModuleRef module) {
-    g_auto(Emitter) emitter = emitter_new(module, (Mode){0}, target->arch);
+    g_auto(Lowerer) lowerer = lowerer_new(module, (Mode){0}, target->arch);
     g_autoptr(GPtrArray) instructions = ir_instructions(module);
     for (guint i = instructions->len; i-- > 0;) {
         LLVMOpcode opcode = LLVMGetInstructionOpcode(instructions->pdata[i]);
         if (opcode == LLVMFAdd || opcode == LLVMFSub)
-            fuse(&emitter, instructions->pdata[i]);
+            fuse(&lowerer, instructions->pdata[i]);
     }
 }
 

@@ -27,7 +27,7 @@ static LLVMRealPredicate against_infinity(LLVMRealPredicate predicate) {
 }
 
 void half_range_apply(LLVMModuleRef module) {
-    g_auto(Emitter) emitter = emitter_new(module, (Mode){0}, 0);
+    g_auto(Lowerer) lowerer = lowerer_new(module, (Mode){0}, 0);
     g_autoptr(GPtrArray) instructions = ir_instructions(module);
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef comparison = instructions->pdata[i];
@@ -35,9 +35,9 @@ void half_range_apply(LLVMModuleRef module) {
             !is_past_f16(LLVMGetOperand(comparison, 1)))
             continue;
         LLVMValueRef magnitude = LLVMGetOperand(comparison, 0);
-        LLVMPositionBuilderBefore(emitter.builder, comparison);
+        LLVMPositionBuilderBefore(lowerer.builder, comparison);
         ir_replace(comparison,
-                   LLVMBuildFCmp(emitter.builder,
+                   LLVMBuildFCmp(lowerer.builder,
                                  against_infinity(LLVMGetFCmpPredicate(comparison)), magnitude,
                                  LLVMConstReal(LLVMTypeOf(magnitude), INFINITY), ""));
     }

@@ -90,7 +90,7 @@ static bool is_lost_in_nan(LLVMValueRef value, LLVMValueRef source, int steps) {
 
 // sin and cos reduce their argument with `|x| is infinite ? x * 0 : t`, and choose a quadrant by
 // the same test. |x| * -0 + t is that in one instruction, since adding -0 changes no number.
-static bool fuse_infinity_guard(const Emitter *emitter, LLVMValueRef select) {
+static bool fuse_infinity_guard(const Lowerer *lowerer, LLVMValueRef select) {
     if (!selects_on(select, LLVMRealOEQ, INFINITY) || !calls(compared_by(select), "nvvm.fabs.f"))
         return false;
     LLVMValueRef magnitude = compared_by(select), x = LLVMGetOperand(magnitude, 0);
@@ -98,9 +98,9 @@ static bool fuse_infinity_guard(const Emitter *emitter, LLVMValueRef select) {
     if (!is_product(nan) || LLVMGetOperand(nan, 0) != x ||
         !is_constant(LLVMGetOperand(nan, 1), 0) || !inherits_nan(t, x, MOST_STEPS))
         return false;
-    LLVMPositionBuilderBefore(emitter->builder, select);
+    LLVMPositionBuilderBefore(lowerer->builder, select);
     LLVMValueRef operands[] = {magnitude, LLVMConstReal(LLVMTypeOf(t), -0.0), t};
-    LLVMValueRef fused = emit_call(emitter, FUSED, LLVMTypeOf(t), operands, 3);
+    LLVMValueRef fused = emit_call(lowerer, FUSED, LLVMTypeOf(t), operands, 3);
     LLVMReplaceAllUsesWith(select, fused);
 
     LLVMValueRef infinite = LLVMGetOperand(select, 0);
@@ -115,12 +115,12 @@ static bool fuse_infinity_guard(const Emitter *emitter, LLVMValueRef select) {
 }
 
 void nan_guards_simplify(const Target *target, LLVMModuleRef module) {
-    g_auto(Emitter) emitter = emitter_new(module, (Mode){0}, target->arch);
+    g_auto(Lowerer) lowerer = lowerer_new(module, (Mode){0}, target->arch);
     g_autoptr(GPtrArray) instructions = ir_instructions(module);
     bool changed = false;
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef instruction = instructions->pdata[i];
-        changed |= drop_sign_guards(instruction) || fuse_infinity_guard(&emitter, instruction);
+        changed |= drop_sign_guards(instruction) || fuse_infinity_guard(&lowerer, instruction);
     }
     if (changed)
         ir_run_passes(target, module, "function(dce)");

@@ -27,19 +27,19 @@ static bool must_hide(LLVMValueRef function) {
            !g_strv_contains(transparent, name + strlen(NVVM_PREFIX));
 }
 
-static void replace_by_instruction(const Emitter *emitter, LLVMValueRef call,
+static void replace_by_instruction(const Lowerer *lowerer, LLVMValueRef call,
                                    const char *instruction, LLVMValueRef *operands, int count) {
-    LLVMPositionBuilderBefore(emitter->builder, call);
-    ir_replace(call, emit_instruction(emitter, instruction, LLVMTypeOf(call), operands, count));
+    LLVMPositionBuilderBefore(lowerer->builder, call);
+    ir_replace(call, emit_instruction(lowerer, instruction, LLVMTypeOf(call), operands, count));
 }
 
 // libdevice calls this intrinsic since 12.8, and LLVM 19 does not have it.
 static void supply_tanh(const Target *target, LLVMModuleRef module) {
     LLVMValueRef tanh = LLVMGetNamedFunction(module, NVVM_PREFIX "tanh.approx.f32");
-    g_auto(Emitter) emitter = emitter_new(module, (Mode){0}, target->arch);
+    g_auto(Lowerer) lowerer = lowerer_new(module, (Mode){0}, target->arch);
     while (tanh && LLVMGetFirstUse(tanh)) {
         LLVMValueRef call = LLVMGetUser(LLVMGetFirstUse(tanh)), x = LLVMGetOperand(call, 0);
-        replace_by_instruction(&emitter, call, "tanh.approx.f32", &x, 1);
+        replace_by_instruction(&lowerer, call, "tanh.approx.f32", &x, 1);
     }
 }
 
@@ -80,30 +80,30 @@ static bool follows_from_known(GHashTable *known, LLVMValueRef instruction) {
 }
 
 // Every grid has one dimension, so a block's z index is a zero that the driver cannot know.
-static LLVMValueRef disguise(const Emitter *emitter, LLVMValueRef value) {
-    LLVMBuilderRef builder = emitter->builder;
+static LLVMValueRef disguise(const Lowerer *lowerer, LLVMValueRef value) {
+    LLVMBuilderRef builder = lowerer->builder;
     LLVMTypeRef type = LLVMTypeOf(value);
     LLVMTypeRef bits = emit_bits_type(
-        emitter, (int)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(emitter->module), type));
-    LLVMValueRef zero = emit_call(emitter, NVVM_PREFIX "read.ptx.sreg.ctaid.z",
-                                  emit_bits_type(emitter, 32), NULL, 0);
+        lowerer, (int)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(lowerer->module), type));
+    LLVMValueRef zero = emit_call(lowerer, NVVM_PREFIX "read.ptx.sreg.ctaid.z",
+                                  emit_bits_type(lowerer, 32), NULL, 0);
     LLVMValueRef same = LLVMBuildXor(builder, LLVMBuildBitCast(builder, value, bits, ""),
                                      LLVMBuildIntCast2(builder, zero, bits, false, ""), "");
     return LLVMBuildBitCast(builder, same, type, "");
 }
 
 // The last operand is the one that is approximated: the only one, or a divisor.
-static void disguise_constants(const Emitter *emitter) {
+static void disguise_constants(const Lowerer *lowerer) {
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) instructions = ir_instructions(emitter->module);
+    g_autoptr(GPtrArray) instructions = ir_instructions(lowerer->module);
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef instruction = instructions->pdata[i];
         if (is_approximate(instruction)) {
             unsigned last = LLVMGetNumArgOperands(instruction) - 1;
             LLVMValueRef operand = LLVMGetOperand(instruction, last);
-            LLVMPositionBuilderBefore(emitter->builder, instruction);
+            LLVMPositionBuilderBefore(lowerer->builder, instruction);
             if (is_known(known, operand))
-                LLVMSetOperand(instruction, last, disguise(emitter, operand));
+                LLVMSetOperand(instruction, last, disguise(lowerer, operand));
         } else if (follows_from_known(known, instruction)) {
             g_hash_table_add(known, instruction);
         }
@@ -112,15 +112,15 @@ static void disguise_constants(const Emitter *emitter) {
 
 // LLVM 19 builds copysign from a comparison, a negation and a selection, which also flush in a
 // function that flushes. PTX has an instruction, which takes the sign first.
-static void use_copysign_instruction(const Emitter *emitter) {
-    g_autoptr(GPtrArray) instructions = ir_instructions(emitter->module);
+static void use_copysign_instruction(const Lowerer *lowerer) {
+    g_autoptr(GPtrArray) instructions = ir_instructions(lowerer->module);
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef call = instructions->pdata[i];
         if (!g_str_has_prefix(ir_callee_name(call), "llvm.copysign.") ||
             !is_float(LLVMTypeOf(call)))
             continue;
         LLVMValueRef operands[] = {LLVMGetOperand(call, 1), LLVMGetOperand(call, 0)};
-        replace_by_instruction(emitter, call, ir_callee_name(call) + strlen("llvm."), operands, 2);
+        replace_by_instruction(lowerer, call, ir_callee_name(call) + strlen("llvm."), operands, 2);
     }
 }
 
@@ -154,9 +154,9 @@ static void write_inline(LLVMValueRef function) {
 }
 
 void opaque_reveal(const Target *target, LLVMModuleRef module) {
-    g_auto(Emitter) emitter = emitter_new(module, (Mode){0}, target->arch);
-    disguise_constants(&emitter);
-    use_copysign_instruction(&emitter);
+    g_auto(Lowerer) lowerer = lowerer_new(module, (Mode){0}, target->arch);
+    disguise_constants(&lowerer);
+    use_copysign_instruction(&lowerer);
     for (LLVMValueRef next = LLVMGetFirstFunction(module); next;) {
         LLVMValueRef function = next;
         next = LLVMGetNextFunction(function);

@@ -27,46 +27,46 @@ static const Narrowing narrowings[] = {
     {&format_e5m2, ROUND_NEAREST, true, ARCH_WITH_FP8, "cvt.rn.satfinite.e5m2x2.f32"},
 };
 
-static Number apply(const Emitter *emitter, const char *instruction, Number operand,
+static Number apply(const Lowerer *lowerer, const char *instruction, Number operand,
                     const Format *to) {
     return (Number){
-        emit_instruction(emitter, instruction, emit_type(emitter, to), &operand.value, 1), to};
+        emit_instruction(lowerer, instruction, emit_type(lowerer, to), &operand.value, 1), to};
 }
 
-static LLVMValueRef resize(const Emitter *emitter, LLVMValueRef bits, int width) {
-    return LLVMBuildIntCast2(emitter->builder, bits, emit_bits_type(emitter, width), false, "");
+static LLVMValueRef resize(const Lowerer *lowerer, LLVMValueRef bits, int width) {
+    return LLVMBuildIntCast2(lowerer->builder, bits, emit_bits_type(lowerer, width), false, "");
 }
 
-static LLVMValueRef shift_left(const Emitter *emitter, LLVMValueRef bits, unsigned count) {
-    return LLVMBuildShl(emitter->builder, bits, LLVMConstInt(LLVMTypeOf(bits), count, false), "");
+static LLVMValueRef shift_left(const Lowerer *lowerer, LLVMValueRef bits, unsigned count) {
+    return LLVMBuildShl(lowerer->builder, bits, LLVMConstInt(LLVMTypeOf(bits), count, false), "");
 }
 
-static Number widen_to_f32(const Emitter *emitter, Number number) {
+static Number widen_to_f32(const Lowerer *lowerer, Number number) {
     if (number.format == &format_e5m2) { // it is the upper half of an f16
-        number = (Number){shift_left(emitter, resize(emitter, number.value, 16), 8), &format_f16};
-    } else if (number.format == &format_e4m3 && emitter->arch >= ARCH_WITH_FP8) {
-        number.value = resize(emitter, number.value, 16);
-        number = emit_from_bits(emitter, &format_f16,
-                                apply(emitter, "cvt.rn.f16x2.e4m3x2", number, &format_u32).value);
+        number = (Number){shift_left(lowerer, resize(lowerer, number.value, 16), 8), &format_f16};
+    } else if (number.format == &format_e4m3 && lowerer->arch >= ARCH_WITH_FP8) {
+        number.value = resize(lowerer, number.value, 16);
+        number = emit_from_bits(lowerer, &format_f16,
+                                apply(lowerer, "cvt.rn.f16x2.e4m3x2", number, &format_u32).value);
     }
-    return number.format == &format_f16 ? apply(emitter, "cvt.f32.f16", number, &format_f32)
-                                        : narrow_to_f32(emitter, number);
+    return number.format == &format_f16 ? apply(lowerer, "cvt.f32.f16", number, &format_f32)
+                                        : narrow_to_f32(lowerer, number);
 }
 
-static Number narrow(const Emitter *emitter, Number number, const Format *to) {
+static Number narrow(const Lowerer *lowerer, Number number, const Format *to) {
     const Format *plain = format_plain(to);
     for (const Narrowing *way = narrowings; way < narrowings + G_N_ELEMENTS(narrowings); way++) {
         if (way->to != plain || way->rounding != to->rounding || way->saturates != to->saturates ||
-            emitter->arch < way->arch)
+            lowerer->arch < way->arch)
             continue;
         if (plain->width > 8)
-            return apply(emitter, way->instruction, number, plain);
+            return apply(lowerer, way->instruction, number, plain);
         LLVMValueRef pair[] = {LLVMConstNull(LLVMTypeOf(number.value)), number.value};
         return emit_from_bits(
-            emitter, plain,
-            emit_instruction(emitter, way->instruction, emit_bits_type(emitter, 16), pair, 2));
+            lowerer, plain,
+            emit_instruction(lowerer, way->instruction, emit_bits_type(lowerer, 16), pair, 2));
     }
-    return narrow_from_f32(emitter, number, to);
+    return narrow_from_f32(lowerer, number, to);
 }
 
 static const char *library_type(const Format *format) {
@@ -84,84 +84,84 @@ char *emit_conversion_symbol(const Format *from, const Format *to, Rounding roun
 }
 
 // Both formats have 32 or 64 bits.
-static Number call_library(const Emitter *emitter, Number number, const Format *to,
+static Number call_library(const Lowerer *lowerer, Number number, const Format *to,
                            Rounding rounding) {
     g_autofree char *symbol = emit_conversion_symbol(number.format, to, rounding);
-    return (Number){emit_call(emitter, symbol, emit_type(emitter, to), &number.value, 1), to};
+    return (Number){emit_call(lowerer, symbol, emit_type(lowerer, to), &number.value, 1), to};
 }
 
 // Truncates, and sets the last bit if that lost anything. Rounding the result to a format that is
 // at least two bits narrower is then the same as rounding the original to it.
-static Number f64_to_odd_f32(const Emitter *emitter, Number number) {
-    Number cut = apply(emitter, "cvt.rz.f32.f64", number, &format_f32);
-    Number back = apply(emitter, "cvt.f64.f32", cut, &format_f64);
-    LLVMValueRef lost = LLVMBuildFCmp(emitter->builder, LLVMRealONE, back.value, number.value, "");
+static Number f64_to_odd_f32(const Lowerer *lowerer, Number number) {
+    Number cut = apply(lowerer, "cvt.rz.f32.f64", number, &format_f32);
+    Number back = apply(lowerer, "cvt.f64.f32", cut, &format_f64);
+    LLVMValueRef lost = LLVMBuildFCmp(lowerer->builder, LLVMRealONE, back.value, number.value, "");
     return emit_from_bits(
-        emitter, &format_f32,
-        LLVMBuildOr(emitter->builder, emit_bits(emitter, cut), resize(emitter, lost, 32), ""));
+        lowerer, &format_f32,
+        LLVMBuildOr(lowerer->builder, emit_bits(lowerer, cut), resize(lowerer, lost, 32), ""));
 }
 
-Number emit_odd_one(const Emitter *emitter, Number down, Number up) {
-    LLVMValueRef is_odd = resize(emitter, emit_bits(emitter, down), 1);
-    return (Number){LLVMBuildSelect(emitter->builder, is_odd, down.value, up.value, ""), up.format};
+Number emit_odd_one(const Lowerer *lowerer, Number down, Number up) {
+    LLVMValueRef is_odd = resize(lowerer, emit_bits(lowerer, down), 1);
+    return (Number){LLVMBuildSelect(lowerer->builder, is_odd, down.value, up.value, ""), up.format};
 }
 
-static Number from_integer(const Emitter *emitter, Number number, const Format *to) {
+static Number from_integer(const Lowerer *lowerer, Number number, const Format *to) {
     const Format *plain = format_plain(to);
     if (!to->is_float)
-        return (Number){LLVMBuildIntCast2(emitter->builder, number.value, emit_type(emitter, plain),
+        return (Number){LLVMBuildIntCast2(lowerer->builder, number.value, emit_type(lowerer, plain),
                                           number.format->is_signed, ""),
                         plain};
     if (number.format->width < 32)
-        number = from_integer(emitter, number, &format_i32);
+        number = from_integer(lowerer, number, &format_i32);
     if (!emit_is_narrow(to))
-        return call_library(emitter, number, plain, to->rounding);
-    return narrow(emitter,
-                  emit_odd_one(emitter, call_library(emitter, number, &format_f32, ROUND_DOWN),
-                               call_library(emitter, number, &format_f32, ROUND_UP)),
+        return call_library(lowerer, number, plain, to->rounding);
+    return narrow(lowerer,
+                  emit_odd_one(lowerer, call_library(lowerer, number, &format_f32, ROUND_DOWN),
+                               call_library(lowerer, number, &format_f32, ROUND_UP)),
                   to);
 }
 
-static Number to_integer(const Emitter *emitter, Number number, const Format *to) {
+static Number to_integer(const Lowerer *lowerer, Number number, const Format *to) {
     if (to->width >= 32)
-        return call_library(emitter, number, format_plain(to), to->rounding);
-    LLVMValueRef wide = call_library(emitter, number, &format_i32, to->rounding).value;
+        return call_library(lowerer, number, format_plain(to), to->rounding);
+    LLVMValueRef wide = call_library(lowerer, number, &format_i32, to->rounding).value;
     LLVMValueRef least = LLVMConstInt(LLVMTypeOf(wide), (uint64_t)(int64_t)format_lowest(to), true);
     LLVMValueRef most = LLVMConstInt(LLVMTypeOf(wide), format_largest(to), false);
-    wide = emit_integer(emitter, INTEGER_MAX, &format_i32, wide, least);
-    return emit_from_bits(emitter, format_plain(to),
-                          emit_integer(emitter, INTEGER_MIN, &format_i32, wide, most));
+    wide = emit_integer(lowerer, INTEGER_MAX, &format_i32, wide, least);
+    return emit_from_bits(lowerer, format_plain(to),
+                          emit_integer(lowerer, INTEGER_MIN, &format_i32, wide, most));
 }
 
-Number emit_convert(const Emitter *emitter, Number number, const Format *to) {
+Number emit_convert(const Lowerer *lowerer, Number number, const Format *to) {
     const Format *plain = format_plain(to);
     if (number.format == plain)
         return number;
-    to = format_with_overflow(to, emitter->mode.overflow);
+    to = format_with_overflow(to, lowerer->mode.overflow);
     if (!number.format->is_float)
-        return from_integer(emitter, number, to);
+        return from_integer(lowerer, number, to);
     if (emit_is_narrow(number.format))
-        return emit_convert(emitter, widen_to_f32(emitter, number), to);
+        return emit_convert(lowerer, widen_to_f32(lowerer, number), to);
     if (!to->is_float)
-        return to_integer(emitter, number, to);
-    bool ftz = emitter->mode.ftz;
+        return to_integer(lowerer, number, to);
+    bool ftz = lowerer->mode.ftz;
     if (plain == &format_f64)
-        return apply(emitter, ftz ? "cvt.ftz.f64.f32" : "cvt.f64.f32", number, plain);
+        return apply(lowerer, ftz ? "cvt.ftz.f64.f32" : "cvt.f64.f32", number, plain);
     if (to == &format_f32)
-        return apply(emitter, ftz ? "cvt.rn.ftz.f32.f64" : "cvt.rn.f32.f64", number, to);
+        return apply(lowerer, ftz ? "cvt.rn.ftz.f32.f64" : "cvt.rn.f32.f64", number, to);
     if (plain == &format_f32)
-        return call_library(emitter, number, plain, to->rounding);
-    return narrow(emitter, number.format == &format_f64 ? f64_to_odd_f32(emitter, number) : number,
+        return call_library(lowerer, number, plain, to->rounding);
+    return narrow(lowerer, number.format == &format_f64 ? f64_to_odd_f32(lowerer, number) : number,
                   to);
 }
 
-LLVMValueRef emit_convert_pair(const Emitter *emitter, Number low, Number high, const Format *to) {
-    if (low.format == &format_f32 && to->is_float && emitter->arch >= ARCH_WITH_PACKED_CONVERSION &&
-        format_is_ieee(format_with_overflow(to, emitter->mode.overflow)))
+LLVMValueRef emit_convert_pair(const Lowerer *lowerer, Number low, Number high, const Format *to) {
+    if (low.format == &format_f32 && to->is_float && lowerer->arch >= ARCH_WITH_PACKED_CONVERSION &&
+        format_is_ieee(format_with_overflow(to, lowerer->mode.overflow)))
         return emit_instruction(
-            emitter, to == &format_f16 ? "cvt.rn.f16x2.f32" : "cvt.rn.bf16x2.f32",
-            emit_bits_type(emitter, 32), (LLVMValueRef[]){high.value, low.value}, 2);
-    LLVMValueRef low_bits = resize(emitter, emit_convert(emitter, low, to).value, 32);
-    LLVMValueRef high_bits = resize(emitter, emit_convert(emitter, high, to).value, 32);
-    return LLVMBuildOr(emitter->builder, low_bits, shift_left(emitter, high_bits, 16), "");
+            lowerer, to == &format_f16 ? "cvt.rn.f16x2.f32" : "cvt.rn.bf16x2.f32",
+            emit_bits_type(lowerer, 32), (LLVMValueRef[]){high.value, low.value}, 2);
+    LLVMValueRef low_bits = resize(lowerer, emit_convert(lowerer, low, to).value, 32);
+    LLVMValueRef high_bits = resize(lowerer, emit_convert(lowerer, high, to).value, 32);
+    return LLVMBuildOr(lowerer->builder, low_bits, shift_left(lowerer, high_bits, 16), "");
 }

@@ -2,7 +2,7 @@
 #include "kernels/lower/op.h"
 
 typedef struct Walk {
-    const Emitter *emitter;
+    const Lowerer *lowerer;
     const Subject *subject;
     const BodyInputs *inputs;
     const Formula *formula;
@@ -33,16 +33,16 @@ static Number operand_number(const Walk *walk, const Node *node, int index) {
 }
 
 static LLVMValueRef operand(const Walk *walk, const Node *node, int index) {
-    return emit_convert(walk->emitter, operand_number(walk, node, index), working_format(walk))
+    return emit_convert(walk->lowerer, operand_number(walk, node, index), working_format(walk))
         .value;
 }
 
 static LLVMValueRef is_true(const Walk *walk, const Node *node, int index) {
     Number number = operand_number(walk, node, index);
     if (!number.format->is_float)
-        return LLVMBuildIsNotNull(walk->emitter->builder, number.value, "");
+        return LLVMBuildIsNotNull(walk->lowerer->builder, number.value, "");
     LLVMValueRef value = number.format == &format_f64 ? number.value : operand(walk, node, index);
-    return LLVMBuildFCmp(walk->emitter->builder, LLVMRealUNE, value,
+    return LLVMBuildFCmp(walk->lowerer->builder, LLVMRealUNE, value,
                          LLVMConstNull(LLVMTypeOf(value)), "");
 }
 
@@ -53,7 +53,7 @@ typedef struct Predicates {
 
 // Two integers have one format.
 static LLVMValueRef compare(const Walk *walk, const Node *node, Predicates predicates) {
-    LLVMBuilderRef builder = walk->emitter->builder;
+    LLVMBuilderRef builder = walk->lowerer->builder;
     Number a = operand_number(walk, node, 0), b = operand_number(walk, node, 1);
     if (!a.format->is_float && !b.format->is_float)
         return LLVMBuildICmp(builder,
@@ -65,7 +65,7 @@ static LLVMValueRef compare(const Walk *walk, const Node *node, Predicates predi
 
 static LLVMValueRef connect(const Walk *walk, const Node *node, LLVMOpcode opcode) {
     LLVMValueRef left = is_true(walk, node, 0), right = is_true(walk, node, 1);
-    return LLVMBuildBinOp(walk->emitter->builder, opcode, left, right, "");
+    return LLVMBuildBinOp(walk->lowerer->builder, opcode, left, right, "");
 }
 
 static LLVMValueRef lower_condition(const Walk *walk, const Node *node) {
@@ -83,14 +83,14 @@ static LLVMValueRef lower_condition(const Walk *walk, const Node *node) {
     case NODE_OR:
         return connect(walk, node, LLVMOr);
     default:
-        return LLVMBuildNot(walk->emitter->builder, is_true(walk, node, 0), "");
+        return LLVMBuildNot(walk->lowerer->builder, is_true(walk, node, 0), "");
     }
 }
 
 static Number lower_truth(const Walk *walk, const Node *node) {
     const Format *format = emit_working_format(scope_float(&walk->formula->scope));
-    LLVMTypeRef type = emit_type(walk->emitter, format);
-    return (Number){LLVMBuildSelect(walk->emitter->builder, lower_condition(walk, node),
+    LLVMTypeRef type = emit_type(walk->lowerer, format);
+    return (Number){LLVMBuildSelect(walk->lowerer->builder, lower_condition(walk, node),
                                     LLVMConstReal(type, 1), LLVMConstNull(type), ""),
                     format};
 }
@@ -98,46 +98,46 @@ static Number lower_truth(const Walk *walk, const Node *node) {
 static Number lower_select(const Walk *walk, const Node *node) {
     LLVMValueRef condition = is_true(walk, node, 0);
     const Format *format = node->format ? node->format : working_format(walk);
-    Number then = emit_convert(walk->emitter, operand_number(walk, node, 1), format);
-    Number otherwise = emit_convert(walk->emitter, operand_number(walk, node, 2), format);
+    Number then = emit_convert(walk->lowerer, operand_number(walk, node, 1), format);
+    Number otherwise = emit_convert(walk->lowerer, operand_number(walk, node, 2), format);
     return (Number){
-        LLVMBuildSelect(walk->emitter->builder, condition, then.value, otherwise.value, ""),
+        LLVMBuildSelect(walk->lowerer->builder, condition, then.value, otherwise.value, ""),
         format};
 }
 
 // A number that has the format already may still be an infinity, which is to saturate.
-static Number convert_anew(const Emitter *emitter, Number number, const Format *to) {
-    if (format_has_infinity(to) && format_with_overflow(to, emitter->mode.overflow)->saturates)
-        number = emit_convert(emitter, number, emit_working_format(number.format));
-    return emit_convert(emitter, number, to);
+static Number convert_anew(const Lowerer *lowerer, Number number, const Format *to) {
+    if (format_has_infinity(to) && format_with_overflow(to, lowerer->mode.overflow)->saturates)
+        number = emit_convert(lowerer, number, emit_working_format(number.format));
+    return emit_convert(lowerer, number, to);
 }
 
 static Number lower_integer(const Walk *walk, const Node *node) {
     LLVMValueRef second = node->operand_count > 1 ? operand_number(walk, node, 1).value : NULL;
-    return (Number){emit_integer(walk->emitter, node->integer, node->format,
+    return (Number){emit_integer(walk->lowerer, node->integer, node->format,
                                  operand_number(walk, node, 0).value, second),
                     node->format};
 }
 
 static Number lower_bits(const Walk *walk, const Node *node) {
-    LLVMValueRef bits = emit_bits(walk->emitter, operand_number(walk, node, 0));
+    LLVMValueRef bits = emit_bits(walk->lowerer, operand_number(walk, node, 0));
     return (Number){
-        LLVMBuildZExt(walk->emitter->builder, bits, emit_type(walk->emitter, node->format), ""),
+        LLVMBuildZExt(walk->lowerer->builder, bits, emit_type(walk->lowerer, node->format), ""),
         node->format};
 }
 
 static Number lower_from_bits(const Walk *walk, const Node *node) {
-    Number wide = emit_convert(walk->emitter, operand_number(walk, node, 0), &format_u64);
+    Number wide = emit_convert(walk->lowerer, operand_number(walk, node, 0), &format_u64);
     uint64_t mask = format_to_element(node->format, format_mask(node->format));
-    return emit_from_bits(walk->emitter, node->format,
-                          LLVMBuildAnd(walk->emitter->builder, wide.value,
+    return emit_from_bits(walk->lowerer, node->format,
+                          LLVMBuildAnd(walk->lowerer->builder, wide.value,
                                        LLVMConstInt(LLVMTypeOf(wide.value), mask, false), ""));
 }
 
 static Number lower_constant(const Walk *walk, const Node *node) {
     const Format *format = node->format ? node->format : step_format(walk);
     return emit_constant(
-        walk->emitter, format,
+        walk->lowerer, format,
         formula_constant(node, format_with_overflow(format, walk->subject->mode.overflow)));
 }
 
@@ -177,10 +177,10 @@ static bool lower_call(const Walk *walk, const Node *node, Number *result, GErro
     };
     for (int i = 0; i < node->operand_count; i++)
         call.operands[i] = operand_number(walk, node, i);
-    if (!lower_op(walk->emitter, &call, result, error))
+    if (!lower_op(walk->lowerer, &call, result, error))
         return false;
     if (subject->mode.round_each && op_output(call.op, call.dtype) == call.dtype)
-        *result = emit_convert(walk->emitter, *result, dtype(walk));
+        *result = emit_convert(walk->lowerer, *result, dtype(walk));
     return true;
 }
 
@@ -195,7 +195,7 @@ static Number lower_plain_node(const Walk *walk, const Node *node) {
     case NODE_E:
         return lower_constant(walk, node);
     case NODE_CAST:
-        return convert_anew(walk->emitter, operand_number(walk, node, 0), node->format);
+        return convert_anew(walk->lowerer, operand_number(walk, node, 0), node->format);
     case NODE_INTEGER:
         return lower_integer(walk, node);
     case NODE_BITS:
@@ -231,13 +231,13 @@ static bool can_be_wide_constant(const Walk *walk, const Node *node) {
     return constant && op_node_can_be_wide(node);
 }
 
-static bool emit_formula(const Emitter *emitter, const Subject *subject, const BodyInputs *inputs,
+static bool emit_formula(const Lowerer *lowerer, const Subject *subject, const BodyInputs *inputs,
                          const void *context, Number *results, GError **error) {
     const Formula *formula = context;
     g_autofree Number *numbers = g_new0(Number, formula->count);
     g_autofree Number *constants =
         op_formula_widens(formula) ? g_new0(Number, formula->count) : NULL;
-    Walk walk = {emitter, subject, inputs, formula, numbers, constants, false};
+    Walk walk = {lowerer, subject, inputs, formula, numbers, constants, false};
     for (int i = 0; i < formula->count; i++) {
         const Node *node = &formula->nodes[i];
         walk.wide = is_wide(&walk, node);
@@ -251,22 +251,22 @@ static bool emit_formula(const Emitter *emitter, const Subject *subject, const B
         results[k] = numbers[formula_result(formula, k)];
         g_assert(results[k].format);
         if (results[k].format == subject_output(subject, k))
-            results[k] = convert_anew(emitter, results[k], results[k].format);
+            results[k] = convert_anew(lowerer, results[k], results[k].format);
     }
     return true;
 }
 
 // Where one instruction computes both halves, subject_pair() stores that over its own result.
 static void use_packed_form(LLVMModuleRef module, const Subject *subject, int arch, const Op *op) {
-    g_auto(Emitter) emitter = emitter_new(module, subject->mode, arch);
+    g_auto(Lowerer) lowerer = lowerer_new(module, subject->mode, arch);
     LLVMValueRef pair = LLVMGetNamedFunction(module, "subject_pair");
     LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(pair));
-    LLVMPositionBuilderBefore(emitter.builder, end);
+    LLVMPositionBuilderBefore(lowerer.builder, end);
     LLVMValueRef x =
-        LLVMBuildLoad2(emitter.builder, emit_bits_type(&emitter, 32), LLVMGetParam(pair, 0), "");
-    LLVMValueRef packed = lower_op_packed(&emitter, op, subject->input, x);
+        LLVMBuildLoad2(lowerer.builder, emit_bits_type(&lowerer, 32), LLVMGetParam(pair, 0), "");
+    LLVMValueRef packed = lower_op_packed(&lowerer, op, subject->input, x);
     if (packed)
-        LLVMBuildStore(emitter.builder, packed, LLVMGetParam(pair, 2));
+        LLVMBuildStore(lowerer.builder, packed, LLVMGetParam(pair, 2));
 }
 
 bool lower_formula(LLVMModuleRef module, const Subject *subject, int arch, GError **error) {

@@ -16,14 +16,14 @@ static const Format *parameter_format(const Subject *subject, int index) {
 
 // The format of a result is known only once it has been emitted, so the body returns the bits of
 // each in an array of 64-bit integers.
-static bool define_body(const Emitter *emitter, const Subject *subject, BodyEmitter *emit_body,
+static bool define_body(const Lowerer *lowerer, const Subject *subject, BodyLowerer *emit_body,
                         const void *context, BodyFunction *body, GError **error) {
     int count = subject_output_count(subject);
-    LLVMTypeRef wide = emit_bits_type(emitter, 64), types[BODY_PARAMETERS];
+    LLVMTypeRef wide = emit_bits_type(lowerer, 64), types[BODY_PARAMETERS];
     LLVMTypeRef returned = LLVMArrayType2(wide, count);
     for (int i = 0; i < BODY_PARAMETERS; i++)
-        types[i] = emit_type(emitter, parameter_format(subject, i));
-    body->function = emit_function(emitter, LOWER_BODY, returned, types, BODY_PARAMETERS);
+        types[i] = emit_type(lowerer, parameter_format(subject, i));
+    body->function = emit_function(lowerer, LOWER_BODY, returned, types, BODY_PARAMETERS);
     BodyInputs inputs;
     for (int i = 0; i < BODY_PARAMETERS; i++) {
         Number *input =
@@ -31,79 +31,79 @@ static bool define_body(const Emitter *emitter, const Subject *subject, BodyEmit
         *input = (Number){LLVMGetParam(body->function, i), parameter_format(subject, i)};
     }
     Number results[MAX_OUTPUTS];
-    if (!emit_body(emitter, subject, &inputs, context, results, error))
+    if (!emit_body(lowerer, subject, &inputs, context, results, error))
         return false;
     LLVMValueRef all = LLVMGetPoison(returned);
     for (int k = 0; k < count; k++) {
         body->formats[k] = results[k].format;
         LLVMValueRef bits =
-            LLVMBuildZExt(emitter->builder, emit_bits(emitter, results[k]), wide, "");
-        all = LLVMBuildInsertValue(emitter->builder, all, bits, k, "");
+            LLVMBuildZExt(lowerer->builder, emit_bits(lowerer, results[k]), wide, "");
+        all = LLVMBuildInsertValue(lowerer->builder, all, bits, k, "");
     }
-    LLVMBuildRet(emitter->builder, all);
+    LLVMBuildRet(lowerer->builder, all);
     return true;
 }
 
 // Starts subject() or subject_pair().
-static LLVMValueRef begin_entry(const Emitter *emitter, const char *name) {
-    LLVMTypeRef pointer = LLVMPointerTypeInContext(emitter->context, 0);
+static LLVMValueRef begin_entry(const Lowerer *lowerer, const char *name) {
+    LLVMTypeRef pointer = LLVMPointerTypeInContext(lowerer->context, 0);
     LLVMTypeRef types[] = {pointer, pointer, pointer};
-    return emit_function(emitter, name, LLVMVoidTypeInContext(emitter->context), types,
+    return emit_function(lowerer, name, LLVMVoidTypeInContext(lowerer->context), types,
                          G_N_ELEMENTS(types));
 }
 
 // The address of an element in one of an entry's arrays.
-static LLVMValueRef element_of(const Emitter *emitter, LLVMValueRef entry, unsigned array,
+static LLVMValueRef element_of(const Lowerer *lowerer, LLVMValueRef entry, unsigned array,
                                LLVMTypeRef type, int index) {
-    LLVMValueRef place = LLVMConstInt(emit_bits_type(emitter, 64), index, false);
-    return LLVMBuildInBoundsGEP2(emitter->builder, type, LLVMGetParam(entry, array), &place, 1, "");
+    LLVMValueRef place = LLVMConstInt(emit_bits_type(lowerer, 64), index, false);
+    return LLVMBuildInBoundsGEP2(lowerer->builder, type, LLVMGetParam(entry, array), &place, 1, "");
 }
 
 // Calls the body on the arguments that start at bit `shift` of an entry's words.
-static void call_body(const Emitter *emitter, const Subject *subject, const BodyFunction *body,
+static void call_body(const Lowerer *lowerer, const Subject *subject, const BodyFunction *body,
                       LLVMValueRef entry, LLVMTypeRef word, unsigned shift, Number *results) {
-    LLVMBuilderRef builder = emitter->builder;
-    LLVMTypeRef wide = emit_bits_type(emitter, 64);
+    LLVMBuilderRef builder = lowerer->builder;
+    LLVMTypeRef wide = emit_bits_type(lowerer, 64);
     LLVMValueRef operands[BODY_PARAMETERS];
     for (int i = 0; i < MAX_ARGUMENTS; i++) {
         LLVMValueRef bits = LLVMConstNull(word);
         if (i < subject->arity)
             bits = LLVMBuildLoad2(builder, word,
-                                  element_of(emitter, entry, ENTRY_ARGUMENTS, word, i), "");
+                                  element_of(lowerer, entry, ENTRY_ARGUMENTS, word, i), "");
         bits = LLVMBuildLShr(builder, bits, LLVMConstInt(word, shift, false), "");
-        operands[i] = emit_from_bits(emitter, subject_argument(subject, i), bits).value;
+        operands[i] = emit_from_bits(lowerer, subject_argument(subject, i), bits).value;
     }
     // Only named scalars are read, so a template whose subject has none may pass NULL.
     int named = subject->scalar_names ? (int)g_strv_length((char **)subject->scalar_names) : 0;
     for (int i = 0; i < MAX_SCALARS; i++) {
         LLVMValueRef bits = LLVMConstNull(wide);
         if (i < named)
-            bits = LLVMBuildLoad2(builder, wide, element_of(emitter, entry, ENTRY_SCALARS, wide, i),
+            bits = LLVMBuildLoad2(builder, wide, element_of(lowerer, entry, ENTRY_SCALARS, wide, i),
                                   "");
         const Format *format = subject_scalar(subject, i);
         bits = LLVMBuildShl(builder, bits, LLVMConstInt(wide, format->shift, false), "");
-        operands[MAX_ARGUMENTS + i] = emit_from_bits(emitter, format, bits).value;
+        operands[MAX_ARGUMENTS + i] = emit_from_bits(lowerer, format, bits).value;
     }
     LLVMValueRef all = LLVMBuildCall2(builder, LLVMGlobalGetValueType(body->function),
                                       body->function, operands, BODY_PARAMETERS, "");
     for (int k = 0; k < subject_output_count(subject); k++)
         results[k] =
-            emit_from_bits(emitter, body->formats[k], LLVMBuildExtractValue(builder, all, k, ""));
+            emit_from_bits(lowerer, body->formats[k], LLVMBuildExtractValue(builder, all, k, ""));
 }
 
-static void define_single(const Emitter *emitter, const Subject *subject,
+static void define_single(const Lowerer *lowerer, const Subject *subject,
                           const BodyFunction *body) {
-    LLVMValueRef entry = begin_entry(emitter, "subject");
-    LLVMTypeRef word = emit_bits_type(emitter, 64);
+    LLVMValueRef entry = begin_entry(lowerer, "subject");
+    LLVMTypeRef word = emit_bits_type(lowerer, 64);
     Number results[MAX_OUTPUTS];
-    call_body(emitter, subject, body, entry, word, 0, results);
+    call_body(lowerer, subject, body, entry, word, 0, results);
     for (int k = 0; k < subject_output_count(subject); k++) {
         LLVMValueRef bits =
-            emit_bits(emitter, emit_convert(emitter, results[k], subject_output(subject, k)));
-        LLVMBuildStore(emitter->builder, LLVMBuildZExt(emitter->builder, bits, word, ""),
-                       element_of(emitter, entry, ENTRY_RESULTS, word, k));
+            emit_bits(lowerer, emit_convert(lowerer, results[k], subject_output(subject, k)));
+        LLVMBuildStore(lowerer->builder, LLVMBuildZExt(lowerer->builder, bits, word, ""),
+                       element_of(lowerer, entry, ENTRY_RESULTS, word, k));
     }
-    LLVMBuildRetVoid(emitter->builder);
+    LLVMBuildRetVoid(lowerer->builder);
 }
 
 static bool has_only_pairs(const Subject *subject) {
@@ -114,30 +114,30 @@ static bool has_only_pairs(const Subject *subject) {
 }
 
 // Where the formats are not 16 bits wide it is never called, but a template may still name it.
-static void define_pair(const Emitter *emitter, const Subject *subject, const BodyFunction *body) {
-    LLVMValueRef entry = begin_entry(emitter, "subject_pair");
-    LLVMTypeRef word = emit_bits_type(emitter, 32);
+static void define_pair(const Lowerer *lowerer, const Subject *subject, const BodyFunction *body) {
+    LLVMValueRef entry = begin_entry(lowerer, "subject_pair");
+    LLVMTypeRef word = emit_bits_type(lowerer, 32);
     if (has_only_pairs(subject)) {
         Number low[MAX_OUTPUTS], high[MAX_OUTPUTS];
-        call_body(emitter, subject, body, entry, word, 0, low);
-        call_body(emitter, subject, body, entry, word, 16, high);
+        call_body(lowerer, subject, body, entry, word, 0, low);
+        call_body(lowerer, subject, body, entry, word, 16, high);
         for (int k = 0; k < subject_output_count(subject); k++) {
             LLVMValueRef both =
-                emit_convert_pair(emitter, low[k], high[k], subject_output(subject, k));
-            LLVMBuildStore(emitter->builder, both,
-                           element_of(emitter, entry, ENTRY_RESULTS, word, k));
+                emit_convert_pair(lowerer, low[k], high[k], subject_output(subject, k));
+            LLVMBuildStore(lowerer->builder, both,
+                           element_of(lowerer, entry, ENTRY_RESULTS, word, k));
         }
     }
-    LLVMBuildRetVoid(emitter->builder);
+    LLVMBuildRetVoid(lowerer->builder);
 }
 
-bool lower_subject(LLVMModuleRef module, const Subject *subject, int arch, BodyEmitter *emit_body,
+bool lower_subject(LLVMModuleRef module, const Subject *subject, int arch, BodyLowerer *emit_body,
                    const void *context, GError **error) {
-    g_auto(Emitter) emitter = emitter_new(module, subject->mode, arch);
+    g_auto(Lowerer) lowerer = lowerer_new(module, subject->mode, arch);
     BodyFunction body;
-    if (!define_body(&emitter, subject, emit_body, context, &body, error))
+    if (!define_body(&lowerer, subject, emit_body, context, &body, error))
         return false;
-    define_single(&emitter, subject, &body);
-    define_pair(&emitter, subject, &body);
+    define_single(&lowerer, subject, &body);
+    define_pair(&lowerer, subject, &body);
     return true;
 }

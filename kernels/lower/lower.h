@@ -18,11 +18,11 @@ typedef struct BodyInputs {
 
 // Emits the computation, with a result for each of the subject's outputs. Each is then converted to
 // the format of its output.
-typedef bool BodyEmitter(const Emitter *emitter, const Subject *subject, const BodyInputs *inputs,
+typedef bool BodyLowerer(const Lowerer *lowerer, const Subject *subject, const BodyInputs *inputs,
                          const void *context, Number *results, GError **error);
 
 // `arch` is the architecture that code is emitted for, which may be older than the subject's.
-bool lower_subject(LLVMModuleRef module, const Subject *subject, int arch, BodyEmitter *emit_body,
+bool lower_subject(LLVMModuleRef module, const Subject *subject, int arch, BodyLowerer *emit_body,
                    const void *context, GError **error);
 
 // The same for a SUBJECT_FORMULA.

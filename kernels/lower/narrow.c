@@ -5,31 +5,31 @@ enum { FRACTION_BITS = 23, BIAS = 127, MAGNITUDE_MASK = 0x7fffffff, INFINITY_BIT
 // Every value here is a 32-bit word or a truth.
 typedef LLVMValueRef IrWord;
 
-static IrWord word(const Emitter *e, uint64_t value) {
+static IrWord word(const Lowerer *e, uint64_t value) {
     return LLVMConstInt(emit_bits_type(e, 32), value, false);
 }
 
-static IrWord with(const Emitter *e, LLVMOpcode opcode, IrWord a, IrWord b) {
+static IrWord with(const Lowerer *e, LLVMOpcode opcode, IrWord a, IrWord b) {
     return LLVMBuildBinOp(e->builder, opcode, a, b, "");
 }
 
-static IrWord with_number(const Emitter *e, LLVMOpcode opcode, IrWord a, uint64_t b) {
+static IrWord with_number(const Lowerer *e, LLVMOpcode opcode, IrWord a, uint64_t b) {
     return with(e, opcode, a, word(e, b));
 }
 
-static IrWord is(const Emitter *e, IrWord a, LLVMIntPredicate predicate, uint64_t b) {
+static IrWord is(const Lowerer *e, IrWord a, LLVMIntPredicate predicate, uint64_t b) {
     return LLVMBuildICmp(e->builder, predicate, a, word(e, b), "");
 }
 
-static IrWord choose(const Emitter *e, IrWord condition, IrWord then, IrWord otherwise) {
+static IrWord choose(const Lowerer *e, IrWord condition, IrWord then, IrWord otherwise) {
     return LLVMBuildSelect(e->builder, condition, then, otherwise, "");
 }
 
-static IrWord at_most(const Emitter *e, IrWord a, uint64_t most) {
+static IrWord at_most(const Lowerer *e, IrWord a, uint64_t most) {
     return choose(e, is(e, a, LLVMIntULT, most), a, word(e, most));
 }
 
-static IrWord at_least(const Emitter *e, IrWord a, uint64_t least) {
+static IrWord at_least(const Lowerer *e, IrWord a, uint64_t least) {
     return choose(e, is(e, a, LLVMIntUGT, least), a, word(e, least));
 }
 
@@ -38,7 +38,7 @@ typedef struct Aligned {
     IrWord bits, spare;
 } Aligned;
 
-static Aligned align(const Emitter *e, IrWord magnitude, const Format *to) {
+static Aligned align(const Lowerer *e, IrWord magnitude, const Format *to) {
     if (to->powers_only) {
         // Its least value is half of f32's least normal one, so subnormals are stretched to there.
         uint64_t normal = format_min_normal(&format_f32);
@@ -57,7 +57,7 @@ static Aligned align(const Emitter *e, IrWord magnitude, const Format *to) {
 }
 
 // What to add before the spare bits are dropped, for a number of this sign.
-static IrWord increment(const Emitter *e, Aligned aligned, const Format *to, bool negative) {
+static IrWord increment(const Lowerer *e, Aligned aligned, const Format *to, bool negative) {
     IrWord unit = with(e, LLVMShl, word(e, 1), aligned.spare),
            half = with_number(e, LLVMLShr, unit, 1);
     int direction = format_direction(to, negative && to->is_signed);
@@ -71,12 +71,12 @@ static IrWord increment(const Emitter *e, Aligned aligned, const Format *to, boo
 }
 
 // The magnitude that a number past the largest value gets.
-static IrWord ceiling(const Emitter *e, const Format *to, bool negative, bool infinite) {
+static IrWord ceiling(const Lowerer *e, const Format *to, bool negative, bool infinite) {
     uint64_t bits = format_finish(to, negative && to->is_signed, UINT64_MAX, infinite);
     return word(e, format_is_nan(to, bits) ? format_nan(to) : format_magnitude(to, bits));
 }
 
-Number narrow_from_f32(const Emitter *e, Number number, const Format *to) {
+Number narrow_from_f32(const Lowerer *e, Number number, const Format *to) {
     IrWord bits = emit_bits(e, number), magnitude = with_number(e, LLVMAnd, bits, MAGNITUDE_MASK);
     IrWord negative = is(e, bits, LLVMIntSLT, 0);
     Aligned aligned = align(e, magnitude, to);
@@ -98,7 +98,7 @@ Number narrow_from_f32(const Emitter *e, Number number, const Format *to) {
 }
 
 // The bits in f32 of a finite magnitude.
-static IrWord widen_magnitude(const Emitter *e, IrWord magnitude, const Format *from) {
+static IrWord widen_magnitude(const Lowerer *e, IrWord magnitude, const Format *from) {
     IrWord moved = with_number(e, LLVMShl, magnitude, FRACTION_BITS + 1 - from->precision);
     if (from->powers_only)
         return at_least(e, moved, format_min_normal(&format_f32) / 2);
@@ -112,7 +112,7 @@ static IrWord widen_magnitude(const Emitter *e, IrWord magnitude, const Format *
         with_number(e, LLVMAdd, moved, (uint64_t)(from->emin + BIAS - 1) << FRACTION_BITS));
 }
 
-Number narrow_to_f32(const Emitter *e, Number number) {
+Number narrow_to_f32(const Lowerer *e, Number number) {
     const Format *from = number.format;
     IrWord bits = LLVMBuildZExt(e->builder, number.value, emit_bits_type(e, 32), "");
     if (from == &format_tf32)

@@ -5,6 +5,6 @@
 #include "kernels/lower/emit.h"
 
 // Rounds as `to` says, which may be a variant.
-Number narrow_from_f32(const Emitter *emitter, Number number, const Format *to);
+Number narrow_from_f32(const Lowerer *lowerer, Number number, const Format *to);
 
-Number narrow_to_f32(const Emitter *emitter, Number number);
+Number narrow_to_f32(const Lowerer *lowerer, Number number);

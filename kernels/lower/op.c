@@ -29,8 +29,8 @@ static const Format *working_format(const OpCall *call) {
     return emit_working_format(call->dtype);
 }
 
-static LLVMValueRef operand(const Emitter *emitter, const OpCall *call, int index) {
-    return emit_convert(emitter, call->operands[index], working_format(call)).value;
+static LLVMValueRef operand(const Lowerer *lowerer, const OpCall *call, int index) {
+    return emit_convert(lowerer, call->operands[index], working_format(call)).value;
 }
 
 static Number computed(const OpCall *call, LLVMValueRef value) {
@@ -49,17 +49,17 @@ char *lower_op_symbol(const Op *op, const Format *working) {
                        NULL);
 }
 
-static Number call_library(const Emitter *emitter, const OpCall *call, LLVMValueRef *operands) {
+static Number call_library(const Lowerer *lowerer, const OpCall *call, LLVMValueRef *operands) {
     g_autofree char *symbol = lower_op_symbol(call->op, working_format(call));
-    return computed(call, emit_call(emitter, symbol, LLVMTypeOf(operands[0]), operands,
+    return computed(call, emit_call(lowerer, symbol, LLVMTypeOf(operands[0]), operands,
                                     call->op->function.arity));
 }
 
-static Number lower_library(const Emitter *emitter, const OpCall *call) {
-    LLVMValueRef operands[MAX_OPERANDS] = {operand(emitter, call, 0)};
+static Number lower_library(const Lowerer *lowerer, const OpCall *call) {
+    LLVMValueRef operands[MAX_OPERANDS] = {operand(lowerer, call, 0)};
     for (int i = 1; i < call->op->function.arity; i++)
-        operands[i] = operand(emitter, call, i);
-    return call_library(emitter, call, operands);
+        operands[i] = operand(lowerer, call, i);
+    return call_library(lowerer, call, operands);
 }
 
 // Whether two values are one, or the same conversion of one. Converting takes a few instructions.
@@ -78,15 +78,15 @@ static bool is_same_number(LLVMValueRef a, LLVMValueRef b, int depth) {
 
 // Calls a library function whose operands are followed by `pointers` pointers to further results.
 // The ops for its several results share one call.
-static LLVMValueRef call_with_pointers(const Emitter *emitter, const OpCall *call,
+static LLVMValueRef call_with_pointers(const Lowerer *lowerer, const OpCall *call,
                                        LLVMTypeRef result, LLVMTypeRef pointee, int pointers) {
     enum { CONVERSION_DEPTH = 4, MAX_POINTERS = 2 };
     int arity = call->op->function.arity;
     LLVMValueRef operands[MAX_OPERANDS + MAX_POINTERS];
     for (int i = 0; i < arity; i++)
-        operands[i] = operand(emitter, call, i);
+        operands[i] = operand(lowerer, call, i);
     g_autofree char *symbol = lower_op_symbol(call->op, working_format(call));
-    LLVMValueRef function = LLVMGetNamedFunction(emitter->module, symbol);
+    LLVMValueRef function = LLVMGetNamedFunction(lowerer->module, symbol);
     for (LLVMUseRef use = function ? LLVMGetFirstUse(function) : NULL; use;
          use = LLVMGetNextUse(use)) {
         bool same = true;
@@ -97,121 +97,121 @@ static LLVMValueRef call_with_pointers(const Emitter *emitter, const OpCall *cal
             return LLVMGetUser(use);
     }
     for (int i = 0; i < pointers; i++)
-        operands[arity + i] = LLVMBuildAlloca(emitter->builder, pointee, "");
-    return emit_call(emitter, symbol, result, operands, arity + pointers);
+        operands[arity + i] = LLVMBuildAlloca(lowerer->builder, pointee, "");
+    return emit_call(lowerer, symbol, result, operands, arity + pointers);
 }
 
-static Number lower_sine_or_cosine(const Emitter *emitter, const OpCall *call) {
-    LLVMTypeRef type = emit_type(emitter, working_format(call));
+static Number lower_sine_or_cosine(const Lowerer *lowerer, const OpCall *call) {
+    LLVMTypeRef type = emit_type(lowerer, working_format(call));
     LLVMValueRef both =
-        call_with_pointers(emitter, call, LLVMVoidTypeInContext(emitter->context), type, 2);
+        call_with_pointers(lowerer, call, LLVMVoidTypeInContext(lowerer->context), type, 2);
     LLVMValueRef wanted = LLVMGetOperand(both, call->op->lowering == LOWER_SINE ? 1 : 2);
-    return computed(call, LLVMBuildLoad2(emitter->builder, type, wanted, ""));
+    return computed(call, LLVMBuildLoad2(lowerer->builder, type, wanted, ""));
 }
 
 // frexp and remquo write an integer, and modf a float.
-static Number lower_one_of_two(const Emitter *emitter, const OpCall *call) {
+static Number lower_one_of_two(const Lowerer *lowerer, const OpCall *call) {
     const Format *written =
         g_str_equal(call->op->symbol, "modf") ? working_format(call) : &format_i32;
-    LLVMTypeRef type = emit_type(emitter, written);
+    LLVMTypeRef type = emit_type(lowerer, written);
     LLVMValueRef both =
-        call_with_pointers(emitter, call, emit_type(emitter, working_format(call)), type, 1);
+        call_with_pointers(lowerer, call, emit_type(lowerer, working_format(call)), type, 1);
     if (call->op->lowering == LOWER_RETURNED)
         return computed(call, both);
     LLVMValueRef value =
-        LLVMBuildLoad2(emitter->builder, type, LLVMGetOperand(both, call->op->function.arity), "");
+        LLVMBuildLoad2(lowerer->builder, type, LLVMGetOperand(both, call->op->function.arity), "");
     if (g_str_equal(call->op->symbol, "remquo"))
-        value = LLVMBuildSRem(emitter->builder, value, LLVMConstInt(type, 8, false), "");
+        value = LLVMBuildSRem(lowerer->builder, value, LLVMConstInt(type, 8, false), "");
     return (Number){value, written};
 }
 
 // The JIT later rewrites these as the mode says, together with the library's own.
-static Number arithmetic(const Emitter *emitter, const OpCall *call, LLVMOpcode opcode) {
-    LLVMValueRef left = operand(emitter, call, 0), right = operand(emitter, call, 1);
-    return computed(call, LLVMBuildBinOp(emitter->builder, opcode, left, right, ""));
+static Number arithmetic(const Lowerer *lowerer, const OpCall *call, LLVMOpcode opcode) {
+    LLVMValueRef left = operand(lowerer, call, 0), right = operand(lowerer, call, 1);
+    return computed(call, LLVMBuildBinOp(lowerer->builder, opcode, left, right, ""));
 }
 
-static Number lower_add(const Emitter *emitter, const OpCall *call) {
-    return arithmetic(emitter, call, LLVMFAdd);
+static Number lower_add(const Lowerer *lowerer, const OpCall *call) {
+    return arithmetic(lowerer, call, LLVMFAdd);
 }
 
-static Number lower_sub(const Emitter *emitter, const OpCall *call) {
-    return arithmetic(emitter, call, LLVMFSub);
+static Number lower_sub(const Lowerer *lowerer, const OpCall *call) {
+    return arithmetic(lowerer, call, LLVMFSub);
 }
 
-static Number lower_mul(const Emitter *emitter, const OpCall *call) {
-    return arithmetic(emitter, call, LLVMFMul);
+static Number lower_mul(const Lowerer *lowerer, const OpCall *call) {
+    return arithmetic(lowerer, call, LLVMFMul);
 }
 
-static Number lower_div(const Emitter *emitter, const OpCall *call) {
-    return arithmetic(emitter, call, LLVMFDiv);
+static Number lower_div(const Lowerer *lowerer, const OpCall *call) {
+    return arithmetic(lowerer, call, LLVMFDiv);
 }
 
-static Number lower_neg(const Emitter *emitter, const OpCall *call) {
-    return computed(call, LLVMBuildFNeg(emitter->builder, operand(emitter, call, 0), ""));
+static Number lower_neg(const Lowerer *lowerer, const OpCall *call) {
+    return computed(call, LLVMBuildFNeg(lowerer->builder, operand(lowerer, call, 0), ""));
 }
 
-static Number lower_rcp(const Emitter *emitter, const OpCall *call) {
-    LLVMValueRef x = operand(emitter, call, 0);
-    return computed(call, LLVMBuildFDiv(emitter->builder, LLVMConstReal(LLVMTypeOf(x), 1), x, ""));
+static Number lower_rcp(const Lowerer *lowerer, const OpCall *call) {
+    LLVMValueRef x = operand(lowerer, call, 0);
+    return computed(call, LLVMBuildFDiv(lowerer->builder, LLVMConstReal(LLVMTypeOf(x), 1), x, ""));
 }
 
-static Number lower_fma(const Emitter *emitter, const OpCall *call) {
+static Number lower_fma(const Lowerer *lowerer, const OpCall *call) {
     if (!emit_is_narrow(call->dtype) || !call->rounds_again)
-        return lower_library(emitter, call);
+        return lower_library(lowerer, call);
     LLVMValueRef operands[3];
     for (int i = 0; i < 3; i++)
-        operands[i] = operand(emitter, call, i);
+        operands[i] = operand(lowerer, call, i);
     LLVMTypeRef type = LLVMTypeOf(operands[0]);
-    LLVMValueRef down = emit_call(emitter, "__nv_fmaf_rd", type, operands, 3);
-    LLVMValueRef up = emit_call(emitter, "__nv_fmaf_ru", type, operands, 3);
-    return emit_odd_one(emitter, computed(call, down), computed(call, up));
+    LLVMValueRef down = emit_call(lowerer, "__nv_fmaf_rd", type, operands, 3);
+    LLVMValueRef up = emit_call(lowerer, "__nv_fmaf_ru", type, operands, 3);
+    return emit_odd_one(lowerer, computed(call, down), computed(call, up));
 }
 
-static Number lower_ldexp(const Emitter *emitter, const OpCall *call) {
-    LLVMValueRef x = operand(emitter, call, 0), y = operand(emitter, call, 1);
-    LLVMTypeRef integer = emit_bits_type(emitter, 32);
+static Number lower_ldexp(const Lowerer *lowerer, const OpCall *call) {
+    LLVMValueRef x = operand(lowerer, call, 0), y = operand(lowerer, call, 1);
+    LLVMTypeRef integer = emit_bits_type(lowerer, 32);
     const char *convert =
         working_format(call) == &format_f32 ? "cvt.rzi.s32.f32" : "cvt.rzi.s32.f64";
-    LLVMValueRef exponent = emit_instruction(emitter, convert, integer, &y, 1);
+    LLVMValueRef exponent = emit_instruction(lowerer, convert, integer, &y, 1);
     // From f64 the instruction takes NaN to the lowest integer, and not to 0.
-    LLVMValueRef is_nan = LLVMBuildFCmp(emitter->builder, LLVMRealUNO, y, y, "");
-    exponent = LLVMBuildSelect(emitter->builder, is_nan, LLVMConstNull(integer), exponent, "");
-    return call_library(emitter, call, (LLVMValueRef[]){x, exponent});
+    LLVMValueRef is_nan = LLVMBuildFCmp(lowerer->builder, LLVMRealUNO, y, y, "");
+    exponent = LLVMBuildSelect(lowerer->builder, is_nan, LLVMConstNull(integer), exponent, "");
+    return call_library(lowerer, call, (LLVMValueRef[]){x, exponent});
 }
 
 // Converting a narrow NaN would lose its sign, so the sign is taken from the bits.
-static Number lower_copysign(const Emitter *emitter, const OpCall *call) {
+static Number lower_copysign(const Lowerer *lowerer, const OpCall *call) {
     Number y = call->operands[1];
     if (!emit_is_narrow(y.format))
-        return lower_library(emitter, call);
+        return lower_library(lowerer, call);
     uint64_t mask = format_to_element(y.format, format_sign_bit(y.format));
     LLVMTypeRef type = LLVMTypeOf(y.value);
     int bits_above = __builtin_clzll(mask | 1) - (64 - (int)LLVMGetIntTypeWidth(type));
-    LLVMValueRef bit = LLVMBuildAnd(emitter->builder, y.value, LLVMConstInt(type, mask, false), "");
+    LLVMValueRef bit = LLVMBuildAnd(lowerer->builder, y.value, LLVMConstInt(type, mask, false), "");
     LLVMValueRef on_top =
-        LLVMBuildShl(emitter->builder, bit, LLVMConstInt(type, bits_above, false), "");
+        LLVMBuildShl(lowerer->builder, bit, LLVMConstInt(type, bits_above, false), "");
     LLVMValueRef negative =
-        LLVMBuildICmp(emitter->builder, LLVMIntSLT, on_top, LLVMConstNull(type), "");
-    LLVMValueRef x = operand(emitter, call, 0);
+        LLVMBuildICmp(lowerer->builder, LLVMIntSLT, on_top, LLVMConstNull(type), "");
+    LLVMValueRef x = operand(lowerer, call, 0);
     LLVMValueRef sign =
-        LLVMBuildSelect(emitter->builder, negative, LLVMConstReal(LLVMTypeOf(x), -1),
+        LLVMBuildSelect(lowerer->builder, negative, LLVMConstReal(LLVMTypeOf(x), -1),
                         LLVMConstReal(LLVMTypeOf(x), 1), "");
-    return call_library(emitter, call, (LLVMValueRef[]){x, sign});
+    return call_library(lowerer, call, (LLVMValueRef[]){x, sign});
 }
 
-static Number lower_nextafter(const Emitter *emitter, const OpCall *call) {
+static Number lower_nextafter(const Lowerer *lowerer, const OpCall *call) {
     const Format *format = call->dtype;
     if (!emit_is_half(format))
-        return lower_library(emitter, call);
-    LLVMBuilderRef builder = emitter->builder;
-    LLVMTypeRef type = emit_type(emitter, format);
+        return lower_library(lowerer, call);
+    LLVMBuilderRef builder = lowerer->builder;
+    LLVMTypeRef type = emit_type(lowerer, format);
     LLVMValueRef zero = LLVMConstNull(type), one = LLVMConstInt(type, 1, false);
     LLVMValueRef sign = LLVMConstInt(type, format_sign_bit(format), false);
     LLVMValueRef infinity = LLVMConstInt(type, format_infinity(format), false);
-    LLVMValueRef bits[2], order[2], either_is_nan = LLVMConstNull(emit_bits_type(emitter, 1));
+    LLVMValueRef bits[2], order[2], either_is_nan = LLVMConstNull(emit_bits_type(lowerer, 1));
     for (int i = 0; i < 2; i++) {
-        bits[i] = emit_convert(emitter, call->operands[i], format).value;
+        bits[i] = emit_convert(lowerer, call->operands[i], format).value;
         LLVMValueRef magnitude = LLVMBuildAnd(builder, bits[i], LLVMConstNot(sign), "");
         order[i] = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSLT, bits[i], zero, ""),
                                    LLVMBuildNeg(builder, magnitude, ""), magnitude, "");
@@ -233,12 +233,12 @@ static Number lower_nextafter(const Emitter *emitter, const OpCall *call) {
     return (Number){LLVMBuildSelect(builder, either_is_nan, nan, next, ""), format};
 }
 
-static Number lower_bitcast(const Emitter *emitter, const OpCall *call) {
-    Number x = emit_convert(emitter, call->operands[0], call->dtype);
-    return emit_from_bits(emitter, op_output(call->op, call->dtype), emit_bits(emitter, x));
+static Number lower_bitcast(const Lowerer *lowerer, const OpCall *call) {
+    Number x = emit_convert(lowerer, call->operands[0], call->dtype);
+    return emit_from_bits(lowerer, op_output(call->op, call->dtype), emit_bits(lowerer, x));
 }
 
-typedef Number Recipe(const Emitter *emitter, const OpCall *call);
+typedef Number Recipe(const Lowerer *lowerer, const OpCall *call);
 
 static const struct {
     const char *name;
@@ -263,27 +263,27 @@ static Recipe *find_recipe(const Op *op) {
     g_error("%s is built in, but has no recipe", op->function.name);
 }
 
-static bool lower_native(const Emitter *emitter, const OpCall *call, const Native *native,
+static bool lower_native(const Lowerer *lowerer, const OpCall *call, const Native *native,
                          Number *result, GError **error) {
-    if (emitter->arch < native->arch)
+    if (lowerer->arch < native->arch)
         return error_set(error, ERROR_INPUT, "%s in %s needs sm_%d or newer, not sm_%d", native->op,
-                         native->format->name, native->arch, emitter->arch);
-    *result = emit_convert(emitter, call->operands[0], native->format);
-    result->value = emit_instruction(emitter, native->instruction, LLVMTypeOf(result->value),
+                         native->format->name, native->arch, lowerer->arch);
+    *result = emit_convert(lowerer, call->operands[0], native->format);
+    result->value = emit_instruction(lowerer, native->instruction, LLVMTypeOf(result->value),
                                      &result->value, 1);
     return true;
 }
 
 // The op itself, or under --fast-math the intrinsic that takes its place.
-static const Op *op_in_mode(const Emitter *emitter, const Op *op, const Format *working) {
-    if (!emitter->mode.fast_math || !op->fast || working != &format_f32)
+static const Op *op_in_mode(const Lowerer *lowerer, const Op *op, const Format *working) {
+    if (!lowerer->mode.fast_math || !op->fast || working != &format_f32)
         return op;
     const Op *fast = op_find(op->fast);
     const Native *native = find_native(fast, working);
-    return native && emitter->arch < native->arch ? op : fast;
+    return native && lowerer->arch < native->arch ? op : fast;
 }
 
-bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError **error) {
+bool lower_op(const Lowerer *lowerer, const OpCall *call, Number *result, GError **error) {
     if (call->op->types == OP_OPENCL)
         return error_set(error, ERROR_INPUT, "%s is OpenCL's: it needs --device opencl",
                          call->op->function.name);
@@ -291,20 +291,20 @@ bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError
         return error_set(error, ERROR_INPUT, "%s does not take %s", call->op->function.name,
                          call->dtype->name);
     OpCall chosen = *call;
-    chosen.op = op_in_mode(emitter, call->op, working_format(call));
+    chosen.op = op_in_mode(lowerer, call->op, working_format(call));
     const Native *native =
         find_native(chosen.op, chosen.op == call->op ? call->dtype : working_format(call));
     if (native)
-        return lower_native(emitter, &chosen, native, result, error);
-    *result = find_recipe(chosen.op)(emitter, &chosen);
+        return lower_native(lowerer, &chosen, native, result, error);
+    *result = find_recipe(chosen.op)(lowerer, &chosen);
     return true;
 }
 
-LLVMValueRef lower_op_packed(const Emitter *emitter, const Op *op, const Format *dtype,
+LLVMValueRef lower_op_packed(const Lowerer *lowerer, const Op *op, const Format *dtype,
                              LLVMValueRef pair) {
     const Native *native = find_native(op, dtype);
     if (!native || !emit_is_half(dtype))
         return NULL;
     g_autofree char *instruction = g_strconcat(native->instruction, "x2", NULL);
-    return emit_instruction(emitter, instruction, LLVMTypeOf(pair), &pair, 1);
+    return emit_instruction(lowerer, instruction, LLVMTypeOf(pair), &pair, 1);
 }

@@ -13,10 +13,10 @@ typedef struct OpCall {
 
 // The result may be in the dtype or in its working format. An op that the dtype or the architecture
 // lacks is an error.
-bool lower_op(const Emitter *emitter, const OpCall *call, Number *result, GError **error);
+bool lower_op(const Lowerer *lowerer, const OpCall *call, Number *result, GError **error);
 
 // For an op that is one instruction on two 16-bit values, its result on the word `pair`; else NULL.
-LLVMValueRef lower_op_packed(const Emitter *emitter, const Op *op, const Format *dtype,
+LLVMValueRef lower_op_packed(const Lowerer *lowerer, const Op *op, const Format *dtype,
                              LLVMValueRef pair);
 
 // The libdevice function behind a row of the table for operands of 32 or 64 bits, such as

@@ -22,54 +22,54 @@ static bool is_half(LLVMTypeRef type) {
 
 // Replaces an instruction by the library function on its first `count` operands. f16 and bf16 go
 // through f32.
-static void call_library(const Emitter *emitter, LLVMValueRef instruction, const char *stem,
+static void call_library(const Lowerer *lowerer, LLVMValueRef instruction, const char *stem,
                          int count) {
-    LLVMTypeRef f32 = emit_type(emitter, &format_f32), type = LLVMTypeOf(instruction);
+    LLVMTypeRef f32 = emit_type(lowerer, &format_f32), type = LLVMTypeOf(instruction);
     LLVMValueRef operands[MAX_OPERANDS] = {0};
     for (int i = 0; i < count; i++) {
         operands[i] = LLVMGetOperand(instruction, (unsigned)i);
         if (is_half(LLVMTypeOf(operands[i])))
-            operands[i] = LLVMBuildFPExt(emitter->builder, operands[i], f32, "");
+            operands[i] = LLVMBuildFPExt(lowerer->builder, operands[i], f32, "");
     }
     g_autofree char *symbol = library_symbol(stem, LLVMTypeOf(operands[0]) == f32 ? "f" : "");
-    LLVMValueRef result = emit_call(emitter, symbol, is_half(type) ? f32 : type, operands, count);
+    LLVMValueRef result = emit_call(lowerer, symbol, is_half(type) ? f32 : type, operands, count);
     ir_replace(instruction,
-               is_half(type) ? LLVMBuildFPTrunc(emitter->builder, result, type, "") : result);
+               is_half(type) ? LLVMBuildFPTrunc(lowerer->builder, result, type, "") : result);
 }
 
 // It leaves contraction to the compiler, so the mode decides.
-static void split_multiply_add(const Emitter *emitter, LLVMValueRef call) {
+static void split_multiply_add(const Lowerer *lowerer, LLVMValueRef call) {
     LLVMValueRef product =
-        LLVMBuildFMul(emitter->builder, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), "");
-    ir_replace(call, LLVMBuildFAdd(emitter->builder, product, LLVMGetOperand(call, 2), ""));
+        LLVMBuildFMul(lowerer->builder, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), "");
+    ir_replace(call, LLVMBuildFAdd(lowerer->builder, product, LLVMGetOperand(call, 2), ""));
 }
 
 // Room for a result, at the start of the function, where the optimiser can turn it into a register.
-static LLVMValueRef reserve(const Emitter *emitter, LLVMValueRef user, LLVMTypeRef type) {
+static LLVMValueRef reserve(const Lowerer *lowerer, LLVMValueRef user, LLVMTypeRef type) {
     LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(user));
-    LLVMPositionBuilderBefore(emitter->builder,
+    LLVMPositionBuilderBefore(lowerer->builder,
                               LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
-    LLVMValueRef slot = LLVMBuildAlloca(emitter->builder, type, "");
-    LLVMPositionBuilderBefore(emitter->builder, user);
+    LLVMValueRef slot = LLVMBuildAlloca(lowerer->builder, type, "");
+    LLVMPositionBuilderBefore(lowerer->builder, user);
     return slot;
 }
 
 // These intrinsics give a pair. The library returns the first of it and stores the second, except
 // that sincos stores both.
-static void call_library_for_pair(const Emitter *emitter, LLVMValueRef call, const char *stem) {
-    LLVMBuilderRef builder = emitter->builder;
+static void call_library_for_pair(const Lowerer *lowerer, LLVMValueRef call, const char *stem) {
+    LLVMBuilderRef builder = lowerer->builder;
     LLVMValueRef x = LLVMGetOperand(call, 0);
-    LLVMValueRef first = reserve(emitter, call, LLVMTypeOf(x));
+    LLVMValueRef first = reserve(lowerer, call, LLVMTypeOf(x));
     LLVMTypeRef second_type = LLVMStructGetTypeAtIndex(LLVMTypeOf(call), 1);
-    LLVMValueRef second = reserve(emitter, call, second_type);
+    LLVMValueRef second = reserve(lowerer, call, second_type);
     g_autofree char *symbol =
-        library_symbol(stem, LLVMTypeOf(x) == emit_type(emitter, &format_f32) ? "f" : "");
+        library_symbol(stem, LLVMTypeOf(x) == emit_type(lowerer, &format_f32) ? "f" : "");
     if (g_str_equal(stem, "sincos"))
-        emit_call(emitter, symbol, LLVMVoidTypeInContext(emitter->context),
+        emit_call(lowerer, symbol, LLVMVoidTypeInContext(lowerer->context),
                   (LLVMValueRef[]){x, first, second}, 3);
     else
         LLVMBuildStore(builder,
-                       emit_call(emitter, symbol, LLVMTypeOf(x), (LLVMValueRef[]){x, second}, 2),
+                       emit_call(lowerer, symbol, LLVMTypeOf(x), (LLVMValueRef[]){x, second}, 2),
                        first);
     LLVMValueRef pair =
         LLVMBuildInsertValue(builder, LLVMGetPoison(LLVMTypeOf(call)),
@@ -79,11 +79,11 @@ static void call_library_for_pair(const Emitter *emitter, LLVMValueRef call, con
 }
 
 // Without libdevice, the intrinsics that LLVM computes exactly are left to it.
-static void redirect_instruction(const Emitter *emitter, LLVMValueRef instruction,
+static void redirect_instruction(const Lowerer *lowerer, LLVMValueRef instruction,
                                  bool has_library) {
-    LLVMPositionBuilderBefore(emitter->builder, instruction);
+    LLVMPositionBuilderBefore(lowerer->builder, instruction);
     if (LLVMGetInstructionOpcode(instruction) == LLVMFRem) {
-        call_library(emitter, instruction, "fmod", 2);
+        call_library(lowerer, instruction, "fmod", 2);
         return;
     }
     if (!g_str_has_prefix(ir_callee_name(instruction), "llvm."))
@@ -92,11 +92,11 @@ static void redirect_instruction(const Emitter *emitter, LLVMValueRef instructio
     if (!has_library && (g_str_equal(words[1], "sqrt") || g_str_equal(words[1], "round")))
         return;
     if (g_str_equal(words[1], "fmuladd"))
-        split_multiply_add(emitter, instruction);
+        split_multiply_add(lowerer, instruction);
     else if (g_strv_contains((const char *const[]){"frexp", "modf", "sincos", NULL}, words[1]))
-        call_library_for_pair(emitter, instruction, words[1]);
+        call_library_for_pair(lowerer, instruction, words[1]);
     else if (g_strv_contains(intrinsics, words[1]))
-        call_library(emitter, instruction, words[1], (int)LLVMGetNumArgOperands(instruction));
+        call_library(lowerer, instruction, words[1], (int)LLVMGetNumArgOperands(instruction));
 }
 
 static bool may_be_from_c_library(LLVMValueRef function) {
@@ -121,12 +121,12 @@ static bool redirect_functions(const Target *target, LLVMModuleRef module, const
     return true;
 }
 
-static bool use_intrinsic(const Emitter *emitter, const Op *op, GError **error) {
+static bool use_intrinsic(const Lowerer *lowerer, const Op *op, GError **error) {
     g_autofree char *symbol = lower_op_symbol(op, &format_f32);
-    LLVMValueRef function = LLVMGetNamedFunction(emitter->module, symbol);
+    LLVMValueRef function = LLVMGetNamedFunction(lowerer->module, symbol);
     if (!function || !LLVMIsDeclaration(function))
         return true;
-    g_autoptr(GPtrArray) instructions = ir_instructions(emitter->module);
+    g_autoptr(GPtrArray) instructions = ir_instructions(lowerer->module);
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef instruction = instructions->pdata[i];
         if (!g_str_equal(ir_callee_name(instruction), symbol))
@@ -134,9 +134,9 @@ static bool use_intrinsic(const Emitter *emitter, const Op *op, GError **error) 
         OpCall call = {.op = op, .dtype = &format_f32};
         for (int j = 0; j < op->function.arity; j++)
             call.operands[j] = (Number){LLVMGetOperand(instruction, (unsigned)j), &format_f32};
-        LLVMPositionBuilderBefore(emitter->builder, instruction);
+        LLVMPositionBuilderBefore(lowerer->builder, instruction);
         Number result;
-        if (!lower_op(emitter, &call, &result, error))
+        if (!lower_op(lowerer, &call, &result, error))
             return false;
         ir_replace(instruction, result.value);
     }
@@ -145,15 +145,15 @@ static bool use_intrinsic(const Emitter *emitter, const Op *op, GError **error) 
 
 bool host_math_redirect(const Target *target, LLVMModuleRef module, const Subject *subject,
                         GError **error) {
-    g_auto(Emitter) emitter = emitter_new(module, subject->mode, target->arch);
+    g_auto(Lowerer) lowerer = lowerer_new(module, subject->mode, target->arch);
     g_autoptr(GPtrArray) instructions = ir_instructions(module);
     for (guint i = 0; i < instructions->len; i++)
-        redirect_instruction(&emitter, instructions->pdata[i], subject->library);
+        redirect_instruction(&lowerer, instructions->pdata[i], subject->library);
     if (!redirect_functions(target, module, subject->library, error))
         return false;
     for (size_t i = 0; subject->mode.fast_math && i < op_count; i++)
         if (ops[i].fast && ops[i].lowering == LOWER_LIBRARY &&
-            !use_intrinsic(&emitter, &ops[i], error))
+            !use_intrinsic(&lowerer, &ops[i], error))
             return false;
     return true;
 }

@@ -133,7 +133,7 @@ LLVMTypeRef impl_entry_result(LLVMContextRef context, const ScalarSignature *sig
                                         : LLVMArrayType2(bits, (uint64_t)signature->result_count);
 }
 
-static bool emit_entry_call(const Emitter *emitter, const Subject *subject,
+static bool emit_entry_call(const Lowerer *lowerer, const Subject *subject,
                             const BodyInputs *inputs, const void *context, Number *results,
                             GError **error G_GNUC_UNUSED) {
     const ScalarSignature *signature = context;
@@ -142,17 +142,17 @@ static bool emit_entry_call(const Emitter *emitter, const Subject *subject,
         Number input =
             i < subject->arity ? inputs->arguments[i] : inputs->scalars[i - subject->arity];
         LLVMValueRef bits =
-            emit_bits(emitter, emit_convert(emitter, input, signature->parameters[i]));
-        operands[i] = LLVMBuildZExt(emitter->builder, bits, emit_bits_type(emitter, 64), "");
+            emit_bits(lowerer, emit_convert(lowerer, input, signature->parameters[i]));
+        operands[i] = LLVMBuildZExt(lowerer->builder, bits, emit_bits_type(lowerer, 64), "");
     }
     LLVMValueRef all =
-        emit_call(emitter, IMPL_ENTRY, impl_entry_result(emitter->context, signature), operands,
+        emit_call(lowerer, IMPL_ENTRY, impl_entry_result(lowerer->context, signature), operands,
                   signature->parameter_count);
     for (int i = 0; i < signature->result_count; i++)
-        results[i] = emit_from_bits(emitter, signature->results[i],
+        results[i] = emit_from_bits(lowerer, signature->results[i],
                                     signature->result_count == 1
                                         ? all
-                                        : LLVMBuildExtractValue(emitter->builder, all, i, ""));
+                                        : LLVMBuildExtractValue(lowerer->builder, all, i, ""));
     return true;
 }
 

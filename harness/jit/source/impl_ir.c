@@ -176,29 +176,29 @@ static LLVMValueRef choose(LLVMModuleRef module, const Subject *subject, const G
     return NULL;
 }
 
-static LLVMValueRef entry_argument(const Emitter *emitter, LLVMValueRef bits,
+static LLVMValueRef entry_argument(const Lowerer *lowerer, LLVMValueRef bits,
                                    const Format *format) {
-    LLVMTypeRef storage = emit_bits_type(emitter, 8 * (int)format_bytes(format));
-    return LLVMBuildBitCast(emitter->builder, LLVMBuildTrunc(emitter->builder, bits, storage, ""),
-                            type_of(emitter->context, format), "");
+    LLVMTypeRef storage = emit_bits_type(lowerer, 8 * (int)format_bytes(format));
+    return LLVMBuildBitCast(lowerer->builder, LLVMBuildTrunc(lowerer->builder, bits, storage, ""),
+                            type_of(lowerer->context, format), "");
 }
 
 // Each result passes through a variable, which starts as all ones in case it is never written.
 static void define_entry(const Target *target, LLVMModuleRef module, LLVMValueRef function,
                          const ScalarSignature *signature) {
-    g_auto(Emitter) emitter = emitter_new(module, (Mode){0}, target->arch);
-    LLVMBuilderRef builder = emitter.builder;
-    LLVMTypeRef wide = emit_bits_type(&emitter, 64), types[IMPL_MAX_PARAMETERS];
+    g_auto(Lowerer) lowerer = lowerer_new(module, (Mode){0}, target->arch);
+    LLVMBuilderRef builder = lowerer.builder;
+    LLVMTypeRef wide = emit_bits_type(&lowerer, 64), types[IMPL_MAX_PARAMETERS];
     for (int i = 0; i < signature->parameter_count; i++)
         types[i] = wide;
     LLVMTypeRef result_type = impl_entry_result(target->context, signature);
     LLVMValueRef entry =
-        emit_function(&emitter, IMPL_ENTRY, result_type, types, signature->parameter_count);
+        emit_function(&lowerer, IMPL_ENTRY, result_type, types, signature->parameter_count);
     LLVMValueRef operands[IMPL_MAX_PARAMETERS + MAX_OUTPUTS], variables[MAX_OUTPUTS] = {0};
     unsigned count = 0;
     for (int i = 0; i < signature->taken; i++)
         operands[count++] =
-            entry_argument(&emitter, LLVMGetParam(entry, i), signature->parameters[i]);
+            entry_argument(&lowerer, LLVMGetParam(entry, i), signature->parameters[i]);
     for (int i = 0; i < signature->result_count; i++) {
         variables[i] = LLVMBuildAlloca(builder, wide, "");
         LLVMBuildStore(builder, LLVMConstAllOnes(wide), variables[i]);
@@ -213,7 +213,7 @@ static void define_entry(const Target *target, LLVMModuleRef module, LLVMValueRe
     LLVMValueRef all = LLVMGetPoison(result_type);
     for (int i = 0; i < signature->result_count; i++) {
         LLVMTypeRef storage =
-            emit_bits_type(&emitter, 8 * (int)format_bytes(signature->results[i]));
+            emit_bits_type(&lowerer, 8 * (int)format_bytes(signature->results[i]));
         LLVMValueRef bits =
             LLVMBuildZExt(builder, LLVMBuildLoad2(builder, storage, variables[i], ""), wide, "");
         all = signature->result_count == 1 ? bits : LLVMBuildInsertValue(builder, all, bits, i, "");

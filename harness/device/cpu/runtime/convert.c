@@ -30,11 +30,11 @@ LANE_HELPER U64 nearest_f64(Exact x) {
     return BITS(U64, value);
 }
 
-LANE_HELPER U32 narrow(F64 a, Rounding mode) {
+LANE_HELPER U32 narrow(F64 a, LaneRounding mode) {
     return mode == TO_NEAREST ? BITS(U32, CONVERT(F32, a)) : to_f32(exact(a), mode);
 }
 
-LANE_HELPER U32 narrow_ftz(F64 a, Rounding mode) {
+LANE_HELPER U32 narrow_ftz(F64 a, LaneRounding mode) {
     return flush_result(narrow(a, mode), narrow(a * 2, mode));
 }
 

@@ -48,7 +48,7 @@ LANE_HELPER U16 from_narrow(U32 a, Narrow from) {
 }
 
 // The sign is dropped. 0 stands for 2^-127, which is subnormal in f32, and 255 for NaN.
-LANE_HELPER U32 to_e8m0(U32 a, Rounding mode, int saturates) {
+LANE_HELPER U32 to_e8m0(U32 a, LaneRounding mode, int saturates) {
     U32 magnitude = a & ~SIGN_32;
     U32 exponent = magnitude >> 23;
     if (mode == UPWARD)
@@ -64,7 +64,7 @@ LANE_HELPER U16 from_e8m0(U32 a) {
     return CONVERT(U16, exponent == 0xff ? 0x7fff : exponent == 0 ? (U32)0x40 : exponent << 7);
 }
 
-LANE_HELPER U32 to_tf32(U32 a, Rounding mode, int saturates) {
+LANE_HELPER U32 to_tf32(U32 a, LaneRounding mode, int saturates) {
     U32 magnitude = a & ~SIGN_32;
     U32 rounded = shift_rounding(magnitude, 13, 0, mode) << 13;
     rounded = __builtin_elementwise_min(rounded,

@@ -7,13 +7,13 @@
 
 #include "harness/device/cpu/runtime/lanes.h"
 
-typedef enum Rounding {
+typedef enum LaneRounding {
     TO_NEAREST,
     TOWARD_ZERO,
     DOWNWARD,
     UPWARD,
     TO_ODD, // a second rounding, to two or more bits fewer, is then as good as a single one
-} Rounding;
+} LaneRounding;
 
 // The real number value + error, where `value` is the double nearest to it.
 typedef struct Exact {
@@ -69,20 +69,20 @@ LANE_HELPER U32 multiply_flushing(U32 a, U32 b) {
 }
 
 // The lanes in which `mode` rounds away from zero.
-LANE_HELPER S32 rounds_outward(U32 bits, Rounding mode) {
+LANE_HELPER S32 rounds_outward(U32 bits, LaneRounding mode) {
     S32 negative = BITS(S32, bits) < 0;
     return mode == DOWNWARD ? negative : mode == UPWARD ? ~negative : (S32)0;
 }
 
 // A directed rounding, from the nearest double and whether the exact magnitude is below or above
 // it.
-LANE_HELPER U64 step_f64(F64 nearest, S64 smaller, S64 larger, Rounding mode) {
+LANE_HELPER U64 step_f64(F64 nearest, S64 smaller, S64 larger, LaneRounding mode) {
     S64 bits = BITS(S64, nearest);
     S64 outward = mode == DOWNWARD ? bits < 0 : mode == UPWARD ? bits >= 0 : (S64)0;
     return BITS(U64, bits) + BITS(U64, smaller & ~outward) - BITS(U64, larger & outward);
 }
 
-LANE_HELPER U32 step_f32(U32 nearest, S32 smaller, S32 larger, Rounding mode) {
+LANE_HELPER U32 step_f32(U32 nearest, S32 smaller, S32 larger, LaneRounding mode) {
     S32 outward = rounds_outward(nearest, mode);
     return nearest + BITS(U32, smaller & ~outward) - BITS(U32, larger & outward);
 }
@@ -98,20 +98,20 @@ LANE_HELPER Exact exact(F64 value) {
 
 // Fast2Sum. After an overflow the error is the opposite infinity; for an infinite term it is NaN.
 // An exact zero is -0 when rounding downward, unless both terms are +0.
-LANE_HELPER Exact exact_sum(F64 a, F64 b, Rounding mode) {
+LANE_HELPER Exact exact_sum(F64 a, F64 b, LaneRounding mode) {
     F64 sum = mode == DOWNWARD ? -(-a - b) : a + b;
     S64 ordered = ABS(a) >= ABS(b);
     return (Exact){sum, (ordered ? b : a) - (sum - (ordered ? a : b))};
 }
 
 // For the three directed modes.
-LANE_HELPER U64 to_f64(Exact x, Rounding mode) {
+LANE_HELPER U64 to_f64(Exact x, LaneRounding mode) {
     F64 error = outward_error(x.value, x.error);
     return step_f64(x.value, error < 0, error > 0, mode);
 }
 
 // For every mode but TO_NEAREST.
-LANE_HELPER U32 to_f32(Exact x, Rounding mode) {
+LANE_HELPER U32 to_f32(Exact x, LaneRounding mode) {
     F32 neighbour = CONVERT(F32, x.value);
     F64 error = outward_error(x.value, (x.value - CONVERT(F64, neighbour)) + x.error);
     U32 bits = BITS(U32, neighbour);
@@ -122,19 +122,19 @@ LANE_HELPER U32 to_f32(Exact x, Rounding mode) {
 }
 
 // Drops the low `count` bits of a magnitude.
-LANE_HELPER U32 shift_rounding(U32 magnitude, U32 count, S32 outward, Rounding mode) {
+LANE_HELPER U32 shift_rounding(U32 magnitude, U32 count, S32 outward, LaneRounding mode) {
     U32 dropped = ((U32)1 << count) - 1;
     U32 to_nearest = (dropped >> 1) + ((magnitude >> count) & 1);
     return (magnitude + (mode == TO_NEAREST ? to_nearest : dropped & BITS(U32, outward))) >> count;
 }
 
 // These two round the bits of an f32, in every mode but TO_ODD.
-LANE_HELPER U16 to_bf16(U32 a, Rounding mode) {
+LANE_HELPER U16 to_bf16(U32 a, LaneRounding mode) {
     U32 rounded = shift_rounding(a, 16, rounds_outward(a, mode), mode);
     return CONVERT(U16, (a & ~SIGN_32) > INFINITY_32 ? 0x7fff : rounded);
 }
 
-LANE_HELPER U16 to_f16(U32 a, Rounding mode) {
+LANE_HELPER U16 to_f16(U32 a, LaneRounding mode) {
     U32 magnitude = a & ~SIGN_32;
     S32 outward = rounds_outward(a, mode);
     // 113 is the biased exponent of the smallest normal f16. Each binade below loses one more bit.

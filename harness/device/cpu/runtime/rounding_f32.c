@@ -4,7 +4,7 @@
 // root equals an f32 value only if it is exact.
 #include "harness/device/cpu/runtime/rounding.h"
 
-LANE_HELPER U32 add(U32 a, U32 b, Rounding mode) {
+LANE_HELPER U32 add(U32 a, U32 b, LaneRounding mode) {
     F32 x = BITS(F32, a), y = BITS(F32, b);
     // As in exact_sum.
     F32 sum = mode == DOWNWARD ? -(-x - y) : x + y;
@@ -15,11 +15,11 @@ LANE_HELPER U32 add(U32 a, U32 b, Rounding mode) {
     return step_f32(bits, error < 0, error > 0, mode);
 }
 
-LANE_HELPER U32 multiply(U32 a, U32 b, Rounding mode) {
+LANE_HELPER U32 multiply(U32 a, U32 b, LaneRounding mode) {
     return to_f32(exact(widen(a) * widen(b)), mode);
 }
 
-LANE_HELPER U32 fuse(U32 a, U32 b, U32 c, Rounding mode) {
+LANE_HELPER U32 fuse(U32 a, U32 b, U32 c, LaneRounding mode) {
     F32 x = BITS(F32, a), y = BITS(F32, b), z = BITS(F32, c), nearest = FMA(x, y, z);
     U32 bits = BITS(U32, nearest);
     if (mode == TO_NEAREST)
@@ -36,29 +36,29 @@ LANE_HELPER U32 fuse(U32 a, U32 b, U32 c, Rounding mode) {
     return step_f32(bits, is_negative ? above : below, is_negative ? below : above, mode);
 }
 
-LANE_HELPER U32 divide(U32 a, U32 b, Rounding mode) {
+LANE_HELPER U32 divide(U32 a, U32 b, LaneRounding mode) {
     if (mode == TO_NEAREST)
         return BITS(U32, BITS(F32, a) / BITS(F32, b));
     return to_f32(exact(widen(a) / widen(b)), mode);
 }
 
-LANE_HELPER U32 root(U32 a, Rounding mode) {
+LANE_HELPER U32 root(U32 a, LaneRounding mode) {
     return to_f32(exact(__builtin_elementwise_sqrt(widen(a))), mode);
 }
 
 // Doubling a large operand may overflow. The doubled result is then infinite or NaN, so nothing
 // is flushed, and rightly: the true result cannot be subnormal.
-LANE_HELPER U32 multiply_ftz(U32 a, U32 b, Rounding mode) {
+LANE_HELPER U32 multiply_ftz(U32 a, U32 b, LaneRounding mode) {
     a = flush(a), b = flush(b);
     return flush_result(multiply(a, b, mode), multiply(twice(a), b, mode));
 }
 
-LANE_HELPER U32 fuse_ftz(U32 a, U32 b, U32 c, Rounding mode) {
+LANE_HELPER U32 fuse_ftz(U32 a, U32 b, U32 c, LaneRounding mode) {
     a = flush(a), b = flush(b), c = flush(c);
     return flush_result(fuse(a, b, c, mode), fuse(twice(a), b, twice(c), mode));
 }
 
-LANE_HELPER U32 divide_ftz(U32 a, U32 b, Rounding mode) {
+LANE_HELPER U32 divide_ftz(U32 a, U32 b, LaneRounding mode) {
     a = flush(a), b = flush(b);
     return flush_result(divide(a, b, mode), divide(twice(a), b, mode));
 }

@@ -17,23 +17,23 @@ LANE_HELPER S64 product_above(F64 x, F64 y, F64 z) {
     return is_negative(-x, y, z);
 }
 
-LANE_HELPER U64 add(F64 a, F64 b, Rounding mode) {
+LANE_HELPER U64 add(F64 a, F64 b, LaneRounding mode) {
     return to_f64(exact_sum(a, b, mode), mode);
 }
 
-LANE_HELPER U64 multiply(F64 a, F64 b, Rounding mode) {
+LANE_HELPER U64 multiply(F64 a, F64 b, LaneRounding mode) {
     F64 product = a * b;
     return step_f64(product, product_below(ABS(a), ABS(b), ABS(product)),
                     product_above(ABS(a), ABS(b), ABS(product)), mode);
 }
 
-LANE_HELPER U64 divide(F64 a, F64 b, Rounding mode) {
+LANE_HELPER U64 divide(F64 a, F64 b, LaneRounding mode) {
     F64 quotient = a / b;
     return step_f64(quotient, product_above(ABS(quotient), ABS(b), ABS(a)),
                     product_below(ABS(quotient), ABS(b), ABS(a)), mode);
 }
 
-LANE_HELPER U64 root(F64 a, Rounding mode) {
+LANE_HELPER U64 root(F64 a, LaneRounding mode) {
     F64 nearest = __builtin_elementwise_sqrt(a);
     return step_f64(nearest, product_above(nearest, nearest, ABS(a)),
                     product_below(nearest, nearest, ABS(a)), mode);
@@ -43,7 +43,7 @@ LANE_HELPER U64 root(F64 a, Rounding mode) {
 // is monotonic, so comparing the rounded a * b - high with low gives the error's sign unless they
 // are equal. Then either low is zero and the sign of a * b - high decides, or a * b is within half
 // a unit of high and the difference was exact. Scaling keeps overflow and underflow out of this.
-LANE_HELPER U64 fuse(F64 a, F64 b, F64 c, Rounding mode) {
+LANE_HELPER U64 fuse(F64 a, F64 b, F64 c, LaneRounding mode) {
     const double infinity = __builtin_inf();
     F64 nearest = mode == DOWNWARD ? -FMA(-a, b, -c) : FMA(a, b, c);
     F64 down = ABS(nearest - c) == infinity ? (F64)0.5 : (F64)1;
