@@ -1,4 +1,5 @@
 // An entry is a file KEY.code: a checksum in hexadecimal, then the answer as a serialised variant.
+// A copy of a file is named by its checksum, which is the answer to each key that it belongs to.
 #include "support/cache.h"
 
 #include "support/image.h"
@@ -14,6 +15,7 @@ enum {
     HASH_DIGITS = 64,
     // How much a long run stores before it trims the folder, which every run does at its end.
     TRIM_EVERY_BYTES = CACHE_BYTES / 16,
+    LARGEST_COPY = CACHE_BYTES / 4,
 };
 
 struct Cache {
@@ -142,20 +144,48 @@ GVariant *cache_find(Cache *cache, const char *key) {
     return g_variant_get_variant(boxed);
 }
 
-void cache_store(Cache *cache, const char *key, GVariant *answer) {
+static void write_entry(Cache *cache, const char *key, const char *contents, size_t size) {
     g_autofree char *path = entry_path(cache, key);
-    if (!path || g_mkdir_with_parents(cache->folder, 0700) != 0)
-        return;
+    // The file is renamed into place. The checksum makes it needless to wait for the disk.
+    if (path && g_mkdir_with_parents(cache->folder, 0700) == 0 &&
+        g_file_set_contents_full(path, contents, (gssize)size,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                 0600, NULL))
+        cache->untrimmed_bytes += size;
+    if (cache->untrimmed_bytes > TRIM_EVERY_BYTES)
+        trim(cache);
+}
+
+void cache_store(Cache *cache, const char *key, GVariant *answer) {
     g_autoptr(GVariant) boxed = g_variant_ref_sink(g_variant_new_variant(answer));
     size_t size = g_variant_get_size(boxed);
     g_autofree char *checksum = hash(key, g_variant_get_data(boxed), size);
     g_autoptr(GString) entry = g_string_new(checksum);
     g_string_append_len(entry, g_variant_get_data(boxed), (gssize)size);
-    // The file is renamed into place. The checksum makes it needless to wait for the disk.
-    if (g_file_set_contents_full(path, entry->str, (gssize)entry->len,
-                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                                 0600, NULL))
-        cache->untrimmed_bytes += entry->len;
-    if (cache->untrimmed_bytes > TRIM_EVERY_BYTES)
-        trim(cache);
+    write_entry(cache, key, entry->str, entry->len);
+}
+
+// The path of the copy with this checksum, if it is there and sound.
+static char *find_copy(const Cache *cache, const char *checksum) {
+    g_autofree char *path = entry_path(cache, checksum);
+    g_autoptr(GBytes) copy = path ? read_entry(path) : NULL;
+    g_autofree char *found = copy ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, copy) : NULL;
+    return g_strcmp0(found, checksum) == 0 ? g_steal_pointer(&path) : NULL;
+}
+
+char *cache_find_file(Cache *cache, const char *key) {
+    g_autoptr(GVariant) checksum = cache_find(cache, key);
+    return checksum ? find_copy(cache, g_variant_get_string(checksum, NULL)) : NULL;
+}
+
+void cache_store_file(Cache *cache, const char *key, const char *path) {
+    g_autoptr(GMappedFile) file = cache->folder ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    if (!file || g_mapped_file_get_length(file) > LARGEST_COPY)
+        return;
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+    g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+    g_autofree char *copy = find_copy(cache, checksum);
+    if (!copy)
+        write_entry(cache, checksum, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    cache_store(cache, key, g_variant_new_string(checksum));
 }

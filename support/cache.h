@@ -24,3 +24,8 @@ char *cache_key(const Cache *cache, GVariant *question);
 // The answer, which the caller frees, or NULL.
 GVariant *cache_find(Cache *cache, const char *key);
 void cache_store(Cache *cache, const char *key, GVariant *answer);
+
+// The same for an answer that is a file. Keys with equal files share one copy, which has another
+// name and folder than the original. The caller frees its path.
+char *cache_find_file(Cache *cache, const char *key);
+void cache_store_file(Cache *cache, const char *key, const char *path);

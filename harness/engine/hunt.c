@@ -2,9 +2,10 @@
 
 #include "harness/engine/context_parts.h"
 #include "harness/engine/run.h"
-#include "harness/measure/subject/code_hash.h"
 #include "harness/results/record.h"
 #include "harness/results/words.h"
+#include "support/cache.h"
+#include "support/code_hash.h"
 
 // These are the same on every machine, so that a verdict is too. The search finds a wrong stretch
 // that is 1/65,000 of a binade wide, and a sweep may take ten minutes on four cores.
@@ -62,20 +63,44 @@ static Libdevice *find_old_library(const Context *context, const RunRecord *base
     return NULL;
 }
 
-// The baseline's case, if it still has the baseline's code. That of a library is in a file, which
-// may still be there beside the new one.
-static PlannedCase *plan_old_code(const Context *context, const HuntSide *old,
-                                  const CaseResult *earlier) {
-    g_autoptr(PlannedCase) planned = old->library || *earlier->record.library
-                                         ? planned_case_from_record(earlier, old->library, NULL)
-                                         : NULL;
+static char *kept_code_key(const Context *context, const char *hash) {
+    g_autoptr(GVariant) question = g_variant_ref_sink(g_variant_new_string(hash));
+    return cache_key(jit_cache(context->lab.jit), question);
+}
+
+void hunt_keep_code(const Context *context, const PlannedCase *planned, const char *hash) {
+    if (planned->c.subject.kind != SUBJECT_HOST || planned->c.inputs.exhaustive ||
+        !code_hash_is_whole(hash))
+        return;
+    g_autofree char *key = kept_code_key(context, hash);
+    cache_store_file(jit_cache(context->lab.jit), key, planned->c.subject.path);
+}
+
+static bool has_code(const Context *context, PlannedCase *planned, const char *wanted) {
     Jit *jit = context->lab.jit;
-    g_autofree char *code = planned && planned_case_inspect(planned, &planned->c.subject, jit, NULL)
+    g_autofree char *code = planned_case_inspect(planned, &planned->c.subject, jit, NULL)
                                 ? runner_code(jit, &planned->c.subject, false, NULL)
                                 : NULL;
     g_autofree char *hash = code ? code_hash(code) : NULL;
-    bool is_old = hash && code_hash_is_whole(hash) && g_str_equal(hash, earlier->record.ptx_sha256);
-    return is_old ? g_steal_pointer(&planned) : NULL;
+    return hash && code_hash_is_whole(hash) && g_str_equal(hash, wanted);
+}
+
+// The baseline's case, if it still has the baseline's code. That of a library is in a file, which
+// may still be there beside the new one, or else in the cache.
+static PlannedCase *plan_old_code(const Context *context, const HuntSide *old,
+                                  const CaseResult *earlier) {
+    const char *hash = earlier->record.ptx_sha256;
+    g_autofree char *key = kept_code_key(context, hash);
+    g_autofree char *kept = cache_find_file(jit_cache(context->lab.jit), key);
+    g_autoptr(PlannedCase) planned = old->library || *earlier->record.library || kept
+                                         ? planned_case_from_record(earlier, old->library, NULL)
+                                         : NULL;
+    if (planned && has_code(context, planned, hash))
+        return g_steal_pointer(&planned);
+    if (!planned || !kept)
+        return NULL;
+    planned->c.subject.path = planned_case_keep(planned, kept);
+    return has_code(context, planned, hash) ? g_steal_pointer(&planned) : NULL;
 }
 
 // A sample of everyday values says nothing of the others, where the old code may have failed too.

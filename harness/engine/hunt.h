@@ -15,6 +15,10 @@
 bool hunt_changed_cases(Context *context, const Spec *spec, ResultSet *baseline, ResultSet *current,
                         const GateSettings *settings, bool thorough, GError **error);
 
+// A shared library is often rebuilt in place. This keeps a copy of one that is measured on a
+// sample, under the hash of the case's code, so that a later gate can hunt it too.
+void hunt_keep_code(const Context *context, const PlannedCase *planned, const char *hash);
+
 // Has a case try the worst inputs and the faults of earlier results too.
 void hunt_add_worst_inputs(PlannedCase *planned, const CaseResult *earlier);
 

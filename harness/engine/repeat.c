@@ -4,7 +4,7 @@
 #include "harness/engine/hunt.h"
 #include "harness/engine/run.h"
 #include "harness/engine/tasks/cost.h"
-#include "harness/measure/subject/code_hash.h"
+#include "support/code_hash.h"
 #include "support/parallel.h"
 
 bool repeat_gate_settings(const Spec *spec, const char *baseline_folder, GateSettings *settings,

@@ -1,15 +1,16 @@
 #include "harness/engine/run.h"
 
 #include "harness/engine/context_parts.h"
+#include "harness/engine/hunt.h"
 #include "harness/engine/preparer.h"
 #include "harness/engine/tasks/cost.h"
 #include "harness/jit/source_file.h"
 #include "harness/jit/summary.h"
 #include "harness/measure/inputs/inputs.h"
 #include "harness/measure/speed/host_speed.h"
-#include "harness/measure/subject/code_hash.h"
 #include "harness/measure/sweep/screen.h"
 #include "harness/results/record.h"
+#include "support/code_hash.h"
 #include "support/numbers.h"
 #include "support/parallel.h"
 
@@ -219,6 +220,7 @@ static bool measure_case(Run *run, Preparer *preparer, CaseResult *result, GErro
         return false;
     }
     record_code(result, prepared->runner);
+    hunt_keep_code(run->context, planned, result->record.ptx_sha256);
     if (!runner_check(prepared->runner, error))
         return false;
     bool changed = false;

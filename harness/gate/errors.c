@@ -133,9 +133,12 @@ static bool check_maximum(CasePair *pair, const char *check, Figure before, Peak
     double margin = fmax(before.value, 0.5) * (is_tight ? MARGIN_OVER_HUNT : MARGIN_OVER_SAMPLE);
     if (!pair->evidence.same_code && grew(before, now.ulp, slack + margin))
         pair_find(pair, EFFECT_WORSE, check,
-                  "%s is %s, well above the %s that the baseline's %s found", check,
+                  "%s is %s, well above the %s that the baseline's %s found%s", check,
                   figure_text(now.ulp).text, figure_text(before).text,
-                  was_hunted ? "hardest inputs" : "sample")
+                  was_hunted ? "hardest inputs" : "sample",
+                  pair->evidence.outputs == OUTPUTS_SAME
+                      ? "; if the old code gave that too, --update records it"
+                      : "")
             ->example = now.example;
     else if (!pair->evidence.same_code) {
         pair->has_doubt = true;

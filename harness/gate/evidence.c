@@ -1,9 +1,9 @@
 // Whether two runs of a case measured the same thing, and how much their inputs have in common.
 #include "harness/gate/pair.h"
 
-#include "harness/measure/subject/code_hash.h"
 #include "harness/results/typed_names.h"
 #include "kernels/ops.h"
+#include "support/code_hash.h"
 
 #include <string.h>
 

@@ -228,16 +228,31 @@ static void note_unused_rules(Comparison *comparison, const Rules *rules, GHashT
                             ((const Rule *)rules->pdata[i])->origin);
 }
 
-bool gate_check_baseline(const ResultSet *baseline, const char *shard, GError **error) {
-    const char *shards = baseline->run.shard, *slash = strchr(shards, '/');
+// Whether a list such as "1/2 2/2" has every shard of some split.
+static bool has_whole_split(const char *shards) {
     g_auto(GStrv) present = g_strsplit(shards, " ", -1);
+    for (const char *slash = shards; (slash = strchr(slash, '/')); slash++) {
+        guint64 count = g_ascii_strtoull(slash + 1, NULL, 10), found = 0;
+        for (char name[48]; found < count; found++) {
+            g_snprintf(name, sizeof name, "%" G_GUINT64_FORMAT "/%" G_GUINT64_FORMAT, found + 1,
+                       count);
+            if (!g_strv_contains((const char *const *)present, name))
+                break;
+        }
+        if (found == count)
+            return true;
+    }
+    return false;
+}
+
+bool gate_check_baseline(const ResultSet *baseline, const char *shard, GError **error) {
+    const char *shards = baseline->run.shard;
     if (*baseline->run.incomplete)
         return error_set(error, ERROR_INPUT,
                          "the baseline is not whole, since its run stopped early (%s); measure it "
                          "again",
                          baseline->run.incomplete);
-    if (slash && g_strv_length(present) < g_ascii_strtoull(slash + 1, NULL, 10) &&
-        !g_str_equal(shards, shard))
+    if (strchr(shards, '/') && !has_whole_split(shards) && !g_str_equal(shards, shard))
         return error_set(error, ERROR_INPUT,
                          "the baseline is not whole: it holds only some of a run's shards (%s); "
                          "name each with --baseline, or the folder that holds them all",

@@ -1,8 +1,8 @@
 #include "harness/gate/rules.h"
 
 #include "harness/files/folder.h"
-#include "harness/measure/subject/code_hash.h"
 #include "harness/results/words.h"
+#include "support/code_hash.h"
 
 #include <string.h>
 

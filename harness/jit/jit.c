@@ -69,6 +69,10 @@ Workers *jit_workers(Jit *jit) {
     return jit->workers;
 }
 
+Cache *jit_cache(Jit *jit) {
+    return jit->cache;
+}
+
 // A file that cannot be read adds nothing. The worker reports it if it is needed.
 static void append_hash(Jit *jit, const char *path, GString *hashes) {
     g_autoptr(GBytes) contents = path ? source_file_read(path, "", NULL) : NULL;

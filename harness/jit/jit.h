@@ -17,6 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Jit, jit_free)
 
 // Its workers, for other code that must not take the program down either.
 struct Workers *jit_workers(Jit *jit);
+struct Cache *jit_cache(Jit *jit);
 
 typedef struct JitRequest {
     // Names of files in kernels/device/ without ".c", linked together. Ends with NULL.

@@ -36,6 +36,14 @@ TEST(a_warp_pays_for_every_branch_that_one_of_its_threads_takes) {
     assert_true(figure(half, 0, "f32") >= 100);
 }
 
+TEST(the_reciprocal_of_a_fixed_divisor_is_worked_out_once) {
+    g_autoptr(BenchRun) run =
+        bench_run("cost --expr x/30 --expr x/a --expr x/y --scalar a=3 --fast-math --csv");
+    assert_status(run, 0);
+    for (size_t row = 0; row < 3; row++)
+        assert_true(figure(run, row, "special") == (row == 2));
+}
+
 TEST(another_card_has_its_own_throughputs) {
     assert_script(
         "printf 'resource,ps\\nf32,.1\\ninteger,.2\\nspecial,.8\\nconversion,.8\\nf64,6\\n' >c"
@@ -79,6 +87,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(estimates_are_near_the_timings_of_their_card),
         cmocka_unit_test(a_warp_pays_for_every_branch_that_one_of_its_threads_takes),
+        cmocka_unit_test(the_reciprocal_of_a_fixed_divisor_is_worked_out_once),
         cmocka_unit_test(another_card_has_its_own_throughputs),
         cmocka_unit_test(the_gate_fails_a_needless_division_without_a_gpu),
         cmocka_unit_test(a_baseline_of_speed_alone_is_gated_and_updated),

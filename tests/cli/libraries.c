@@ -180,6 +180,24 @@ TEST(the_gate_sees_a_change_in_what_a_library_loads_later) {
     assert_contains(worse->out, "--at 0x1.800000p-1");
 }
 
+// Its error is in a stretch that the sample misses and the gate's sweep finds.
+TEST(a_library_that_is_rebuilt_in_place_is_not_blamed_for_an_old_error) {
+    g_autoptr(BenchRun) rebuilt =
+        bench_shell("cd %s; cp %s live.so; \"$BENCH\" " ACCURACY
+                    "--op exp --library live.so --range 0.7:0.8 --samples 1000 &&\n"
+                    "echo >>live.so && \"$BENCH\" gate out --device cpu",
+                    folder, planted, folder);
+    assert_status(rebuilt, 0);
+    assert_contains(rebuilt->out, "the old and the new code were swept");
+    g_autoptr(BenchRun) broken =
+        bench_shell("cd %s; cp %s live.so; \"$BENCH\" " ACCURACY
+                    "--op exp --library live.so --range 0.7:0.8 --samples 1000 &&\n"
+                    "cp %s live.so && \"$BENCH\" gate out --device cpu",
+                    folder, good, folder, planted);
+    assert_status(broken, 1);
+    assert_contains(broken->out, "--at 0x1.800000p-1");
+}
+
 TEST(the_gate_finds_one_planted_input_and_notes_another_processor) {
     g_autoptr(BenchRun) first =
         bench_run(ACCURACY "--op exp --library %s --range 0.7:0.8", folder, good);
@@ -275,6 +293,7 @@ int main(void) {
         cmocka_unit_test(a_crash_of_a_vector_function_names_its_lane),
         cmocka_unit_test(a_function_that_has_only_an_old_version_is_lacking),
         cmocka_unit_test(the_gate_sees_a_change_in_what_a_library_loads_later),
+        cmocka_unit_test(a_library_that_is_rebuilt_in_place_is_not_blamed_for_an_old_error),
         cmocka_unit_test(the_gate_finds_one_planted_input_and_notes_another_processor),
         cmocka_unit_test(several_libraries_make_one_table_with_their_costs),
         cmocka_unit_test(libdevice_as_a_library_is_libdevice),

@@ -116,6 +116,8 @@ TEST(a_part_of_a_baseline_does_not_pass_as_whole) {
     g_auto(Runs) runs = runs_of("asin", "asin,exp");
     runs.before->run.shard = "1/3 3/3";
     assert_gate_refuses(&runs, "only some of a run's shards");
+    runs.before->run.shard = "1/2 2/3";
+    assert_gate_refuses(&runs, "only some of a run's shards");
     runs.before->run.shard = runs.after->run.shard = "2/3";
     assert_gate(&runs, "1 new, 1 identical", "");
     runs.before->run.incomplete = "interrupted";

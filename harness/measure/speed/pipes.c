@@ -103,19 +103,56 @@ void pipes_add(const PtxInstruction *instruction, double times, double counts[PI
     counts[PIPE_OTHER] += times * count_moves(instruction);
 }
 
-// Adds `change` to how often each register that the operand names is read.
-static void count_reads(const PtxOperand *operand, int change, int *reads) {
+// Adds `change` to the count of each register that the operand names.
+static void count_registers(const PtxOperand *operand, int change, int *counts) {
     if (operand->kind == PTX_OPERAND_REGISTER)
-        reads[operand->index] += change;
+        counts[operand->index] += change;
     for (size_t i = 0; i < operand->element_count; i++)
-        count_reads(&operand->elements[i], change, reads);
+        count_registers(&operand->elements[i], change, counts);
 }
 
 static void count_sources(const PtxInstruction *instruction, int change, int *reads) {
     for (size_t i = ptx_has_result(instruction); i < instruction->operand_count; i++)
-        count_reads(&instruction->operands[i], change, reads);
+        count_registers(&instruction->operands[i], change, reads);
     if (instruction->guard)
-        count_reads(instruction->guard, change, reads);
+        count_registers(instruction->guard, change, reads);
+}
+
+// `same` has the registers whose values are known to be the same in every round of the loop.
+static bool is_invariant(const PtxFunction *function, const PtxOperand *operand, const bool *same) {
+    bool is_same = operand->kind != PTX_OPERAND_REGISTER || same[operand->index];
+    if (operand->is_address)
+        is_same = function->is_entry && operand->variable &&
+                  g_ptr_array_find(function->parameters, operand->variable, NULL);
+    for (size_t i = 0; i < operand->element_count; i++)
+        is_same &= is_invariant(function, &operand->elements[i], same);
+    return is_same;
+}
+
+// LLVM has moved most such work out of the loop. What it leaves is inside one PTX instruction, as
+// is the reciprocal of a constant divisor. The table has its own allowance for moves.
+static void add_invariants(const PtxFunction *function, GHashTable *costless) {
+    const GPtrArray *all = function->instructions;
+    g_autofree int *writes = g_new0(int, function->registers->len);
+    g_autofree bool *same = g_new0(bool, function->registers->len);
+    for (guint i = 0; i < all->len; i++) {
+        const PtxInstruction *instruction = all->pdata[i];
+        if (ptx_has_result(instruction))
+            count_registers(instruction->operands, 1, writes);
+    }
+    for (guint i = 0; i < all->len; i++) {
+        const PtxInstruction *instruction = all->pdata[i];
+        const PtxOperand *result = instruction->operands;
+        bool is_same = ptx_has_result(instruction) && result->kind == PTX_OPERAND_REGISTER &&
+                       writes[result->index] == 1 && !instruction->guard;
+        for (size_t k = 1; is_same && k < instruction->operand_count; k++)
+            is_same = is_invariant(function, &instruction->operands[k], same);
+        if (!is_same)
+            continue;
+        same[result->index] = true;
+        if (!ptx_is(instruction, "mov ld"))
+            g_hash_table_add(costless, (void *)instruction);
+    }
 }
 
 GHashTable *pipes_find_free(const PtxFunction *function) {
@@ -140,5 +177,6 @@ GHashTable *pipes_find_free(const PtxFunction *function) {
         else if (is_logic)
             count_sources(instruction, 1, absorbed);
     }
+    add_invariants(function, costless);
     return costless;
 }

@@ -23,6 +23,7 @@ const char *pipe_name(Pipe pipe);
 void pipes_add(const PtxInstruction *instruction, double times, double counts[PIPES]);
 
 // The instructions of a function that cost nothing, as a set of PtxInstruction: those whose results
-// nothing uses, such as a product that has been fused, and the first of two steps of logic, which
-// one machine instruction does together. The caller unrefs it.
+// nothing uses, such as a product that has been fused; the first of two steps of logic, which one
+// machine instruction does together; and those whose results do not depend on the inputs. The
+// caller unrefs it.
 GHashTable *pipes_find_free(const PtxFunction *function);

@@ -1,7 +1,7 @@
 #include "harness/measure/subject/host/calls.h"
 
-#include "harness/measure/subject/code_hash.h"
 #include "harness/measure/subject/host/exports.h"
+#include "support/code_hash.h"
 #include "support/image.h"
 #include "support/worker/worker.h"
 

@@ -1,10 +1,10 @@
 #include "harness/measure/subject/opencl/opencl.h"
 
-#include "harness/measure/subject/code_hash.h"
 #include "harness/measure/subject/generated.h"
 #include "harness/measure/subject/method.h"
 #include "harness/measure/subject/opencl/source.h"
 #include "kernels/ops.h"
+#include "support/code_hash.h"
 #include "support/embedded.h"
 
 // The elements of one launch when results are wanted, and not their time.

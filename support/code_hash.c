@@ -1,4 +1,4 @@
-#include "harness/measure/subject/code_hash.h"
+#include "support/code_hash.h"
 
 #include <glib.h>
 

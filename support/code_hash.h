@@ -1,4 +1,4 @@
-// What the column ptx_sha256 holds for a subject's code, as runner_code gives it.
+// What the column ptx_sha256 holds for the text that stands for a function's code.
 //
 // Some code is known only in part: an OpenCL platform can be rebuilt under the same version, and a
 // library may read files. Another hash then shows a change, but an equal one proves nothing.
