@@ -22,15 +22,17 @@ static void no_polynomial_hides_a_narrow_feature(void **state) {
             *state, test_stretch(*state, "0.5 + 0*x", references[i], "0x1.0ap-50:0x1.0a8p-50")));
 }
 
-// Each is 2 at the middle input, and 1 a few inputs away.
+// Each is 2 at one input, and 1 a few inputs away. The ranges are too long for the audit to hit it.
 static void a_peak_is_found_among_subnormals_and_behind_a_divisor_that_cancels(void **state) {
     const char *const peaks[][2] = {
-        {"t = 1e6*(x/0x1.2345p-127 - 1); (exp(x) - 1)/x + exp(-t*t)", "0x1.23p-127:0x1.238p-127"},
-        {"t = 1e7*(0x1.0a3456p-70/(exp(x) - 1) - 1); 1 + exp(-t*t)", "0x1.0ap-70:0x1.0a8p-70"},
+        {"t = 1e7*(x/0x1.2345p-127 - 1); (exp(x) - 1)/x + exp(-t*t)", "0x1.2p-127:0x1.28p-127"},
+        {"t = 1e8*(0x1.0a3456p-70/(exp(x) - 1) - 1); 1 + exp(-t*t)", "0x1.08p-70:0x1.0cp-70"},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(peaks); i++)
-        accuracy_free(
-            screen_compare(*state, test_stretch(*state, "1 + 0*x", peaks[i][0], peaks[i][1])));
+    for (size_t i = 0; i < G_N_ELEMENTS(peaks); i++) {
+        Case *c = test_stretch(*state, "1 + 0*x", peaks[i][0], peaks[i][1]);
+        g_autoptr(Accuracy) screened = test_sweep(*state, c, true);
+        assert_true(tally_total(screened->tally).max_absolute == 1);
+    }
 }
 
 static void an_integer_argument_gets_no_polynomials(void **state) {
