@@ -88,12 +88,12 @@ library: $(LIBRARY)
 
 $(BUILD)/lib/libulpbench.so: $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D) && ln -sf $(@F) $@.0
-	$(LINK) $(SHARED) $(LIBRARIES)
+	@$(LINK) $(SHARED) $(LIBRARIES)
 
 # One object, so that all but the public names can be made local.
 $(BUILD)/lib/libulpbench.a: $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D) && rm -f $@
-	$(LD) -r -o $(BUILD)/ulpbench.o $^
+	@$(LD) -r -o $(BUILD)/ulpbench.o $^
 	objcopy --wildcard --keep-global-symbol='ulp_*' $(BUILD)/ulpbench.o
 	$(AR) qcs $@ $(BUILD)/ulpbench.o
 
