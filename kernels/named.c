@@ -4,6 +4,7 @@
 
 #define SELU                                                                                       \
     "1.0507009873554804934193349852946*(x > 0 ? x : 1.6732632423543772848170429916717*expm1(x))"
+#define RELU "isnan(x) ? x : fmax(x, 0)"
 #define LOGADDEXP "isinf(x) && x == y ? x : fmax(x, y) + log1p(exp(-abs(x - y)))"
 #define XLOGY "x == 0 && !isnan(y) ? 0 : x*log(y)"
 #define CLAMP "isnan(x) || isnan(y) || isnan(z) ? nan : fmin(fmax(x, y), z)"
@@ -44,6 +45,7 @@ const NamedFormula named_formulas[] = {
      .formula = "x*tanh(log1p(exp(x)))",
      .reference = "x == -inf ? -0 : x*tanh(softplus(x))",
      .typical = {{-8, 8}}},
+    {.name = "relu", .formula = RELU, .reference = RELU, .typical = {{-4, 4}}},
     {.name = "elu",
      .formula = "x > 0 ? x : expm1(x)",
      .reference = "x > 0 ? x : expm1(x)",

@@ -109,10 +109,25 @@ static const Format *integer_literal_format(const char *digits, const char *suff
     return !is_unsigned && value <= INT64_MAX ? &format_i64 : &format_u64;
 }
 
+// A number without its integer suffix. An octal one becomes hexadecimal, which C gives the same
+// types; NULL if it is not valid.
+static char *literal_digits(const char *text, size_t length) {
+    g_autofree char *digits = g_strndup(text, length);
+    if (*digits != '0' || length == 1 || digits[strspn(digits, "0123456789")])
+        return g_steal_pointer(&digits);
+    guint64 value;
+    return g_ascii_string_to_unsigned(digits, 8, 0, UINT64_MAX, &value, NULL)
+               ? g_strdup_printf("0x%" G_GINT64_MODIFIER "x", value)
+               : NULL;
+}
+
 int build_literal(Builder *builder, const char *text) {
-    g_autofree char *digits = g_strndup(text, strcspn(text, "uUlL"));
+    const char *suffix = text + strcspn(text, "uUlL");
+    g_autofree char *digits = literal_digits(text, (size_t)(suffix - text));
+    if (!digits)
+        return refuse(builder,
+                      "a whole number that starts with 0 is octal, and this is not valid as one");
     size_t length = strlen(digits);
-    const char *suffix = text + length;
     const Format *format = integer_literal_format(digits, suffix);
     bool is_f32 = !format && !g_ascii_isalpha(*text) &&
                   g_ascii_tolower(digits[length - 1]) == 'f' &&

@@ -43,6 +43,7 @@ static const struct {
     {"isinf", {"abs(x) == inf", 1}},
     {"isfinite", {"abs(x) < inf", 1}},
     {"real", {"x*1.0", 1}},
+    {"__saturatef", {"fmin(fmax(x, 0.0), 1.0)", 1}},
     {"__float_as_int", {"i32(bits(f32(x)))", 1}},
     {"__float_as_uint", {"bits(f32(x))", 1}},
     {"__double_as_longlong", {"i64(bits(f64(x)))", 1}},

@@ -58,6 +58,7 @@ TEST(precedence_and_names_are_those_of_c) {
         {"x ? 1 : y ? 2 : 3", "?(x,1,?(y,2,3))"},
         {"1.0f + .5e-1F*0x1.8p+1f - 0xf",
          "sub(add(0x1.000000p+0,mul(0x1.99999ap-5,0x1.800000p+1)),0xf)"},
+        {"010 + 0 + 010.5 + 010e1 + 0777u", "add(add(add(add(0x8,0),010.5),010e1),0x1ff)"},
         {"0x1e+2", "add(0x1e,2)"},
         {"fabsf(min(erf(x), erff(+M_PI*e)))", "abs(fmin(erf(x),erf(mul(pi,e))))"},
         {"__expf(half(x)) + __fdividef(x, INFINITY)", "add(fast_exp(f16(x)),fast_div(x,inf))"},
@@ -127,6 +128,7 @@ TEST(an_error_gives_its_column_and_cause) {
     assert_refused("x*(2^10)", "column 5 ", "pow");
     assert_refused("bits(bits(x))", "column 1 ", "takes a float");
     assert_refused("from_bits(x)", "column 1 ", "takes an integer");
+    assert_refused("x + 08", "column 5 ", "octal");
     assert_refused("1.5u", "column 1 ", "not a number");
     assert_refused("i32_rna(x)", "column 1 ", "unknown function");
     assert_refused("nextafter(bitcast(x), y)", "column 11 ", "larger formula");
