@@ -50,10 +50,10 @@ const BinadeRecord *case_find_overlap(const CaseResult *result, const BinadeReco
 
 // The absolute error that the baseline's bound allows at an input; negative if it names none.
 static double absolute_limit(const Limit *limit, const Example *example) {
-    Sample sample = {0};
+    double values[MAX_OPERANDS] = {0};
     for (int i = 0; i < MAX_OPERANDS && example->arguments[i]; i++)
-        sample.arguments[i] = double_bits(g_ascii_strtod(example->arguments[i], NULL));
-    return limit->given ? limit_allowance(limit, &format_f64, &sample).absolute : -1;
+        values[i] = g_ascii_strtod(example->arguments[i], NULL);
+    return limit->given ? limit_allowance(limit, values[limit->argument]).absolute : -1;
 }
 
 static bool is_within_absolute_limit(const Limit *limit, const Example *example) {

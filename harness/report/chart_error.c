@@ -139,9 +139,7 @@ static BoundCurve trace_bound(const AccuracyRecord *accuracy, const InputAxis *i
     for (int i = 0; i < BOUND_POINTS; i++) {
         curve.position[i] = left + (right - left) * i / (BOUND_POINTS - 1);
         double x = input_at(inputs, curve.position[i]);
-        Sample sample = {0};
-        memcpy(&sample.arguments[0], &x, sizeof x);
-        Allowance allowance = limit_allowance(&bound.limit, &format_f64, &sample);
+        Allowance allowance = limit_allowance(&bound.limit, x);
         double ulp = accuracy->bound_ulp.known ? accuracy->bound_ulp.value
                      : is_of_x                 ? bound_allowed_ulp(&allowance, x)
                                                : -1;

@@ -216,15 +216,19 @@ static inline Judgement judgement_better(Judgement plain, Judgement flushed) {
 
 // Adds the fault of being over a limit that is given, or leaves the result undecided.
 static inline void judgement_apply_limit(Judgement *judgement, const Limit *limit,
-                                         const Format *input, const Sample *sample, double steps) {
-    Allowance allowance = limit_allowance(limit, input, sample);
+                                         const Format *inputs, const Sample *sample, double steps) {
+    // Constant indices let a device keep the sample in registers.
+    double x = format_to_double(&inputs[0], sample->arguments[0]);
+    Allowance allowance = limit_allowance(
+        limit, limit->argument == 0   ? x
+               : limit->argument == 1 ? format_to_double(&inputs[1], sample->arguments[1])
+                                      : format_to_double(&inputs[2], sample->arguments[2]));
     if (limit_counts_fault(limit, &allowance,
                            judgement->faults & (1 << FAULT_WRONG_NAN | 1 << FAULT_WRONG_INF),
                            judgement->faults & 1 << FAULT_WRONG_ZERO_SIGN))
         judgement->faults |= 1 << FAULT_OVER_LIMIT;
     if (!judgement->scored)
         return;
-    double x = limit_argument(input, sample, 0);
     bool may_pass = allowance_covers(&allowance, x, judgement->least, steps, judgement->absolute,
                                      judgement->want);
     bool must_pass = allowance_covers(&allowance, x, judgement->most, steps, judgement->absolute,

@@ -51,11 +51,15 @@ static bool read_term(const char **at, Allowance *allowance) {
                      : read_word(at, "abs") ? &allowance->absolute
                      : read_word(at, "rel") ? &allowance->relative
                                             : NULL;
-    if (!member)
+    // An allowance has room for one term that grows.
+    if (!member || (growth > 0 && allowance->steps_per_x > 0))
         return false;
     *at += **at == 's';
     *member = fmax(*member, amount);
-    allowance->steps_per_x = fmax(allowance->steps_per_x, growth);
+    if (growth > 0) {
+        allowance->steps_at_zero = amount;
+        allowance->steps_per_x = growth;
+    }
     return true;
 }
 
@@ -146,7 +150,8 @@ double bound_allowed_ulp(const Allowance *allowance, double x) {
     if (allowance->absolute >= 0 || allowance->relative >= 0 || isnan(more) ||
         isinf(allowance->ulp))
         return -1;
-    return fmax(allowance->ulp, allowance->steps >= 0 ? allowance->steps + more + 0.5 : -1);
+    double steps = fmax(allowance->steps, allowance->steps_at_zero + more);
+    return fmax(allowance->ulp, allowance->steps >= 0 ? steps + 0.5 : -1);
 }
 
 void bound_allow_steps(Bound *bound, double steps) {

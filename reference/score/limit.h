@@ -11,8 +11,10 @@
 // error is allowed.
 typedef struct Allowance {
     double ulp;
-    double steps;       // a result may be steps + floor(|steps_per_x * x|) steps off
-    double steps_per_x; // 0 unless the bound grows with x
+    double steps;
+    // A result may also be steps_at_zero + |steps_per_x * x| steps off. Both are 0 unless the bound
+    // grows with x, and the first is at most `steps`.
+    double steps_at_zero, steps_per_x;
     double absolute, relative;
     bool anything; // nothing is promised here, so even a wrong NaN passes
 } Allowance;
@@ -48,17 +50,8 @@ static inline Limit limit_for_picked(Limit limit) {
     return limit;
 }
 
-// An argument as a number; 0 for an integer, whose limits have no range.
-static inline double limit_argument(const Format *input, const Sample *sample, int argument) {
-    // Constant indices let a device keep the sample in registers.
-    const uint64_t *all = sample->arguments;
-    uint64_t bits = argument == 0 ? all[0] : argument == 1 ? all[1] : all[2];
-    return input->is_float ? format_to_double(input, bits) : 0;
-}
-
-static inline Allowance limit_allowance(const Limit *limit, const Format *input,
-                                        const Sample *sample) {
-    double value = limit_argument(input, sample, limit->argument);
+// `value` is that of the argument that the limit's range is of.
+static inline Allowance limit_allowance(const Limit *limit, double value) {
     value = limit->of_magnitude ? __builtin_fabs(value) : value;
     return value >= limit->low && value <= limit->high ? limit->inside : limit->outside;
 }
@@ -82,7 +75,8 @@ static inline bool allowance_covers(const Allowance *allowance, double x, double
     double growth = allowance->steps_per_x > 0 ? __builtin_fabs(allowance->steps_per_x * x) : 0;
     if (allowance->ulp >= 0 && ulp <= allowance->ulp + ULP_RESOLUTION)
         return true;
-    if (allowance->steps >= 0 && steps <= allowance->steps + growth)
+    if (allowance->steps >= 0 &&
+        (steps <= allowance->steps || steps <= allowance->steps_at_zero + growth))
         return true;
     if (steps == 0)
         return allowance->absolute >= 0 || allowance->relative >= 0;

@@ -28,6 +28,7 @@ Tally *tally_new(const Reference *reference, int arity, const Limit *limit) {
                      .output = format_plain(reference->output),
                      .arity = arity,
                      .limit = *limit,
+                     .limit_input = reference_argument(reference, limit->argument),
                      .course = order_course(reference)};
     return cleared(tally);
 }
@@ -81,15 +82,17 @@ static void keep_worst(Witness *kept, const Sample *sample, const Score *score) 
 static bool is_over_limit(const Tally *tally, const Sample *sample, const Score *score) {
     if (!tally->limit.given)
         return false;
-    Allowance allowance = limit_allowance(&tally->limit, tally->input, sample);
+    Allowance allowance =
+        limit_allowance(&tally->limit, format_to_double(tally->limit_input,
+                                                        sample->arguments[tally->limit.argument]));
     if (limit_counts_fault(&tally->limit, &allowance, score->wrong_nan || score->wrong_inf,
                            score->wrong_zero_sign))
         return true;
     if (!score->scored)
         return false;
-    double want = tally->output->is_float ? format_to_double(tally->output, score->want) : 0;
-    return !allowance_covers(&allowance, limit_argument(tally->input, sample, 0), score->ulp,
-                             (double)score->steps, score->absolute, want);
+    return !allowance_covers(&allowance, format_to_double(tally->input, sample->arguments[0]),
+                             score->ulp, (double)score->steps, score->absolute,
+                             format_to_double(tally->output, score->want));
 }
 
 // A bit for each FaultKind.

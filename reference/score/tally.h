@@ -53,6 +53,7 @@ typedef struct Tally {
     const Format *input, *second_input, *output;
     int arity;
     Limit limit;
+    const Format *limit_input; // of the argument that the limit's range is of
     Course course;
     bool has_all_neighbours; // of each input, so FAULT_NON_MONOTONIC is counted
     Spread spread;

@@ -15,8 +15,7 @@ static Bound opencl(const char *op, const Format *format) {
 
 // Whether an error passes where x and y are both `at`.
 static bool passes(Bound bound, double at, double steps, double absolute) {
-    Sample sample = {.arguments = {double_bits(at), double_bits(at)}};
-    Allowance allowance = limit_allowance(&bound.limit, &format_f64, &sample);
+    Allowance allowance = limit_allowance(&bound.limit, at);
     return allowance_covers(&allowance, at, steps, steps, absolute, 1);
 }
 
@@ -85,6 +84,39 @@ TEST(a_wrong_nan_fails_only_where_something_is_promised) {
     }
 }
 
+TEST(a_range_is_of_the_value_of_its_argument_in_any_type) {
+    static const struct {
+        const char *row, *flags;
+        int status;
+    } cases[] = {
+        {"f32,\"0 steps for y in [1, 2]; else any\"", "--arg y:f16 --expr m:=x+y+1 --ref x+y", 1},
+        {"f32,\"0 steps for y outside [1, 2]; else any\"", "--arg y:f16 --expr m:=x+y+1 --ref x+y",
+         0},
+        {"i32,\"0 steps for x in [1, 2]; else any\"", "--dtype i32 --expr m:=x+1 --ref x", 1},
+        {"i32,0+1|x| steps", "--dtype i32 --expr m:=x+1 --ref x", 0},
+        {"i32,0.011 rel", "--dtype i32 --expr m:=101*x --ref 100*x", 0},
+        {"i32,0.009 rel", "--dtype i32 --expr m:=101*x --ref 100*x", 1},
+        {"f32,\"0 steps for y in [1, 2]; else any\"", "--expr m:=x+1 --ref x", 2},
+    };
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strconcat("op,dtype,bound\nm,", cases[i / 2].row, "\n", NULL);
+        g_autofree char *path = scratch_file("ranged.csv", text);
+        g_autoptr(BenchRun) run = bench_run("accuracy %s --range 1:2 --samples 64K --bounds %s %s",
+                                            cases[i / 2].flags, path, i % 2 ? "--no-screen" : "");
+        assert_status(run, cases[i / 2].status);
+    }
+}
+
+TEST(a_fixed_number_of_steps_does_not_grow_with_another_term) {
+    Bound bound;
+    assert_true(bound_parse("1+1|x| steps", &bound, NULL));
+    bound_allow_steps(&bound, 5);
+    assert_true(passes(bound, 2, 5, 1) && !passes(bound, 2, 6, 1));
+    assert_true(passes(bound, -9, 10, 1) && !passes(bound, -9, 11, 1));
+    assert_true(bound_allowed_ulp(&bound.limit.inside, 2) == 5.5);
+    assert_true(bound_allowed_ulp(&bound.limit.inside, 9) == 10.5);
+}
+
 TEST(added_limits_apply_everywhere_and_read_back) {
     Bound bound = cuda("j0", &format_f32), again, own = {0};
     bound_allow(&bound, 20, -1, 1e-3);
@@ -104,6 +136,7 @@ TEST(other_words_are_refused) {
                                         "nan ulp",
                                         "4 ulp or",
                                         "2+1|x| ulp",
+                                        "2+1|x| steps or 0+3|x| steps",
                                         "1 step more",
                                         "1 ulp for x in [0, 1]",
                                         "1 ulp for x in [1, 0]; else any"};
@@ -154,6 +187,8 @@ int main(void) {
         cmocka_unit_test(ranges_end_where_they_are_published_to),
         cmocka_unit_test(the_library_passes_what_the_bounds_imply),
         cmocka_unit_test(a_wrong_nan_fails_only_where_something_is_promised),
+        cmocka_unit_test(a_range_is_of_the_value_of_its_argument_in_any_type),
+        cmocka_unit_test(a_fixed_number_of_steps_does_not_grow_with_another_term),
         cmocka_unit_test(added_limits_apply_everywhere_and_read_back),
         cmocka_unit_test(other_words_are_refused),
         cmocka_unit_test(a_file_gives_each_case_its_bound),

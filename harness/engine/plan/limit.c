@@ -40,9 +40,14 @@ static Bound published_bound(const CaseDraft *draft, BoundSet set) {
 static bool bound_from_file(const CaseDraft *draft, const BoundsFile *file, Bound *bound,
                             GError **error) {
     const Case *c = &draft->planned->c;
-    return bounds_file_find(file, c->name, c->subject.input, bound, error) &&
-           (bound->limit.given || !draft->op ||
-            bounds_file_find(file, draft->op->function.name, c->subject.input, bound, error));
+    if (!bounds_file_find(file, c->name, c->subject.input, bound, error) ||
+        (!bound->limit.given && draft->op &&
+         !bounds_file_find(file, draft->op->function.name, c->subject.input, bound, error)))
+        return false;
+    return bound->limit.argument == 0 || bound->limit.argument < c->subject.arity ||
+           error_set(error, ERROR_INPUT,
+                     "the bound '%s' is about an argument that %s does not have", bound->words,
+                     c->name);
 }
 
 static double or_none(Figure figure) {
