@@ -306,7 +306,8 @@ TEST(changed_code_whose_cost_nothing_can_judge_gets_a_note) {
             gate_compare(runs.before, runs.after, &runs.settings, NULL);
         assert_int_equal(comparison->notes->len, 1 + changed);
         if (changed)
-            assert_contains(comparison->notes->pdata[1], "asin f32: its code changed and may be");
+            assert_contains((char *)comparison->notes->pdata[1],
+                            "asin f32: its code changed and may be");
     }
 }
 
