@@ -4,6 +4,7 @@
 #   make demo         set up, build, and run the main job
 #   make test         set up, build, and run the tests; ONLY='gate/% cli/job' picks some, and
 #                     SANITIZE=address,undefined or SANITIZE=thread builds them apart, sanitized
+#   make test-slow    the tests that `make test` leaves out
 #   make fuzz         run each fuzz target for FUZZ_SECONDS; ONLY=fuzz/NAME picks one
 #   make dist         build/dist/*.tar.xz, which needs no LLVM, MPFR, libcsv or GLib to run
 #   make library      build/lib/libulpbench.so and .a, which export include/ulpbench.h alone
@@ -16,7 +17,6 @@ BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 PREFIX ?= /usr/local
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 FUZZ_SECONDS ?= 120
-ONLY ?= %
 
 # Before set-up these tools may be missing; the rule for $(CONFIGURED) then says so.
 LLVM := $(or $(LLVM_CONFIG),$(shell scripts/setup --llvm-config))
@@ -65,9 +65,13 @@ LIBRARY := $(addprefix $(BUILD)/lib/,libulpbench.so libulpbench.a pkgconfig/ulpb
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/support/% tests/fuzz/%,$(wildcard tests/*/*.c)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
-picked = $(filter $(addprefix $(BUILD)/tests/,$(ONLY)),$(1))
+# These take as long as all the others together: they compile many kernels, or give MPFR many inputs.
+SLOW_TESTS := cli/digest cli/docs cli/real_kernels jit/source measure/named measure/patches \
+	measure/screen measure/typed measure/wide_%
+picked = $(if $(ONLY),$(filter $(ONLY:%=$(BUILD)/tests/%),$(1)), \
+	$(filter-out $(SLOW_TESTS:%=$(BUILD)/tests/%),$(1)))
 
-.PHONY: all library package demo test run-tests fuzz run-fuzzers dist install uninstall clean flags
+.PHONY: all library package demo test test-slow run-tests fuzz run-fuzzers dist install uninstall clean flags
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/bench
@@ -160,6 +164,9 @@ test:
 	@scripts/setup
 	@echo 'Building the tests in $(BUILD)'
 	@$(MAKE) -s $(ALL_CORES) run-tests
+
+test-slow:
+	@$(MAKE) test ONLY='$(SLOW_TESTS)'
 
 # The installed library is built for the test that uses it.
 $(BUILD)/tests/library/installed: | $(LIBRARY)
