@@ -200,6 +200,9 @@ double ulp_result_number(const ulp_result *result, const char *table, size_t row
 // A copy whose function is called `name`; of several functions, each is called `name.OLD`.
 ulp_result *ulp_result_renamed(const ulp_result *result, const char *name, ulp_error *error);
 
+// A copy that lacks the cases called `name`.
+ulp_result *ulp_result_without(const ulp_result *result, const char *name, ulp_error *error);
+
 // A new result with the cases of both. Where both have a case, `second` wins.
 ulp_result *ulp_result_merge(const ulp_result *first, const ulp_result *second, ulp_error *error);
 

@@ -5,8 +5,11 @@ It stands outside the package so that a test run which never uses it loads neith
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
+import functools
 import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,19 +46,20 @@ class Gate:
         self._test = f"{request.module.__name__}::{inner}"
         self._folder = _baseline_folder(request.config)
         self._update = request.config.getoption("--ulp-update")
-        self._calls = 0
+        self._results: list[Result] = []
 
     def __call__(self, result: Result, **rules: Any) -> None:
         """The options are the flags of `bench gate`, such as allow_ulp=0.1."""
         __tracebackhide__ = True
-        from ulpbench import compare, load
+        from ulpbench import InputError, compare, load
 
-        self._calls += 1
-        current = result.renamed(self._test + (f"#{self._calls}" if self._calls > 1 else ""))
+        call = len(self._results) + 1
+        current = result.renamed(self._test + (f"#{call}" if call > 1 else ""))
+        self._results.append(current)
         if not self._folder:
             pytest.fail("ulp_gate needs --ulp-baseline DIR, or ulp_baseline in the configuration")
         if self._update:
-            _add(current, self._folder)
+            _rewrite(self._folder, [current])
             return
         missing = f"{self._folder} has no baseline for this test; write one with --ulp-update"
         if not (self._folder / "run.csv").exists():
@@ -63,9 +67,43 @@ class Gate:
         baseline = load(self._folder)
         if not _cases(current) <= _cases(baseline):
             pytest.fail(missing)
-        comparison = compare(baseline, current, subset=True, **rules)
+        try:
+            comparison = compare(baseline, current, subset=True, **rules)
+        except InputError as error:
+            raise pytest.fail.Exception(str(error)) from None
         if not comparison.passed:
             pytest.fail(repr(comparison))
+
+    def finish(self) -> None:
+        """Deals with the cases that the baseline has for this test and the test no longer gates."""
+        __tracebackhide__ = True
+        from ulpbench import load
+
+        if not self._folder or not (self._folder / "run.csv").exists():
+            return
+        with _turn(self._folder) if self._update else contextlib.nullcontext():
+            cases = _cases(load(self._folder))
+        own = {case for case in cases if self._owns(case[0])}
+        missing = sorted(own.difference(*map(_cases, self._results)))
+        if missing and self._update:
+            _rewrite(self._folder, self._results, drop={name for name, _, _ in missing})
+        elif missing:
+            pytest.fail(
+                f"this test no longer gates {', '.join(map(' '.join, missing))}; "
+                "if that is meant, run it with --ulp-update"
+            )
+
+    def _owns(self, name: str) -> bool:
+        return name == self._test or name.startswith((f"{self._test}#", f"{self._test}."))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """Runs after a test's body, unless that failed or was skipped."""
+    __tracebackhide__ = True
+    gate = getattr(item, "funcargs", {}).get("ulp_gate")
+    if isinstance(gate, Gate):
+        gate.finish()
 
 
 def _cases(result: Result) -> set[tuple[str, str, str]]:
@@ -78,19 +116,26 @@ def _xdist_group(node: pytest.Item) -> str:
     return f"@{mark.args[0] if mark.args else mark.kwargs.get('name', 'default')}" if mark else ""
 
 
-def _add(result: Result, folder: Path) -> None:
-    """Under xdist several processes add to the folder, so they take turns."""
-    from ulpbench import load
-
-    folder.mkdir(parents=True, exist_ok=True)
+@contextlib.contextmanager
+def _turn(folder: Path) -> Iterator[None]:
+    """Under xdist several processes rewrite the folder, so they take turns."""
     lock = os.open(folder.parent, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        # Unlike add=True, this lets a test that now has other inputs replace its own case.
-        whole = load(folder).merged(result) if (folder / "run.csv").exists() else result
-        whole.save(folder, charts=False, replace=True)
+        yield
     finally:
         os.close(lock)
+
+
+def _rewrite(folder: Path, results: list[Result], drop: Iterable[str] = ()) -> None:
+    from ulpbench import Result, load
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with _turn(folder):
+        if (folder / "run.csv").exists():
+            results = [functools.reduce(Result.without, drop, load(folder)), *results]
+        # Unlike add=True, this lets a test that now has other inputs replace its own case.
+        functools.reduce(Result.merged, results).save(folder, charts=False, replace=True)
 
 
 @pytest.fixture

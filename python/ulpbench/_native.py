@@ -73,6 +73,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the parameters
     "result_column": (c_char_p, _HANDLE, c_char_p, c_size_t),
     "result_text": (c_char_p, _HANDLE, c_char_p, c_size_t, c_char_p),
     "result_renamed": (_HANDLE, _HANDLE, c_char_p, _FAILURE),
+    "result_without": (_HANDLE, _HANDLE, c_char_p, _FAILURE),
     "result_merge": (_HANDLE, _HANDLE, _HANDLE, _FAILURE),
     "result_write": (c_int, _HANDLE, c_char_p, c_int, _FAILURE),
     "result_read": (_HANDLE, c_char_p, _FAILURE),

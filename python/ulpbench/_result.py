@@ -167,6 +167,10 @@ class Result(_Tables):
         handle = _native.new_result(library.ulp_result_renamed, self._handle, name.encode())
         return Result(handle, self._shape)
 
+    def without(self, name: str) -> "Result":
+        """The cases that have another name in the `op` column."""
+        return Result(_native.new_result(library.ulp_result_without, self._handle, name.encode()))
+
     def merged(self, other: "Result") -> "Result":
         """The cases of both results. Where both have a case, `other` wins."""
         return Result(_native.new_result(library.ulp_result_merge, self._handle, other._handle))

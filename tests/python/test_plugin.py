@@ -56,3 +56,34 @@ def test_only_an_update_replaces_a_case_with_other_inputs(pytester):
         other.renamed("test_mine::test_root[8]").save("base", add=True)
     other.save("small", charts=False, brief=True)
     assert not (pytester.path / "small/binades.csv").exists()
+
+
+LOOP = """
+import numpy as np, pytest, ulpbench
+
+def test_loop(ulp_gate):
+    for dtype in {dtypes}:
+        if not dtype:
+            pytest.skip()
+        ulp_gate(ulpbench.check(np.ones(1, dtype), "x", x=np.ones(1, dtype)))
+
+def test_loop_too(ulp_gate):
+    ulp_gate(ulpbench.check(np.ones(1), "x", x=np.ones(1)))
+"""
+
+
+def test_a_case_that_is_no_longer_gated_fails_until_an_update_drops_it(pytester):
+    def run(dtypes, *flags):
+        pytester.makepyfile(test_mine=LOOP.format(dtypes=dtypes))
+        return pytester.runpytest_subprocess("--ulp-baseline", "base", *flags)
+
+    run(["float32", "float16"], "--ulp-update").assert_outcomes(passed=2)
+    run(["float32", None], "--ulp-update").assert_outcomes(passed=1, skipped=1)
+    fewer = run(["float32"])
+    fewer.assert_outcomes(passed=1, failed=1)
+    fewer.stdout.fnmatch_lines(["E * no longer gates test_mine::test_loop#2 f16 *"])
+    run(["float16"], "--ulp-update").assert_outcomes(passed=2)
+    assert {(case.op, case.dtype) for case in ulpbench.load("base")} == {
+        ("test_mine::test_loop", "f16"),
+        ("test_mine::test_loop_too", "f64"),
+    }

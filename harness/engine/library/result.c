@@ -173,6 +173,20 @@ ulp_result *ulp_result_renamed(const ulp_result *result, const char *name, ulp_e
     return finish(valid ? rename_cases(result->set, trimmed) : NULL, failure, error);
 }
 
+ulp_result *ulp_result_without(const ulp_result *result, const char *name, ulp_error *error) {
+    g_auto(CallerState) caller_state = caller_leave();
+    GError *failure = NULL;
+    if (!check_has_cases(result, &failure) || !library_require(name, "the name", &failure))
+        return finish(NULL, failure, error);
+    ResultSet *rest = result_set_new(&result->set->run);
+    for (guint i = 0; i < result->set->cases->len; i++) {
+        const CaseResult *one = result->set->cases->pdata[i];
+        if (strcmp(one->record.name, name) != 0)
+            result_set_put(rest, one);
+    }
+    return finish(rest, NULL, error);
+}
+
 ulp_result *ulp_result_merge(const ulp_result *first, const ulp_result *second, ulp_error *error) {
     g_auto(CallerState) caller_state = caller_leave();
     GError *failure = NULL;
