@@ -196,12 +196,17 @@ static void add_fact(const Page *page, const char *name, const char *value) {
         markup_append(page->out, "<dt>%s</dt><dd>%s</dd>\n", name, value);
 }
 
+static void add_example(const Page *page, const char *name, const Example *example,
+                        const CaseResult *result) {
+    g_auto(ShownExample) shown = example_show(example, result, page->results);
+    add_fact(page, name, shown.words);
+    add_fact(page, "reproduce", shown.command);
+}
+
 static void add_accuracy_facts(const Page *page, const CaseResult *result) {
     const AccuracyRecord *accuracy = result->accuracy;
     g_autofree char *inputs = accuracy_inputs_words(accuracy);
-    g_auto(ShownExample) worst = example_show(&accuracy->worst, result, page->results);
-    add_fact(page, "worst result", worst.words);
-    add_fact(page, "reproduce", worst.command);
+    add_example(page, "largest error", &accuracy->worst, result);
     add_fact(page, "inputs", inputs);
     add_fact(page, "bound", accuracy->bound);
     add_fact(page, "digest", digest_text(accuracy->digest).text);
@@ -214,12 +219,13 @@ static void add_case(const Page *page, guint place) {
     const CaseRecord *record = &(result ? result : shown->change.named)->record;
     g_autofree char *ulp = case_change_max_ulp(&shown->change);
     g_autoptr(GString) reasons = g_string_new("");
-    explain(shown, reasons);
+    const Example *example = explain(shown, reasons);
     markup_append(page->out,
                   "<section class=\"case\" id=\"%s\">\n<h3>%s: %s</h3>\n"
                   "<a class=\"close\" href=\"#closed\">Close</a>\n<dl>\n",
                   shown->id, shown->change.named->key, shown->verdict);
     add_fact(page, shown->fails ? "why" : "found", reasons->str);
+    add_example(page, "example", example, result);
     add_fact(page, "formula", record->formula);
     add_fact(page, "implementation", record->implementation);
     add_fact(page, "reference", record->reference);

@@ -13,6 +13,11 @@ static void fill_row(const PageCase *shown, Row *row) {
     g_autofree char *detail = shown->change.findings ? case_change_detail(&shown->change) : NULL;
     row_set(row, "verdict", shown->verdict);
     row_set(row, "max ULP", ulp);
+    if (accuracy && accuracy_record_has_wrong_specials(accuracy)) {
+        const Count *faults = accuracy->faults;
+        Count wrong = count_of(faults[FAULT_WRONG_NAN].value + faults[FAULT_WRONG_INF].value);
+        row_set(row, "wrong NaN or inf", count_text(wrong).text);
+    }
     row_set(row, "misrounded", misrounded);
     row_set(row, "inputs", inputs);
     row_set(row, "bound", accuracy ? accuracy->bound : "");
@@ -49,8 +54,8 @@ static void add_cell(const Page *page, const Row *row, const char *column) {
 
 void page_add_table(const Page *page) {
     g_autoptr(Table) table =
-        table_new("verdict,max ULP,misrounded,inputs,GB/s,ps per eval,estimated ps per eval,CPU "
-                  "GB/s,CPU ps per eval,bound,detail");
+        table_new("verdict,max ULP,wrong NaN or inf,misrounded,inputs,GB/s,ps per eval,"
+                  "estimated ps per eval,CPU GB/s,CPU ps per eval,bound,detail");
     for (guint i = 0; i < page->cases->len; i++)
         fill_row(&g_array_index(page->cases, PageCase, i), table_add_row(table));
     g_autoptr(GPtrArray) columns = g_ptr_array_new();

@@ -70,6 +70,20 @@ TEST(the_page_opens_with_an_overview_and_has_one_entry_for_a_failing_case) {
                      "test $(grep -o ' src=\"[^\"]*' report.html | grep -vc data:) = 0");
 }
 
+TEST(the_table_and_the_case_show_a_wrong_nan_that_no_error_in_ulp_does) {
+    g_autoptr(ResultSet) results = test_results("asin,b");
+    CaseResult *failing = test_result(results, 0);
+    failing->record.formula = "asin(x)";
+    test_set(failing, RECORD_ACCURACY, 0, "status=fail wrong_nan=85 bound=4~ulp");
+    test_add(failing, RECORD_FAULT,
+             "kind=wrong_nan low_x=0x1p6 high_x=0x1p7 count=85 x=0x1p6 got=nan want=1");
+    g_autofree char *folder = scratch_path("nan");
+    test_save(folder, results, &(Report){0});
+    shell_in(folder, "grep -q '<button>wrong NaN or inf' report.html; "
+                     "grep '^<tr class=.bad' report.html | grep -q '>85<'; "
+                     "grep -q '<dt>reproduce</dt><dd>bench eval .* --at 0x1p6<' report.html");
+}
+
 TEST(a_run_with_a_bound_that_could_not_be_checked_has_not_passed) {
     g_autoptr(ResultSet) results = test_results("asin,b");
     test_set(test_result(results, 0), RECORD_ACCURACY, 0, "status=pass bound=4~ulp");
@@ -125,6 +139,7 @@ int main(void) {
         cmocka_unit_test(a_gate_draws_each_case_that_got_worse),
         cmocka_unit_test(a_large_run_draws_its_failing_cases_first),
         cmocka_unit_test(the_page_opens_with_an_overview_and_has_one_entry_for_a_failing_case),
+        cmocka_unit_test(the_table_and_the_case_show_a_wrong_nan_that_no_error_in_ulp_does),
         cmocka_unit_test(a_run_with_a_bound_that_could_not_be_checked_has_not_passed),
         cmocka_unit_test(libraries_are_columns_of_the_overview),
         cmocka_unit_test(rivals_share_a_chart_of_signed_error),
