@@ -28,6 +28,10 @@ GVariant *workers_run(Workers *workers, WorkerTask *task, GVariant *request, GEr
 // A worker that stays for several tasks, which share its memory. For one thread at a time.
 typedef struct Worker Worker;
 
+// Memory to share with workers, whose pages take no room until they are used. The caller unmaps it,
+// and closes `*file` unless that is -1, even after an error.
+void *worker_memory_new(size_t bytes, int *file, GError **error);
+
 // `shared` is a file descriptor that the worker gets as WORKER_SHARED_FILE, or -1.
 Worker *worker_start(Workers *workers, int shared, GError **error);
 enum { WORKER_SHARED_FILE = 4 };
@@ -46,6 +50,9 @@ GVariant *worker_await(Worker *worker, double seconds, GError **error);
 
 // Within a task: says how its error is to start should the worker die from here on.
 void worker_blame(ErrorKind kind, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// Within a task: maps all of WORKER_SHARED_FILE, until the worker ends.
+void *worker_memory(GError **error);
 
 // Within a task: a folder for temporary files, which is removed however the worker ends.
 const char *worker_folder(GError **error);

@@ -3,7 +3,6 @@
 #include "harness/device/opencl/loader.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -187,11 +186,6 @@ static bool carry_out(OpenclBoard *board, GError **error) {
 
 GVariant *opencl_command_task(GVariant *request G_GNUC_UNUSED, GError **error) {
     if (!held.board)
-        held.board = mmap(NULL, sizeof *held.board, PROT_READ | PROT_WRITE, MAP_SHARED,
-                          WORKER_SHARED_FILE, 0);
-    if (held.board == MAP_FAILED) {
-        error_format(error, ERROR_ENVIRONMENT, "cannot share memory with a worker process");
-        return NULL;
-    }
-    return carry_out(held.board, error) ? g_variant_new("()") : NULL;
+        held.board = worker_memory(error);
+    return held.board && carry_out(held.board, error) ? g_variant_new("()") : NULL;
 }

@@ -1,6 +1,5 @@
 #include "harness/device/opencl/commands.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -77,15 +76,9 @@ static bool start(OpenclConnection *connection, GError **error) {
     if (connection->worker)
         return true;
     stop(connection);
-    int memory = memfd_create("ulpbench-opencl", MFD_CLOEXEC);
-    void *board =
-        memory >= 0 && ftruncate(memory, sizeof(OpenclBoard)) == 0
-            ? mmap(NULL, sizeof(OpenclBoard), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0)
-            : MAP_FAILED;
-    if (board == MAP_FAILED) {
-        error_format(error, ERROR_ENVIRONMENT, "cannot share memory: %s", g_strerror(errno));
-    } else {
-        connection->board = board;
+    int memory = -1;
+    connection->board = worker_memory_new(sizeof(OpenclBoard), &memory, error);
+    if (connection->board) {
         connection->board->device = *connection->device;
         connection->worker = worker_start(connection->workers, memory, error);
     }

@@ -6,13 +6,10 @@
 #include "support/worker/worker.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fenv.h>
 #include <float.h>
 #include <llvm-c/TargetMachine.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <time.h>
 
 // Elements after which the floating-point mode is checked.
@@ -333,16 +330,8 @@ GVariant *host_compute_task(GVariant *piece, GError **error G_GNUC_UNUSED) {
 }
 
 GVariant *host_load_task(GVariant *function, GError **error) {
-    struct stat status;
-    loaded.board = fstat(WORKER_SHARED_FILE, &status) == 0
-                       ? mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                              WORKER_SHARED_FILE, 0)
-                       : MAP_FAILED;
-    if (loaded.board == MAP_FAILED) {
-        error_format(error, ERROR_ENVIRONMENT, "cannot share memory: %s", g_strerror(errno));
-        return NULL;
-    }
-    if (!load_function(function, error))
+    loaded.board = worker_memory(error);
+    if (!loaded.board || !load_function(function, error))
         return NULL;
     if (!is_mode_default())
         worker_abandon("that changes the floating-point mode, as linking with -ffast-math does");

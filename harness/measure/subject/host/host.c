@@ -6,7 +6,6 @@
 #include "support/nearest.h"
 #include "support/worker/worker.h"
 
-#include <errno.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 #include <string.h>
@@ -98,7 +97,6 @@ static char *host_code(Jit *jit, const Subject *subject, bool as_ir G_GNUC_UNUSE
     return NULL;
 }
 
-// Its pages take no memory until they are used.
 static bool share_board(HostRunner *runner, GError **error) {
     const Case *c = runner->base.c;
     size_t arrays[ARRAY_COUNT] = {0}, bytes = sizeof(HostBoard);
@@ -107,13 +105,9 @@ static bool share_board(HostRunner *runner, GError **error) {
         arrays[array] = bytes;
         bytes += format ? runner->capacity * format_bytes(format) : 0;
     }
-    runner->memory = memfd_create("ulpbench-arrays", MFD_CLOEXEC);
-    void *board = runner->memory >= 0 && ftruncate(runner->memory, (off_t)bytes) == 0
-                      ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, runner->memory, 0)
-                      : MAP_FAILED;
-    if (board == MAP_FAILED)
-        return error_set(error, ERROR_ENVIRONMENT, "cannot share memory: %s", g_strerror(errno));
-    runner->board = board;
+    runner->board = worker_memory_new(bytes, &runner->memory, error);
+    if (!runner->board)
+        return false;
     runner->board_bytes = bytes;
     runner->board->convention = runner->convention;
     memcpy(runner->board->arrays, arrays, sizeof arrays);

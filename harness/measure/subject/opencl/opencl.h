@@ -1,6 +1,6 @@
 // A formula, or a function in OpenCL C, as the subject. It is compiled and run by an OpenCL
 // platform, and its results are read back to the lab's device to be judged. What the platform makes
-// of the source is unknown, so the runner's code is empty.
+// of the source is unknown, so the runner's code ends in PARTIAL_CODE.
 #pragma once
 
 #include "harness/device/opencl/connection.h"
